@@ -1,0 +1,145 @@
+/* The vocabulary that every other header uses: errors, dtypes and shapes. */
+#ifndef FUSECAST_BASE_H
+#define FUSECAST_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FC_VERSION_MAJOR 1
+#define FC_VERSION_MINOR 0
+#define FC_VERSION_PATCH 0
+
+#ifdef __cplusplus
+#define FC_BEGIN_DECLS extern "C" {
+#define FC_END_DECLS }
+#else
+#define FC_BEGIN_DECLS
+#define FC_END_DECLS
+#endif
+
+#define FC_API __attribute__((visibility("default")))
+#define FC_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+FC_BEGIN_DECLS
+
+typedef struct fc_context fc_context; /* context.h */
+typedef struct fc_array fc_array;     /* array.h */
+typedef struct fc_graph fc_graph;     /* expr.h */
+typedef struct fc_expr fc_expr;       /* expr.h */
+
+/* ---- Errors ---- */
+
+typedef enum fc_status {
+    FC_OK = 0,
+    FC_DECLINED = 1,            /* only from a hook: "do the default" */
+    FC_ERROR_SHAPE = 2,         /* shapes that do not broadcast or reshape */
+    FC_ERROR_TYPE = 3,          /* a function or cast that the dtypes do not allow */
+    FC_ERROR_VALUE = 4,         /* a bad argument, such as a read-only destination */
+    FC_ERROR_OVERFLOW = 5,      /* a number that its dtype cannot hold */
+    FC_ERROR_ZERO_DIVISION = 6, /* between weak numbers alone, as in Python */
+    FC_ERROR_INDEX = 7,
+    FC_ERROR_AXIS = 8,
+    FC_ERROR_STYLE = 9, /* styles that do not combine */
+    FC_ERROR_SYNTAX = 10,
+    FC_ERROR_NAME = 11,        /* a name in a formula that nothing binds */
+    FC_ERROR_MEMORY = 12,      /* an allocation failed or would pass the memory cap */
+    FC_ERROR_LIMIT = 13,       /* past a fixed limit or the element cap */
+    FC_ERROR_UNSUPPORTED = 14, /* left out of this build */
+    FC_ERROR_IO = 15,
+    FC_ERROR_FORMAT = 16, /* a file that is not what it should be */
+    FC_ERROR_CANCELLED = 17,
+    FC_ERROR_USER = 18 /* for user functions and hooks to return */
+} fc_status;
+
+/* Filled in on failure and untouched on success. Every function accepts NULL for it. */
+typedef struct fc_error {
+    fc_status status;
+    int line, column; /* in a formula, from 1; otherwise 0 */
+    char message[512];
+} fc_error;
+
+/* Fills in `error` and returns `status`: `return fc_fail(error, FC_ERROR_USER, "...")`. */
+FC_API fc_status fc_fail(fc_error *error, fc_status status, const char *format, ...)
+    FC_PRINTF(3, 4);
+
+/* ---- Dtypes ---- */
+
+typedef enum fc_dtype {
+    FC_NO_DTYPE = 0, /* "not given" in options; the dtype of an error node */
+    FC_BOOL = 1,     /* one byte; any nonzero byte is true */
+    FC_INT8 = 2,
+    FC_UINT8 = 3,
+    FC_INT16 = 4,
+    FC_UINT16 = 5,
+    FC_INT32 = 6,
+    FC_UINT32 = 7,
+    FC_INT64 = 8,
+    FC_UINT64 = 9,
+    FC_FLOAT16 = 10,
+    FC_FLOAT32 = 11,
+    FC_FLOAT64 = 12,
+    FC_COMPLEX64 = 13,
+    FC_COMPLEX128 = 14
+} fc_dtype;
+
+/* NumPy's casting modes. */
+typedef enum fc_casting {
+    FC_CASTING_SAME_KIND = 0,
+    FC_CASTING_NO = 1,
+    FC_CASTING_EQUIV = 2,
+    FC_CASTING_SAFE = 3,
+    FC_CASTING_UNSAFE = 4
+} fc_casting;
+
+FC_API size_t fc_dtype_size(fc_dtype dtype);
+FC_API const char *fc_dtype_name(fc_dtype dtype);
+/* NumPy's letter for the kind: 'b', 'i', 'u', 'f' or 'c'. */
+FC_API char fc_dtype_kind(fc_dtype dtype);
+/* The dtype called "float32" and so on, or FC_NO_DTYPE. */
+FC_API fc_dtype fc_dtype_named(const char *name);
+FC_API bool fc_can_cast(fc_dtype from, fc_dtype to, fc_casting casting);
+
+/* ---- Shapes ---- */
+
+#define FC_MAX_RANK 32
+
+/* Borrows `lengths`. Functions that keep a shape copy it. */
+typedef struct fc_shape {
+    int rank;
+    const ptrdiff_t *lengths;
+} fc_shape;
+
+/* FC_SHAPE(2, 3), in C. It lives to the end of the enclosing block. */
+#define FC_SHAPE(...)                                                                              \
+    ((fc_shape){(int)(sizeof((ptrdiff_t[]){__VA_ARGS__}) / sizeof(ptrdiff_t)),                     \
+                (const ptrdiff_t[]){__VA_ARGS__}})
+#define FC_SCALAR_SHAPE ((fc_shape){0, NULL})
+
+/* Variations on the shape rule, to be combined with `|`. */
+enum {
+    FC_STRICT = 1,       /* refuse the accidental outer product, such as (5,) with (5,1) */
+    FC_ALIGN_LEADING = 2 /* pad shapes at the end, as Julia and MATLAB do */
+};
+
+/* The number of elements, or -1 if a length is negative or the product overflows. */
+FC_API ptrdiff_t fc_shape_size(fc_shape shape);
+
+/* Applies the shape rule. `lengths` has room for the largest rank given and backs `result`. */
+FC_API fc_status fc_broadcast_shapes(const fc_shape *shapes, size_t count, unsigned rules,
+                                     ptrdiff_t *lengths, fc_shape *result, fc_error *error);
+
+/* Writes "(2,3)" or "(5,)" into `buffer`, cut to fit, and returns `buffer`. */
+FC_API const char *fc_shape_text(fc_shape shape, char *buffer, size_t size);
+
+/* ---- This build, on this machine ---- */
+
+FC_API const char *fc_version(void);
+/* "avx512", "avx2" or "baseline". The environment variable FUSECAST_ISA lowers the choice. */
+FC_API const char *fc_instruction_set(void);
+/* "SLEEF" with its version, or "libm". */
+FC_API const char *fc_math_library(void);
+
+FC_END_DECLS
+
+#endif

@@ -1,0 +1,14 @@
+/* Fusecast: NumPy's broadcasting, fused into one pass. This header includes all the others. */
+#ifndef FUSECAST_FUSECAST_H
+#define FUSECAST_FUSECAST_H
+
+#include "fusecast/array.h"
+#include "fusecast/base.h"
+#include "fusecast/context.h"
+#include "fusecast/evaluate.h"
+#include "fusecast/expr.h"
+#include "fusecast/functions.h"
+#include "fusecast/style.h"
+#include "fusecast/tree.h"
+
+#endif

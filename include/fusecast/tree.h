@@ -1,0 +1,70 @@
+/* Looking into lazy trees and remaking them. What is returned lives as long as the graph. */
+#ifndef FUSECAST_TREE_H
+#define FUSECAST_TREE_H
+
+#include "fusecast/style.h"
+
+FC_BEGIN_DECLS
+
+typedef enum fc_expr_kind {
+    FC_EXPR_ERROR = 0,
+    FC_EXPR_NUMBER = 1, /* a weak number */
+    FC_EXPR_ARRAY = 2,  /* wrapped memory, an array, or a view of either */
+    FC_EXPR_CALL = 3,
+    FC_EXPR_REDUCTION = 4
+} fc_expr_kind;
+
+/* FC_OK, or the error that an error node carries. */
+FC_API fc_status fc_expr_status(const fc_expr *x, fc_error *error);
+
+FC_API fc_expr_kind fc_expr_kind_of(const fc_expr *x);
+FC_API fc_graph *fc_expr_graph(const fc_expr *x);
+FC_API fc_dtype fc_expr_dtype(const fc_expr *x);
+FC_API fc_shape fc_expr_shape(const fc_expr *x);
+FC_API fc_style fc_expr_style(const fc_expr *x);
+/* Whether the tree holds no parameter and no array, so that its value can never change. */
+FC_API bool fc_expr_is_constant(const fc_expr *x);
+/* Whether the tree calls no impure function. */
+FC_API bool fc_expr_is_pure(const fc_expr *x);
+
+/* The operands of a call or a reduction. A leaf has none. */
+FC_API size_t fc_expr_operand_count(const fc_expr *x);
+FC_API const fc_expr *fc_expr_operand(const fc_expr *x, size_t index);
+
+/* Each is NULL or false for a node that has no such thing. */
+FC_API bool fc_expr_call(const fc_expr *x, fc_call *call);
+/* The caller sets `options->size`. The axes come back ascending and non-negative. */
+FC_API bool fc_expr_reduction(const fc_expr *x, fc_reduction *reduction,
+                              fc_reduce_options *options);
+FC_API const fc_view *fc_expr_view(const fc_expr *x);
+FC_API const fc_array *fc_expr_array(const fc_expr *x);
+FC_API const char *fc_expr_label(const fc_expr *x);
+
+/* Visits each distinct node once, operands first and from the left, until one visit returns
+ * something other than FC_OK, which is then returned. */
+typedef fc_status fc_visitor(const fc_expr *node, void *data);
+FC_API fc_status fc_expr_walk(const fc_expr *tree, fc_visitor *visit, void *data, fc_error *error);
+
+/* The leftmost array of `type` in the tree, however deep, or NULL. */
+FC_API const fc_array *fc_expr_find(const fc_expr *tree, const fc_array_type *type);
+
+/* Builds the tree again in `graph` over other leaves. `replace` is asked once for each distinct
+ * leaf, and returns NULL to keep it. Views of a leaf become the same views of its replacement. */
+typedef const fc_expr *fc_replacer(const fc_expr *leaf, void *data);
+FC_API const fc_expr *fc_expr_rebuild(fc_graph *graph, const fc_expr *tree, fc_replacer *replace,
+                                      void *data);
+
+/* The same values as one call of one function, whose operands are the tree's distinct leaves. */
+FC_API const fc_expr *fc_expr_flatten(const fc_expr *tree);
+
+/* Computes the element at `index`, one entry per axis, as `dtype`. */
+FC_API fc_status fc_expr_read(const fc_expr *tree, const ptrdiff_t *index, fc_dtype dtype,
+                              void *value, fc_error *error);
+
+/* Writes "add(multiply(a, b), c)", then the style, dtype and shape. A tree too long for `buffer`
+ * is abridged. Returns `buffer`. */
+FC_API const char *fc_expr_text(const fc_expr *tree, char *buffer, size_t size);
+
+FC_END_DECLS
+
+#endif

@@ -1,0 +1,39 @@
+#include "core/arena.h"
+
+enum { FIRST_CHUNK_BYTES = 4096, LARGEST_CHUNK_BYTES = 1 << 20 };
+
+struct fc_arena_chunk {
+    fc_arena_chunk *previous;
+    size_t bytes;
+    max_align_t memory[];
+};
+
+void *fc_arena_grow(fc_arena *arena, size_t bytes) {
+    if (bytes > SIZE_MAX / 2) return NULL;
+    size_t needed = sizeof(fc_arena_chunk) + fc_round_up(bytes + 1, FC_ARENA_ALIGNMENT);
+    size_t usual = arena->chunks ? 2 * arena->chunks->bytes : FIRST_CHUNK_BYTES;
+    if (usual > LARGEST_CHUNK_BYTES) usual = LARGEST_CHUNK_BYTES;
+    size_t size = needed > usual ? needed : usual;
+
+    const fc_allocator *allocator = arena->allocator;
+    fc_arena_chunk *chunk = allocator->allocate(allocator->data, size, FC_ARENA_ALIGNMENT);
+    if (!chunk) return NULL;
+    chunk->previous = arena->chunks;
+    chunk->bytes = size;
+    arena->chunks = chunk;
+    arena->next = (char *)chunk + needed;
+    arena->left = size - needed;
+    return chunk->memory;
+}
+
+void fc_arena_free(fc_arena *arena) {
+    /* The arena itself may live in one of its chunks. */
+    const fc_allocator *allocator = arena->allocator;
+    fc_arena_chunk *chunk = arena->chunks;
+    *arena = (fc_arena){.allocator = allocator};
+    while (chunk) {
+        fc_arena_chunk *previous = chunk->previous;
+        allocator->release(allocator->data, chunk, chunk->bytes);
+        chunk = previous;
+    }
+}

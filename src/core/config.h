@@ -1,0 +1,45 @@
+/* The build options. A hosted build takes the defaults; firmware overrides them with -D. Code tests
+ * them with a plain `if`, and the compiler and linker drop what cannot be reached. */
+#ifndef FC_CORE_CONFIG_H
+#define FC_CORE_CONFIG_H
+
+#include "fusecast/base.h"
+
+/* Bit n stands for the dtype numbered n. */
+#ifndef FC_CONFIG_DTYPES
+#define FC_CONFIG_DTYPES 0x7ffe
+#endif
+
+/* The groups of functions.def, and reductions. */
+#define FC_GROUP_OPERATORS 1
+#define FC_GROUP_COMMON 2
+#define FC_GROUP_ELEMENTARY 4
+#define FC_GROUP_SPECIAL 8
+#define FC_GROUP_MISCELLANY 16
+#define FC_GROUP_REDUCTIONS 32
+#ifndef FC_CONFIG_GROUPS
+#define FC_CONFIG_GROUPS 63
+#endif
+
+/* Size arrays on the stack by these, not by FC_MAX_RANK. */
+#ifndef FC_CONFIG_RANK
+#define FC_CONFIG_RANK FC_MAX_RANK
+#endif
+#ifndef FC_CONFIG_ARITY
+#define FC_CONFIG_ARITY 32
+#endif
+
+/* Stack bytes for one thread's blocks, and for planning. More than that is allocated. */
+#ifndef FC_CONFIG_SCRATCH_BYTES
+#define FC_CONFIG_SCRATCH_BYTES 49152
+#endif
+#ifndef FC_CONFIG_PLAN_BYTES
+#define FC_CONFIG_PLAN_BYTES 32768
+#endif
+
+#define FC_HAS_DTYPE(dtype) (((FC_CONFIG_DTYPES) >> (dtype)) & 1)
+#define FC_HAS_GROUP(GROUP) (((FC_CONFIG_GROUPS)&FC_GROUP_##GROUP) != 0)
+
+#define FC_MAX_NODES 100000
+
+#endif

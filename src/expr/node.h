@@ -1,0 +1,97 @@
+/* The nodes of a lazy tree and the graph that owns them. */
+#ifndef FC_EXPR_NODE_H
+#define FC_EXPR_NODE_H
+
+#include "core/arena.h"
+#include "core/config.h"
+#include "fusecast/tree.h"
+
+typedef struct fc_number fc_number; /* expr/number.h */
+
+/* Facts that a node inherits from its operands. */
+enum {
+    FC_TREE_IMPURE = 1,
+    FC_TREE_REDUCES = 2,
+    FC_TREE_HAS_ARRAY = 4,
+    FC_TREE_HAS_PARAMETER = 8,
+    FC_TREE_FOREIGN = 16 /* a style gave a shape or a value that the engine cannot compute */
+};
+
+typedef struct fc_array_node {
+    /* For a type with `read`, `view.data` is NULL, and strides and `offset` count elements. */
+    fc_view view;
+    const fc_array *array; /* NULL for wrapped memory */
+    const fc_expr *base;   /* the leaf that this is a view of; itself if it is no view */
+    ptrdiff_t offset; /* from the base's first element; `view.data`, unless NULL, includes it */
+    bool indirect;    /* elements come through `read` and `write` */
+} fc_array_node;
+
+typedef struct fc_call_node {
+    fc_op op;
+    fc_dtype computes_in;        /* selects the kernel of a built-in function */
+    const fc_dtype *takes;       /* the dtype that each operand is cast to first */
+    const fc_function *function; /* these two for FC_USER_FUNCTION */
+    const fc_signature *signature;
+} fc_call_node;
+
+typedef struct fc_reduction_node {
+    fc_reduction reduction;
+    fc_dtype computes_in; /* the operand is cast to this first */
+    uint32_t axes;        /* bit i: axis i of the operand is reduced */
+    bool keepdims;
+    int ddof;
+    fc_dtype requested_dtype;
+} fc_reduction_node;
+
+struct fc_expr {
+    fc_graph *graph;
+    fc_expr_kind kind;
+    fc_dtype dtype;
+    uint32_t id;    /* counts up within a graph, so operands come before their users */
+    uint32_t size;  /* an upper bound on the distinct nodes below and including this one, those
+                       of expansions too; never more than `id` + 1 */
+    unsigned facts; /* FC_TREE_* */
+    fc_shape shape;
+    ptrdiff_t elements; /* the product of the shape */
+    fc_style style;
+    const char *label;
+    const fc_expr *const *operands;
+    size_t operand_count;
+
+    /* Set on every weak node: a number, or an operator on parameters and numbers alone. */
+    const fc_number *number;
+
+    /* The same dtype, shape and values in simpler terms, which the engine computes instead: `mean`
+     * as a sum and a division, `x**2` as `square(x)`. It is built first, and may itself have one.
+     */
+    const fc_expr *expansion;
+
+    union {
+        fc_array_node array;
+        fc_call_node call;
+        fc_reduction_node reduction;
+        fc_dtype
+            parameter_dtype; /* FC_EXPR_NUMBER: what fc_parameter was given, else FC_NO_DTYPE */
+        const struct fc_failure *failure;
+    } as;
+};
+
+struct fc_graph {
+    fc_arena arena;
+    const fc_context *context; /* never NULL */
+    unsigned rules;
+    uint32_t node_count;
+    struct fc_retained *retained; /* the arrays to release */
+};
+
+/* The node that the engine computes for `x`. */
+static inline const fc_expr *fc_expanded(const fc_expr *x) {
+    while (x->expansion) x = x->expansion;
+    return x;
+}
+
+/* Stores a weak number as one element of `dtype`, as NumPy does when it meets an array of that
+ * dtype. An integer that does not fit is FC_ERROR_OVERFLOW. */
+fc_status fc_number_store(const fc_number *number, fc_dtype dtype, void *element, fc_error *error);
+
+#endif

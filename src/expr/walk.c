@@ -1,0 +1,78 @@
+#include "expr/walk.h"
+
+#include <string.h>
+
+/* `size` counts a shared node once per use, so the lists start no larger than this and grow. */
+enum { FIRST_CAPACITY = 64 };
+
+typedef struct visit {
+    const fc_expr *node;
+    size_t operands_left;
+} visit;
+
+typedef struct walker {
+    fc_walk *walk;
+    fc_arena *arena;
+    visit *stack;
+    uint32_t depth;
+    uint32_t capacity; /* of the stack and the list together */
+} walker;
+
+static bool reserve(walker *w, uint32_t capacity) {
+    fc_walk *walk = w->walk;
+    size_t table_bytes = sizeof(uint32_t) * 2 * capacity;
+    visit *stack =
+        fc_arena_take(w->arena, capacity * (sizeof(visit) + sizeof(void *)) + table_bytes);
+    if (!stack) return false;
+    const fc_expr **nodes = (const fc_expr **)(stack + capacity);
+    const fc_expr **old_nodes = walk->nodes;
+
+    walk->nodes = nodes;
+    walk->table = memset(nodes + capacity, 0, table_bytes);
+    walk->table_mask = 2 * capacity - 1;
+    for (uint32_t i = 0; i < walk->count; i++) {
+        nodes[i] = old_nodes[i];
+        *fc_walk_entry(walk, nodes[i]) = i + 1;
+    }
+    for (uint32_t i = 0; i < w->depth; i++) stack[i] = w->stack[i];
+    w->stack = stack;
+    w->capacity = capacity;
+    return true;
+}
+
+static bool enter(walker *w, const fc_expr *node, const fc_walk_options *options) {
+    if (options->expand) node = fc_expanded(node);
+    if (*fc_walk_entry(w->walk, node)) return true;
+    if (w->walk->count + w->depth == w->capacity && !reserve(w, 2 * w->capacity)) return false;
+    size_t operands = node->operand_count;
+    if (operands && options->stops_at && options->stops_at(node, options->data)) operands = 0;
+    w->stack[w->depth++] = (visit){node, operands};
+    return true;
+}
+
+bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, size_t root_count,
+                   const fc_walk_options *options) {
+    uint32_t capacity = 4;
+    while (root_count && capacity < roots[0]->size && capacity < FIRST_CAPACITY) capacity *= 2;
+    *walk = (fc_walk){0};
+    walker w = {.walk = walk, .arena = arena};
+    if (!reserve(&w, capacity)) return false;
+
+    for (size_t i = 0; i < root_count; i++) {
+        if (!enter(&w, roots[i], options)) return false;
+        while (w.depth) {
+            visit *top = &w.stack[w.depth - 1];
+            const fc_expr *node = top->node;
+            if (top->operands_left) {
+                size_t next = node->operand_count - top->operands_left--;
+                if (!enter(&w, node->operands[next], options)) return false;
+            } else {
+                uint32_t *entry = fc_walk_entry(walk, node);
+                walk->nodes[walk->count++] = node;
+                *entry = walk->count;
+                w.depth--;
+            }
+        }
+    }
+    return true;
+}

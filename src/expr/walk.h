@@ -1,0 +1,40 @@
+/* The distinct nodes of some trees, in an order that lets every pass over them be a plain loop. */
+#ifndef FC_EXPR_WALK_H
+#define FC_EXPR_WALK_H
+
+#include "expr/node.h"
+
+typedef struct fc_walk {
+    const fc_expr **nodes; /* operands before their users, and from the left */
+    uint32_t count;
+    uint32_t *table; /* a hash table of positions in `nodes`, each plus one */
+    uint32_t table_mask;
+} fc_walk;
+
+typedef struct fc_walk_options {
+    bool expand; /* visit each node's expansion in its place */
+    /* Whether to list a node without going into its operands. NULL goes into all. */
+    bool (*stops_at)(const fc_expr *node, const void *data);
+    const void *data;
+} fc_walk_options;
+
+/* Takes time and arena memory in proportion to the distinct nodes. False when out of memory. */
+bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, size_t root_count,
+                   const fc_walk_options *options);
+
+#define FC_NOT_WALKED UINT32_MAX
+
+static inline uint32_t *fc_walk_entry(const fc_walk *walk, const fc_expr *node) {
+    uint32_t slot = (node->id * 2654435769U) >> 8;
+    for (;; slot++) {
+        uint32_t *entry = &walk->table[slot & walk->table_mask];
+        if (*entry == 0 || walk->nodes[*entry - 1] == node) return entry;
+    }
+}
+
+/* The position of `node` in `walk->nodes`, or FC_NOT_WALKED. */
+static inline uint32_t fc_walk_position(const fc_walk *walk, const fc_expr *node) {
+    return *fc_walk_entry(walk, node) - 1;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* What the library needs from its surroundings. hosted/ has it for POSIX, bare/ for firmware. */
+#ifndef FC_PLATFORM_PLATFORM_H
+#define FC_PLATFORM_PLATFORM_H
+
+#include <stdarg.h>
+
+#include "fusecast/context.h"
+
+/* The default allocator. Large blocks ask for huge pages. Without a heap it always fails. */
+void *fc_platform_allocate(void *data, size_t bytes, size_t alignment);
+void fc_platform_release(void *data, void *memory, size_t bytes);
+
+/* vsnprintf. Firmware has only %s, %.*s, %c, %d, %u, %td, %zu, %lld, %llu and %%. */
+int fc_platform_format(char *buffer, size_t size, const char *format, va_list arguments);
+
+/* How many threads an evaluation may use by default. Cheap after the first call. */
+int fc_platform_threads(void);
+
+/* The built-in executor. A caller that finds the pool busy works alone. */
+void fc_platform_execute(void *data, int workers, fc_work *work, void *job);
+
+/* The rounding and flush-to-zero modes, which workers take on from the caller. */
+uint64_t fc_platform_float_mode(void);
+void fc_platform_set_float_mode(uint64_t mode);
+
+typedef enum fc_isa { FC_ISA_BASELINE, FC_ISA_AVX2, FC_ISA_AVX512 } fc_isa;
+
+/* The best that the CPU has, lowered by FUSECAST_ISA. Cheap after the first call. */
+fc_isa fc_platform_isa(void);
+
+#endif

@@ -1,0 +1,62 @@
+# The library: fusecast::fusecast (static) and fusecast::shared, from one compilation.
+
+find_package(Threads REQUIRED)
+set(libraries Threads::Threads m)
+set(definitions "")
+
+if(FUSECAST_SLEEF)
+  find_package(SLEEF QUIET)
+endif()
+if(FUSECAST_SLEEF AND SLEEF_FOUND)
+  message(STATUS "Fusecast: vector maths from ${SLEEF_LIBRARY}")
+  list(APPEND libraries SLEEF::sleef)
+  list(APPEND definitions FC_HAVE_SLEEF=1)
+else()
+  message(NOTICE "Fusecast: without SLEEF (libsleef-dev), exp, sin, pow and the like come from "
+                 "libm, one element at a time")
+endif()
+
+set(instruction_sets baseline)
+set(baseline_flags "")
+set(avx2_flags -mavx2 -mfma -mf16c -mbmi2)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
+if(FUSECAST_AVX AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$"
+   AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  list(APPEND instruction_sets avx2 avx512)
+  list(APPEND definitions FC_HAVE_AVX=1)
+endif()
+
+function(add_objects target)
+  add_library(${target} OBJECT ${ARGN})
+  target_include_directories(${target} PRIVATE include src)
+  target_compile_definitions(${target} PRIVATE ${definitions})
+  target_link_libraries(${target} PRIVATE ${libraries})
+  set(objects ${objects} $<TARGET_OBJECTS:${target}> PARENT_SCOPE)
+endfunction()
+
+set(objects "")
+file(GLOB sources CONFIGURE_DEPENDS src/kernels/isa/*.c)
+if(sources)
+  foreach(isa IN LISTS instruction_sets)
+    add_objects(fusecast_${isa} ${sources})
+    target_compile_definitions(fusecast_${isa} PRIVATE FC_ISA=${isa})
+    target_compile_options(fusecast_${isa} PRIVATE ${${isa}_flags} -fno-trapping-math)
+  endforeach()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/platform/hosted/*.c)
+add_objects(fusecast_portable ${sources})
+
+function(add_fusecast target kind public_name)
+  add_library(${target} ${kind} ${objects})
+  add_library(fusecast::${public_name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME fusecast EXPORT_NAME ${public_name})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE ${libraries})
+endfunction()
+
+add_fusecast(fusecast STATIC fusecast)
+add_fusecast(fusecast_shared SHARED shared)
+set_target_properties(fusecast_shared PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,48 @@
+# One cmocka program for each tests/c/test_*.c, run on each instruction set that this machine has.
+
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+  message(NOTICE "Fusecast: without cmocka (libcmocka-dev), the C tests are left out")
+  return()
+endif()
+
+include(CheckCSourceRuns)
+set(avx2_feature avx2)
+set(avx512_feature avx512vl)
+set(tested_sets baseline)
+foreach(isa IN LISTS instruction_sets)
+  if(${isa}_feature)
+    check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"${${isa}_feature}\"); }"
+                        machine_has_${isa})
+    if(machine_has_${isa})
+      list(APPEND tested_sets ${isa})
+    endif()
+  endif()
+endforeach()
+
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE src tests/c ${CMOCKA_INCLUDE_DIR})
+target_compile_definitions(test_settings INTERFACE
+  ${definitions} TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+target_link_libraries(test_settings INTERFACE
+  fusecast ${CMOCKA_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
+
+file(GLOB sources CONFIGURE_DEPENDS tests/c/support/*.c)
+set(support test_settings)
+if(sources)
+  add_library(test_support STATIC ${sources})
+  target_link_libraries(test_support PUBLIC test_settings)
+  set(support test_support)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS tests/c/test_*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${support})
+  foreach(isa IN LISTS tested_sets)
+    add_test(NAME ${name}.${isa} COMMAND ${name})
+    set_tests_properties(${name}.${isa} PROPERTIES ENVIRONMENT FUSECAST_ISA=${isa} TIMEOUT 300)
+  endforeach()
+endforeach()

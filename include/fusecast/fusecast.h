@@ -13,4 +13,8 @@
 #include "fusecast/style.h"
 #include "fusecast/tree.h"
 
+#if __STDC_HOSTED__
+#include "fusecast/io.h"
+#endif
+
 #endif

@@ -2,7 +2,11 @@
  *
  * Every operand has a style. The styles in a tree combine into one, and the winner decides what
  * the result is and how it is computed. Every hook is optional, may decline, and may call the
- * default that it replaces. Tables are borrowed and usually static. */
+ * default that it replaces. Tables are borrowed and usually static.
+ *
+ * `align`, `similar`, `copy` and `copyto` run during evaluation. They may build in the tree's
+ * graph, and then count as its one building thread. What they build is discarded when the
+ * evaluation returns, so a graph does not grow however often its trees are evaluated. */
 #ifndef FUSECAST_STYLE_H
 #define FUSECAST_STYLE_H
 
@@ -39,7 +43,8 @@ struct fc_style_type {
 
     /* What a ranked style becomes at a larger rank. */
     fc_style (*at_rank)(fc_style self, int rank);
-    /* The style's own rule, asked with this style on the left. */
+    /* The style's own rule, asked with this style on the left. Between two styles of this type it
+     * is asked once, in the order of the operands. */
     fc_style_rule *rule;
 
     /* An eager answer while the tree is built, or NULL to decline. */
@@ -49,6 +54,12 @@ struct fc_style_type {
                               const fc_reduce_options *options);
     /* The shape of a call's node, with any checks. The lengths must live as long as the graph. */
     fc_status (*instantiate)(fc_style self, const fc_call *call, fc_shape *shape, fc_error *error);
+    /* A view has been taken of a node of this style. Axis i of `view` comes from axis `axes[i]` of
+     * that node, or is new (-1). Returns the view under the style that it should have, or NULL. */
+    const fc_expr *(*viewed)(fc_style self, const fc_expr *view, const int *axes);
+    /* Rewrites an assignment before it is checked, for a style that does not match axes by their
+     * position. If that changes the winning style, the new winner takes over. */
+    fc_status (*align)(fc_style self, fc_assignment *assignment, fc_error *error);
     /* Allocates the result, with the tree's shape and dtype. */
     fc_status (*similar)(fc_style self, const fc_expr *tree, fc_array **result, fc_error *error);
     /* The whole of materialize, for results sized by their values. */
@@ -80,7 +91,9 @@ FC_API const fc_expr *fc_default_reduced(fc_reduction reduction, const fc_expr *
                                          const fc_reduce_options *options);
 FC_API fc_status fc_default_instantiate(const fc_call *call, fc_shape *shape, fc_error *error);
 FC_API fc_status fc_default_similar(const fc_expr *tree, fc_array **result, fc_error *error);
+/* The style's `similar`, then its `copyto`, then that of the result's type. */
 FC_API fc_status fc_default_copy(const fc_expr *tree, fc_array **result, fc_error *error);
+/* The fused engine, whatever the styles. It casts as `unsafe`. */
 FC_API fc_status fc_default_copyto(const fc_expr *destination, const fc_expr *tree,
                                    fc_error *error);
 
@@ -130,6 +143,10 @@ FC_API fc_array *fc_array_custom(const fc_context *context, const fc_array_type 
 /* NULL for a plain array. */
 FC_API const fc_array_type *fc_array_type_of(const fc_array *array);
 FC_API void *fc_array_state(const fc_array *array);
+
+/* Where a leaf lies in an array that has `read`: its element (i, j) is the array's element number
+ * `*first + i * steps[0] + j * steps[1]`. Returns the steps, or NULL for any other node. */
+FC_API const ptrdiff_t *fc_expr_steps(const fc_expr *leaf, ptrdiff_t *first);
 
 FC_END_DECLS
 

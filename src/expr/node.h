@@ -24,6 +24,7 @@ typedef struct fc_array_node {
     const fc_expr *base;   /* the leaf that this is a view of; itself if it is no view */
     ptrdiff_t offset; /* from the base's first element; `view.data`, unless NULL, includes it */
     bool indirect;    /* elements come through `read` and `write` */
+    const struct fc_view_step *step; /* how a view was made (expr/view.h); NULL if it is none */
 } fc_array_node;
 
 typedef struct fc_call_node {
@@ -43,14 +44,24 @@ typedef struct fc_reduction_node {
     fc_dtype requested_dtype;
 } fc_reduction_node;
 
+/* What an error node carries. If a call or a reduction failed, the node has its operands. */
+typedef struct fc_failure {
+    fc_status status;
+    int line, column;
+    const char *message;
+    const fc_call *call;   /* the call that failed, or NULL */
+    const char *operation; /* the name of the function, reduction or view that failed, or NULL */
+} fc_failure;
+
 struct fc_expr {
-    fc_graph *graph;
+    fc_graph *graph; /* NULL in the error nodes that need no memory */
     fc_expr_kind kind;
     fc_dtype dtype;
     uint32_t id;    /* counts up within a graph, so operands come before their users */
     uint32_t size;  /* an upper bound on the distinct nodes below and including this one, those
                        of expansions too; never more than `id` + 1 */
     unsigned facts; /* FC_TREE_* */
+    bool restyled;  /* a copy of `expansion` under another style */
     fc_shape shape;
     ptrdiff_t elements; /* the product of the shape */
     fc_style style;
@@ -72,7 +83,7 @@ struct fc_expr {
         fc_reduction_node reduction;
         fc_dtype
             parameter_dtype; /* FC_EXPR_NUMBER: what fc_parameter was given, else FC_NO_DTYPE */
-        const struct fc_failure *failure;
+        const fc_failure *failure;
     } as;
 };
 
@@ -81,6 +92,7 @@ struct fc_graph {
     const fc_context *context; /* never NULL */
     unsigned rules;
     uint32_t node_count;
+    uint32_t hidden_count; /* of those, the nodes of expansions, which FC_MAX_NODES leaves out */
     struct fc_retained *retained; /* the arrays to release */
 };
 

@@ -2,6 +2,7 @@
 #ifndef FC_CORE_ARRAY_H
 #define FC_CORE_ARRAY_H
 
+#include "fusecast/context.h"
 #include "fusecast/style.h"
 
 enum { FC_ARRAY_ALIGNMENT = 64 };

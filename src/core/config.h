@@ -37,6 +37,11 @@
 #define FC_CONFIG_PLAN_BYTES 32768
 #endif
 
+/* The most threads that share one pass. */
+#ifndef FC_CONFIG_THREADS
+#define FC_CONFIG_THREADS 256
+#endif
+
 #define FC_HAS_DTYPE(dtype) (((FC_CONFIG_DTYPES) >> (dtype)) & 1)
 #define FC_HAS_GROUP(GROUP) (((FC_CONFIG_GROUPS)&FC_GROUP_##GROUP) != 0)
 

@@ -1,0 +1,174 @@
+/* What the planner makes of some assignments, and all that running them needs.
+ *
+ *   program   passes, run one after the other
+ *   pass      one sweep over memory, shared among threads
+ *   nest      the loops of a pass or of a reduction inside it, cut into blocks
+ *   step      one kernel over one block, at the shape of its own result
+ */
+#ifndef FC_PLAN_PLAN_H
+#define FC_PLAN_PLAN_H
+
+#include "expr/node.h"
+#include "kernels/kernels.h"
+
+/* A set of a nest's axes. Axis 0 is the innermost. */
+typedef uint32_t fc_axes;
+
+static inline fc_axes fc_axis_bit(int axis) { return (fc_axes)1 << axis; }
+static inline bool fc_has_axis(fc_axes axes, int axis) { return (axes >> axis) & 1; }
+static inline int fc_lowest_axis(fc_axes axes) { return __builtin_ctz(axes); }
+
+/* What an offset counts from. The origins from FC_ORIGIN_INPUTS on are a prepared plan's inputs. */
+enum { FC_ORIGIN_ZERO, FC_ORIGIN_SCRATCH, FC_ORIGIN_HELD, FC_ORIGIN_NUMBERS, FC_ORIGIN_INPUTS };
+
+/* Where the elements of a value lie. A place in scratch holds the current block alone. */
+typedef struct fc_place {
+    int origin;
+    fc_axes axes; /* those that it varies along; only they have a stride */
+    uintptr_t offset;
+    ptrdiff_t *strides;
+} fc_place;
+
+/* The places of a step are its result and then its operands. */
+typedef enum fc_step_kind {
+    FC_STEP_KERNEL,
+    FC_STEP_CHAIN, /* several operations in registers */
+    FC_STEP_USER,
+    FC_STEP_MOVE,
+    FC_STEP_READ,   /* from an array type without strided memory */
+    FC_STEP_WRITE,  /* to one */
+    FC_STEP_REDUCE, /* runs an inner nest; its operands are the two halves of the states */
+    FC_STEP_FOLD    /* the index of the state; the elements; their positions */
+} fc_step_kind;
+
+enum {
+    FC_MAX_PLACES = 1 + (FC_CONFIG_ARITY > FC_CHAIN_INPUTS ? FC_CONFIG_ARITY : FC_CHAIN_INPUTS)
+};
+
+/* Runs `factor` times the block's length on `axis`, where the axis past the last has length 1. */
+typedef struct fc_loop {
+    int axis;
+    ptrdiff_t factor;
+    ptrdiff_t *strides; /* one per place */
+} fc_loop;
+
+typedef struct fc_nest fc_nest;
+
+typedef struct fc_step {
+    struct fc_step *next;
+    fc_step_kind kind;
+    fc_op op;        /* of a kernel */
+    fc_dtype dtype;  /* of the result */
+    fc_axes axes;    /* that it loops over */
+    fc_axes depends; /* it is skipped for a block that has moved along none of these */
+    float cost;      /* per element */
+    unsigned scalars;
+    int place_count, loop_count;
+    const fc_place **places;
+    fc_loop *loops; /* columns, rows, then any others */
+    union {
+        fc_kernel_function *kernel;
+        const fc_chain *chain;
+        const fc_call_node *user;
+        uint8_t swap_size;
+        const fc_array *array;
+        const fc_nest *inner;
+    } as;
+} fc_step;
+
+enum { FC_REDUCED_AXIS = -1 };
+
+typedef struct fc_axis {
+    ptrdiff_t length, block;
+    int outer; /* in a reduction: the same axis in the nest around it, or FC_REDUCED_AXIS */
+} fc_axis;
+
+struct fc_nest {
+    int rank;
+    fc_axis *axes;
+    uint8_t *walk; /* the axes in the order that blocks advance along them, fastest first */
+    fc_step *steps;
+    ptrdiff_t block_size; /* elements in a whole block; 0 if the nest is empty */
+
+    /* For a reduction. */
+    fc_reduction reduction;
+    const fc_reducer *reducer;
+    const fc_place *states; /* counts states, not bytes */
+};
+
+/* A result that a pass leaves in memory for later ones. */
+typedef enum fc_hold_reason {
+    FC_HOLD_OVERLAP,   /* a copy of an operand that overlaps a destination */
+    FC_HOLD_REDUCTION, /* a reduction that is re-read across blocks or reads a destination */
+    FC_HOLD_SCRATCH    /* a reduction with a small result, given a pass so that threads share it */
+} fc_hold_reason;
+
+typedef struct fc_hold {
+    const fc_expr *node;
+    fc_hold_reason reason;
+    size_t offset, bytes;
+    ptrdiff_t *lengths, *strides;
+} fc_hold;
+
+typedef struct fc_pass {
+    struct fc_pass *next;
+    const fc_nest *nest;
+    const fc_hold *hold; /* NULL for a pass that writes destinations */
+    size_t destination_count;
+    ptrdiff_t blocks;
+    size_t scratch_bytes; /* for each thread */
+    float cost;           /* in float64 additions */
+    int most_workers;     /* that the work is worth */
+
+    /* A pass whose nest is a reduction folds each run of `chunk_blocks` blocks into states of its
+     * own, `chunks_at_once` at a time, and merges them in order: threads can't change the result.
+     */
+    ptrdiff_t chunk_blocks, chunks_at_once;
+    size_t states_offset, states_bytes; /* in held memory; the total comes before the chunks */
+} fc_pass;
+
+/* A weak number that depends on a parameter, which each run stores at FC_ORIGIN_NUMBERS. */
+typedef struct fc_late_number {
+    struct fc_late_number *next;
+    const fc_expr *node;
+    fc_dtype dtype;
+    size_t offset;
+} fc_late_number;
+
+typedef struct fc_program {
+    const fc_context *context;
+    const fc_kernel_set *kernels;
+    fc_pass *passes;
+    size_t held_bytes;   /* all that lies at FC_ORIGIN_HELD */
+    size_t capped_bytes; /* the part that counts against the memory cap */
+    uint64_t work;       /* elements in the blocks of all nests, for progress */
+    fc_late_number *late_numbers;
+    size_t number_bytes;
+} fc_program;
+
+/* The leaves whose memory or value each run supplies. */
+typedef struct fc_inputs {
+    /* The position of a leaf among them, or -1. */
+    int (*position)(const fc_expr *leaf, const void *data);
+    const void *data;
+} fc_inputs;
+
+typedef struct fc_plan_request {
+    const fc_assignment *assignments; /* checked as exec/engine.h says */
+    size_t count;
+    const fc_inputs *inputs; /* NULL unless the plan is prepared */
+    bool explaining;         /* allows leaves without data, and ignores the caps */
+} fc_plan_request;
+
+/* The program lives in `arena`, and refers to the graph. */
+fc_status fc_plan_program(fc_program *program, const fc_plan_request *request, fc_arena *arena,
+                          fc_error *error);
+
+/* How many threads will share `pass`. */
+static inline int fc_pass_workers(const fc_program *program, const fc_pass *pass) {
+    if (FC_CONFIG_THREADS == 1 || pass->most_workers == 1) return 1;
+    int threads = fc_context_threads(program->context);
+    return threads < pass->most_workers ? threads : pass->most_workers;
+}
+
+#endif

@@ -57,4 +57,7 @@ typedef struct fc_op_alias {
 /* NumPy's and numexpr's. A NULL name ends the list. */
 extern const fc_op_alias fc_op_aliases[];
 
+/* Refuses a user function whose table is incomplete. */
+fc_status fc_check_function(const fc_function *function, fc_error *error);
+
 #endif

@@ -12,6 +12,9 @@ typedef struct fc_span {
 
 fc_span fc_view_span(const fc_view *view);
 
+/* fc_views_may_overlap without its checks. Views whose spans are apart cost only those spans. */
+bool fc_may_overlap(const fc_view *a, const fc_view *b);
+
 /* False if no two indices are proved to share a byte. Like fc_views_may_overlap it is exact for the
  * views that slicing and transposing make, and gives up with true after bounded work. */
 bool fc_view_may_overlap_itself(const fc_view *view);

@@ -1,5 +1,5 @@
 /* The shape rule, and the words for shapes that break it. `rules` holds FC_STRICT and
- * FC_ALIGN_LEADING. Only fc_check_shape accepts a shape that may be invalid. */
+ * FC_ALIGN_LEADING. Only fc_check_rank and fc_check_shape accept an invalid shape. */
 #ifndef FC_CORE_SHAPE_H
 #define FC_CORE_SHAPE_H
 
@@ -11,6 +11,9 @@ enum { FC_SHAPE_TEXT_SIZE = FC_CONFIG_RANK < 8 ? 32 : 80 };
 /* The text of a shape, which lives to the end of the enclosing block. */
 #define FC_SHAPE_TEXT(shape) fc_shape_text(shape, (char[FC_SHAPE_TEXT_SIZE]){0}, FC_SHAPE_TEXT_SIZE)
 
+/* Refuses a rank that is negative or past the limit, without reading the lengths. */
+fc_status fc_check_rank(fc_shape shape, fc_error *error);
+
 /* Refuses a bad rank, a negative length, and a size that overflows when items take `item_size`
  * bytes. `elements` may be NULL. */
 fc_status fc_check_shape(fc_shape shape, size_t item_size, ptrdiff_t *elements, fc_error *error);
@@ -20,6 +23,13 @@ static inline bool fc_same_shape(fc_shape a, fc_shape b) {
     for (int axis = 0; axis < a.rank; axis++)
         if (a.lengths[axis] != b.lengths[axis]) return false;
     return true;
+}
+
+static inline int fc_largest_rank(const fc_shape *shapes, size_t count) {
+    int rank = 0;
+    for (size_t i = 0; i < count; i++)
+        if (shapes[i].rank > rank) rank = shapes[i].rank;
+    return rank;
 }
 
 /* The axis of a result of `rank` on which the first axis of `shape` falls. */
@@ -59,6 +69,15 @@ bool fc_find_mismatch(const fc_shape *shapes, size_t count, unsigned rules, fc_s
  * `second`, on an axis where every operand of full rank has length 1. */
 bool fc_find_outer_product(const fc_shape *shapes, size_t count, unsigned rules,
                            fc_shape_fault *fault);
+
+/* The first axis of `target` to which `source`, of no larger rank, does not stretch, or -1. */
+int fc_unstretchable_axis(fc_shape source, fc_shape target, unsigned rules);
+
+/* The failures of fc_combine_shapes and fc_check_stretch, for arguments that they refuse. */
+fc_status fc_refuse_shapes(const char *function, const fc_shape *shapes, size_t count,
+                           unsigned rules, fc_error *error);
+fc_status fc_refuse_stretch(const char *verb, fc_shape source, fc_shape target, unsigned rules,
+                            fc_error *error);
 
 /* A view of one of two operands that says what was meant. */
 typedef struct fc_shape_advice {

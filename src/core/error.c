@@ -1,0 +1,45 @@
+#include "core/error.h"
+
+#include <string.h>
+
+#include "core/context.h"
+#include "platform/platform.h"
+
+/* A cut may fall inside a UTF-8 character, and half of one would make the whole text invalid. */
+static void drop_cut_character(char *text, size_t length) {
+    size_t start = length;
+    while (start > 0 && (text[start - 1] & 0xc0) == 0x80) start--;
+    if (start == 0) return;
+    unsigned lead = (unsigned char)text[start - 1];
+    size_t continuations = (size_t)(lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
+    if (length - start < continuations) text[start - 1] = '\0';
+}
+
+static void append_list(char *buffer, size_t size, const char *format, va_list arguments) {
+    size_t used = strlen(buffer);
+    fc_platform_format(buffer + used, size - used, format, arguments);
+    if (strlen(buffer) == size - 1) drop_cut_character(buffer, size - 1);
+}
+
+void fc_append(char *buffer, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(buffer, size, format, arguments);
+    va_end(arguments);
+}
+
+fc_status fc_fail(fc_error *error, fc_status status, const char *format, ...) {
+    if (!error) return status;
+    /* Built apart, because the old message may be among the arguments. */
+    fc_error failure = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(failure.message, sizeof failure.message, format, arguments);
+    va_end(arguments);
+    *error = failure;
+    return status;
+}
+
+fc_status fc_out_of_memory(fc_error *error) {
+    return fc_fail(error, FC_ERROR_MEMORY, "out of memory");
+}

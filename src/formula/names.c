@@ -1,0 +1,106 @@
+/* The table of a formula's names, and what each statement does with them. */
+#include <string.h>
+
+#include "formula/parser.h"
+
+enum { FIRST_CAPACITY = 8 };
+
+static uint32_t *table_entry(const fc_parser *parser, const char *text, uint32_t length) {
+    /* Seeded with an address, so that no fixed text has names that all collide. */
+    uint64_t hash = (uintptr_t)parser->name_table;
+    for (uint32_t i = 0; i < length; i++) {
+        hash = (hash ^ (unsigned char)text[i]) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    for (;; hash++) {
+        uint32_t *entry = &parser->name_table[hash & (2 * parser->name_capacity - 1)];
+        if (!*entry) return entry;
+        const fc_name *name = &parser->formula->names[*entry - 1];
+        if (name->length == length && memcmp(name->text, text, length) == 0) return entry;
+    }
+}
+
+static bool grow(fc_parser *parser) {
+    fc_formula *formula = parser->formula;
+    size_t capacity = parser->name_capacity ? 2 * parser->name_capacity : FIRST_CAPACITY;
+    size_t table_bytes = 2 * capacity * sizeof(uint32_t);
+    fc_name *names = fc_parser_take(parser, &formula->arena, capacity * sizeof *names);
+    uint32_t *table = names ? fc_parser_take(parser, &parser->scratch, table_bytes) : NULL;
+    if (!table) return false;
+
+    for (uint32_t i = 0; i < formula->name_count; i++) names[i] = formula->names[i];
+    formula->names = names;
+    parser->name_table = memset(table, 0, table_bytes);
+    parser->name_capacity = (uint32_t)capacity;
+    for (uint32_t i = 0; i < formula->name_count; i++)
+        *table_entry(parser, names[i].text, names[i].length) = i + 1;
+    return true;
+}
+
+static fc_name *intern(fc_parser *parser, fc_term *term) {
+    fc_formula *formula = parser->formula;
+    if (formula->name_count == parser->name_capacity && !grow(parser)) return NULL;
+    const char *text = parser->source->text + term->token.begin;
+    uint32_t length = term->token.end - term->token.begin;
+    uint32_t *entry = table_entry(parser, text, length);
+    if (!*entry) {
+        char *copy = fc_parser_take(parser, &formula->arena, length + 1);
+        if (!copy || !fc_count_node(parser, term->token.begin)) return NULL;
+        memcpy(copy, text, length);
+        copy[length] = '\0';
+        formula->names[formula->name_count] =
+            (fc_name){.text = copy,
+                      .length = length,
+                      .constant = fc_constant_named(parser->source, term->token)};
+        *entry = ++formula->name_count;
+    }
+    term->as.name = *entry - 1;
+    return &formula->names[term->as.name];
+}
+
+/* `np.pi` is the constant whatever `pi` is bound to. */
+static bool resolve_numpy_constant(fc_parser *parser, fc_term *term) {
+    const double *constant = fc_constant_named(parser->source, term->token);
+    if (!constant)
+        return fc_fail_at(parser->error, parser->source, term->token.begin, FC_ERROR_NAME,
+                          "formulas have np.pi, np.e, np.inf and np.nan, not np.%s",
+                          FC_QUOTE(parser->source, term->token));
+    term->kind = FC_TERM_NUMBER;
+    term->as.number.dtype = FC_FLOAT64;
+    term->as.number.value.parts[0] = *constant;
+    return true;
+}
+
+static bool resolve(fc_parser *parser, const fc_statement *statement, fc_term *term) {
+    if (term->in_numpy) return resolve_numpy_constant(parser, term);
+    fc_name *name = intern(parser, term);
+    if (!name) return false;
+    if (term->kind == FC_TERM_TARGET) return true;
+    if (name->definition)
+        name->definition->last_read = statement->index;
+    else
+        name->use |= name->constant ? FC_NAME_READ : FC_NAME_READ | FC_NAME_REQUIRED;
+    return true;
+}
+
+bool fc_resolve_names(fc_parser *parser, fc_statement *statement) {
+    for (fc_term *term = statement->terms; term; term = term->next) {
+        bool is_name = term->kind == FC_TERM_NAME || term->kind == FC_TERM_TARGET;
+        if (is_name && !resolve(parser, statement, term)) return false;
+    }
+    if (!statement->target) return true;
+    fc_name *name = &parser->formula->names[statement->assigned->as.name];
+    name->use |= FC_NAME_ASSIGNED;
+    if (statement->target == statement->assigned) name->definition = statement;
+    return true;
+}
+
+size_t fc_formula_name_count(const fc_formula *formula) { return formula->name_count; }
+
+const char *fc_formula_name(const fc_formula *formula, size_t index) {
+    return index < formula->name_count ? formula->names[index].text : NULL;
+}
+
+unsigned fc_formula_name_use(const fc_formula *formula, size_t index) {
+    return index < formula->name_count ? formula->names[index].use : 0;
+}

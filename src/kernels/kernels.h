@@ -36,6 +36,7 @@ typedef struct fc_kernel_set {
     /* NULL unless `dtype` is float32 or float64. */
     const fc_stage_set *(*stages)(fc_dtype dtype);
     fc_move_function *move;
+    const char *math_library;
 } fc_kernel_set;
 
 /* The set for this machine. */

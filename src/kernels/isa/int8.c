@@ -1,0 +1,5 @@
+#define BITS 8
+#define SIGNED 1
+#include "kernels/generate/integer.h"
+
+const fc_dtype_kernels FC_KERNELS_OF(int8) = {integer_function, integer_cast};

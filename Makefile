@@ -1,0 +1,130 @@
+# Short names for what CMake, ctest and pip do. docs/contributing.md describes each.
+
+PREFIX ?= /usr/local
+FUZZ ?= -max_total_time=600
+export JOBS ?= $(shell nproc)
+export CCACHE_BASEDIR ?= $(CURDIR)
+export CMAKE_PREFIX_PATH := $(CURDIR)/.deps/host/usr$(CMAKE_PREFIX_PATH:%=:%)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --progress --test-dir
+PYTEST = .venv/bin/python -m pytest -q
+# With ccache, the extension takes the library's objects from the release build.
+PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
+	$(1)/bin/pip install --quiet
+
+.PHONY: all tools demo install clean python bench firmware fuzz coverage abi format \
+	test test-tools test-build test-c test-sanitize test-python \
+	check lint tidy test-thread test-fuzz test-aarch64 test-install
+
+all: tools
+	@scripts/build release programs
+
+tools:
+	@scripts/need gcc libc6-dev cmake --optional ninja-build libsleef-dev libcsv-dev
+
+demo: all
+	build/examples/cities
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build build-* .deps .venv .venv-bench
+
+.venv/bin/pip .venv-bench/bin/pip:
+	@scripts/need python3 python3-venv python3-dev
+	python3 -m venv $(@:/bin/pip=)
+
+python: test-build .venv/bin/pip
+	@echo "Installing into .venv/: fusecast, and the test and dev extras of pyproject.toml"
+	@$(call PIP_INSTALL,.venv) '.[test,dev]'
+
+bench: tools .venv-bench/bin/pip
+	@scripts/build release -DFUSECAST_BENCH=ON programs
+	@echo "Installing into .venv-bench/: fusecast, and bench/requirements.txt"
+	@$(call PIP_INSTALL,.venv-bench) -r bench/requirements.txt .
+	.venv-bench/bin/python bench/run.py $(BENCH)
+
+# ---- Tests ----
+
+test: test-c test-python test-sanitize
+
+test-tools: tools
+	@scripts/need libcmocka-dev libcsv-dev --optional ccache clang libclang-rt-dev
+
+test-build: test-tools
+	@scripts/build release
+
+test-c: test-build
+	$(CTEST) build
+
+test-python: python
+	PATH="$(CURDIR)/build:$$PATH" $(PYTEST) tests/python
+
+test-sanitize: test-tools
+	@scripts/build sanitize -DCMAKE_C_COMPILER=$$(command -v clang || command -v cc)
+	$(CTEST) build-sanitize
+
+# ---- The other checks of CI ----
+
+check: tidy test-aarch64 test-install test-thread test-fuzz firmware lint
+
+lint: python
+	@scripts/need git clang-format
+	git ls-files '*.[ch]' | xargs clang-format --dry-run --Werror
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy --strict python/fusecast
+
+format: python
+	@scripts/need git clang-format
+	git ls-files '*.[ch]' | xargs clang-format -i
+	.venv/bin/ruff format .
+
+tidy: test-tools .venv/bin/pip
+	@scripts/need git clang-tidy
+	scripts/tidy
+
+test-thread: test-tools
+	@scripts/need clang libclang-rt-dev
+	@scripts/build thread
+	TSAN_OPTIONS=die_after_fork=0 $(CTEST) build-thread
+
+test-fuzz: FUZZ = -seed=1 -runs=20000 -max_total_time=10
+fuzz test-fuzz: test-tools
+	@scripts/need clang libclang-rt-dev
+	@scripts/build fuzz
+	scripts/fuzz $(FUZZ)
+
+ifeq ($(shell uname -m),aarch64)
+test-aarch64: test-c
+else
+test-aarch64: tools .deps/arm64
+	@scripts/need gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	@scripts/build aarch64
+	$(CTEST) build-aarch64
+endif
+
+.deps/arm64:
+	@scripts/unpack arm64 $@ libcmocka0 libcmocka-dev libsleef3 libsleef-dev
+
+test-install: python
+	@scripts/need git g++ pkg-config abigail-tools
+	$(PYTEST) tests/install
+
+firmware: tools
+	@scripts/need python3 gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+	firmware/run.py
+
+coverage: test-tools
+	@scripts/need gcovr
+	@scripts/build coverage
+	find build-coverage -name '*.gcda' -delete
+	$(CTEST) build-coverage
+	gcovr --filter src/ --print-summary --fail-under-line 95 --txt build-coverage/lines.txt \
+		build-coverage
+
+abi: tools
+	@scripts/need abigail-tools
+	scripts/abi write

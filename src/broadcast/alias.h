@@ -1,0 +1,9 @@
+/* Whether array leaves share elements, be they strided memory or arrays with `read`. */
+#ifndef FC_BROADCAST_ALIAS_H
+#define FC_BROADCAST_ALIAS_H
+
+#include "expr/node.h"
+
+bool fc_leaves_may_overlap(const fc_expr *a, const fc_expr *b);
+
+#endif

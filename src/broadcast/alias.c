@@ -5,7 +5,6 @@
 /* Leaves without an address are compared by their offsets in the array or base that they share. */
 static fc_view relative_view(const fc_array_node *leaf) {
     fc_view view = leaf->view;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced */
     view.data = (void *)(UINTPTR_MAX / 2 + (uintptr_t)leaf->offset);
     if (leaf->indirect) view.dtype = FC_UINT8;
     return view;

@@ -36,14 +36,16 @@ static fc_status ask_for_result(result_hook *hook, const char *name, const fc_ex
     const char *style = tree->style.type->name;
     if (status != FC_OK) return fc_hook_outcome(status, &report, name, style, error);
     if (!answer)
-        return fc_fail(error, FC_ERROR_STYLE, "`%s` of %s returned FC_OK but no array", name, style);
+        return fc_fail(error, FC_ERROR_STYLE, "`%s` of %s returned FC_OK but no array", name,
+                       style);
     *result = answer;
     return FC_OK;
 }
 
 /* On failure, `*result` may be set and is the caller's to release. */
 static fc_status allocate_result(const fc_expr *tree, fc_array **result, fc_error *error) {
-    fc_status status = ask_for_result(FC_HOOK(tree->style, similar), "similar", tree, result, error);
+    fc_status status =
+        ask_for_result(FC_HOOK(tree->style, similar), "similar", tree, result, error);
     if (status == FC_DECLINED) return allocate_dense(tree, result, error);
     if (status != FC_OK) return status;
     const fc_view *view = &(*result)->view;
@@ -139,7 +141,9 @@ fc_status fc_materialize_all(const fc_expr *const *trees, size_t count, fc_array
 
 fc_array *fc_materialize(const fc_expr *tree, fc_error *error) {
     fc_array *result = NULL;
-    if (tree && tree->style.type) fc_materialize_all(&tree, 1, &result, error);
-    else fc_default_copy(tree, &result, error);
+    if (tree && tree->style.type)
+        fc_materialize_all(&tree, 1, &result, error);
+    else
+        fc_default_copy(tree, &result, error);
     return result;
 }

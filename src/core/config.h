@@ -1,11 +1,25 @@
-/* The build options. A hosted build takes the defaults; firmware overrides them with -D. Code tests
- * them with a plain `if`, and the compiler and linker drop what cannot be reached. */
+/* The build options. A hosted build takes the defaults; firmware overrides them in a header. Code
+ * tests them with a plain `if`, and the compiler and linker drop what cannot be reached. */
 #ifndef FC_CORE_CONFIG_H
 #define FC_CORE_CONFIG_H
 
 #include "fusecast/base.h"
 
 /* Bit n stands for the dtype numbered n. */
+#define FC_WITH_BOOL (1 << 1)
+#define FC_WITH_INT8 (1 << 2)
+#define FC_WITH_UINT8 (1 << 3)
+#define FC_WITH_INT16 (1 << 4)
+#define FC_WITH_UINT16 (1 << 5)
+#define FC_WITH_INT32 (1 << 6)
+#define FC_WITH_UINT32 (1 << 7)
+#define FC_WITH_INT64 (1 << 8)
+#define FC_WITH_UINT64 (1 << 9)
+#define FC_WITH_FLOAT16 (1 << 10)
+#define FC_WITH_FLOAT32 (1 << 11)
+#define FC_WITH_FLOAT64 (1 << 12)
+#define FC_WITH_COMPLEX64 (1 << 13)
+#define FC_WITH_COMPLEX128 (1 << 14)
 #ifndef FC_CONFIG_DTYPES
 #define FC_CONFIG_DTYPES 0x7ffe
 #endif

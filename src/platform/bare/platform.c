@@ -1,0 +1,25 @@
+/* A processor with no operating system: no heap, one thread, one instruction set. */
+#include "platform/platform.h"
+
+void *fc_platform_allocate(void *data, size_t bytes, size_t alignment) {
+    (void)data, (void)bytes, (void)alignment;
+    return NULL;
+}
+
+void fc_platform_release(void *data, void *memory, size_t bytes) {
+    (void)data, (void)memory, (void)bytes;
+}
+
+int fc_platform_threads(void) { return 1; }
+
+void fc_platform_execute(void *data, int workers, fc_work *work, void *job) {
+    (void)data, (void)workers;
+    work(job, 0);
+}
+
+/* The workers of a firmware's own executor keep the mode that they have. */
+uint64_t fc_platform_float_mode(void) { return 0; }
+
+void fc_platform_set_float_mode(uint64_t mode) { (void)mode; }
+
+fc_isa fc_platform_isa(void) { return FC_ISA_BASELINE; }

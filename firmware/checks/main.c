@@ -2,27 +2,20 @@
 
 #include "board/board.h"
 #include "checks.h"
+#include "region.h"
 
 usage allocated;
 static uint32_t passed_count, failed_count;
 
-/* Hands out a static region in order, and takes back the newest block. */
-typedef struct region {
-    char *next, *end;
-} region;
-
 static void *take(void *data, size_t bytes, size_t alignment) {
-    region *r = data;
-    size_t padding = -(uintptr_t)r->next & (alignment - 1), left = (size_t)(r->end - r->next);
-    if (padding > left || bytes > left - padding) return NULL;
-    r->next += padding + bytes;
-    allocated = (usage){allocated.calls + 1, allocated.bytes + bytes, allocated.live + 1};
-    return r->next - bytes;
+    void *memory = region_take(data, bytes, alignment);
+    if (memory)
+        allocated = (usage){allocated.calls + 1, allocated.bytes + bytes, allocated.live + 1};
+    return memory;
 }
 
 static void give_back(void *data, void *memory, size_t bytes) {
-    region *r = data;
-    if ((char *)memory + bytes == r->next) r->next = memory;
+    region_give_back(data, memory, bytes);
     allocated.live--;
 }
 

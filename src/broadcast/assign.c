@@ -1,10 +1,10 @@
 /* Assignment: who runs the loop. */
-#include "broadcast/alias.h"
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
 #include "core/context.h"
 #include "core/dtype.h"
 #include "exec/engine.h"
+#include "expr/alias.h"
 #include "expr/graph.h"
 
 /* Wrapping styles unwrap one layer a round, so more rounds than this is a cycle. */

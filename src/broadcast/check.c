@@ -1,11 +1,11 @@
 #include "broadcast/check.h"
 
-#include "broadcast/alias.h"
 #include "broadcast/hooks.h"
 #include "core/context.h"
 #include "core/dtype.h"
 #include "core/overlap.h"
 #include "core/shape.h"
+#include "expr/alias.h"
 
 fc_status fc_check_nodes(const fc_assignment *assignment, fc_error *error) {
     const fc_expr *destination = assignment->destination;

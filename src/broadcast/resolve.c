@@ -1,7 +1,7 @@
 /* Which of two styles wins. */
 #include "broadcast/hooks.h"
 #include "core/context.h"
-#include "platform/platform.h"
+#include "core/error.h"
 
 static const fc_style_type conflict = {.size = sizeof(fc_style_type), .name = "conflict"};
 
@@ -9,18 +9,13 @@ enum { STYLE_TEXT_SIZE = FC_CONFIG_RANK < 8 ? 16 : 48 };
 
 #define STYLE_TEXT(style) fc_style_text(style, (char[STYLE_TEXT_SIZE]){0}, STYLE_TEXT_SIZE)
 
-FC_PRINTF(3, 4) static void write_text(char *buffer, size_t size, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fc_platform_format(buffer, size, format, arguments);
-    va_end(arguments);
-}
-
 const char *fc_style_text(fc_style style, char *buffer, size_t size) {
+    if (size == 0) return buffer;
+    buffer[0] = '\0';
     if (style.type)
-        write_text(buffer, size, "%s", style.type->name ? style.type->name : "unnamed");
+        fc_append(buffer, size, "%s", style.type->name ? style.type->name : "unnamed");
     else
-        write_text(buffer, size, "dense(%d)", style.rank);
+        fc_append(buffer, size, "dense(%d)", style.rank);
     return buffer;
 }
 

@@ -1,6 +1,6 @@
-#include "broadcast/alias.h"
+#include "expr/alias.h"
 
-#include "broadcast/hooks.h"
+#include "core/array.h"
 
 /* Leaves without an address are compared by their offsets in the array or base that they share. */
 static fc_view relative_view(const fc_array_node *leaf) {
@@ -11,9 +11,9 @@ static fc_view relative_view(const fc_array_node *leaf) {
 }
 
 static bool touches(const fc_expr *indirect, const fc_expr *strided) {
-    const fc_array_type *type = fc_leaf_type(indirect);
+    const fc_array_type *type = indirect->as.array.array->type;
     const fc_view *memory = &strided->as.array.view;
-    return type && type->touches && memory->data && type->touches(indirect->as.array.array, memory);
+    return type->touches && memory->data && type->touches(indirect->as.array.array, memory);
 }
 
 bool fc_leaves_may_overlap(const fc_expr *a, const fc_expr *b) {

@@ -1,6 +1,6 @@
 /* Whether array leaves share elements, be they strided memory or arrays with `read`. */
-#ifndef FC_BROADCAST_ALIAS_H
-#define FC_BROADCAST_ALIAS_H
+#ifndef FC_EXPR_ALIAS_H
+#define FC_EXPR_ALIAS_H
 
 #include "expr/node.h"
 

@@ -1,0 +1,210 @@
+/* argmin and argmax of real dtypes. A state is a position and an int64 score that is higher the
+ * better the element, and highest for NaN, so one set of loops keeps the states of every dtype. */
+#include "kernels/isa/reducers_parts.h"
+
+enum { BATCH = FC_HAS_LANES ? 256 : 8 };
+
+typedef struct ranking {
+    fc_dtype dtype;
+    /* `flip` is 0 for argmax and -1 for argmin. */
+    void (*score)(int64_t *restrict scores, const void *restrict in, ptrdiff_t count, int64_t flip);
+    /* The first index at which a row holds its own minimum or maximum, `extreme`. */
+    ptrdiff_t (*find)(const char *row, ptrdiff_t count, const char *extreme);
+} ranking;
+
+static void start(fc_states states, ptrdiff_t count) {
+    int64_t *scores = states.value, *positions = states.extra;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        scores[i] = INT64_MIN;
+        positions[i] = FC_NO_POSITION;
+    }
+}
+
+static inline bool beats(int64_t score, int64_t position, int64_t best, int64_t best_position) {
+    return (score > best) | ((score == best) & (position < best_position));
+}
+
+static inline void offer(int64_t score, int64_t position, int64_t *best, int64_t *best_position) {
+    bool better = beats(score, position, *best, *best_position);
+    *best_position = better ? position : *best_position;
+    *best = better ? score : *best;
+}
+
+static void merge(fc_states into, fc_states from, ptrdiff_t count) {
+    int64_t *restrict best = into.value, *restrict positions = into.extra;
+    const int64_t *restrict scores = from.value, *restrict others = from.extra;
+    for (ptrdiff_t i = 0; i < count; i++) offer(scores[i], others[i], &best[i], &positions[i]);
+}
+
+static void offer_row(int64_t *restrict best, int64_t *restrict positions,
+                      const int64_t *restrict scores, int64_t position, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i++) offer(scores[i], position, &best[i], &positions[i]);
+}
+
+static void finish(void *out, fc_states states, ptrdiff_t count) {
+    memcpy(out, states.extra, (size_t)count * sizeof(int64_t));
+}
+
+static const fc_reducer *reducer_of(const ranking *rank, bool largest) {
+    return FC_ISA_NAME(fc_position_reducer)(rank->dtype, largest);
+}
+
+static void across(const ranking *rank, bool largest, const fc_fold *fold) {
+    const fc_reducer *reducer = reducer_of(rank, largest);
+    ptrdiff_t size = (ptrdiff_t)fc_item_size(rank->dtype);
+    if (FC_HAS_LANES && fc_suits_joining(reducer, fold)) {
+        FC_ISA_NAME(fc_across_joined)(reducer, fold, size, true);
+        return;
+    }
+    int64_t scores[BATCH];
+    for (ptrdiff_t first = 0; first < fold->columns; first += BATCH) {
+        ptrdiff_t count = fold->columns - first < BATCH ? fold->columns - first : BATCH;
+        fc_states states = fc_states_at(reducer, fold->states, first);
+        for (ptrdiff_t row = 0; row < fold->rows; row++) {
+            rank->score(scores, fc_fold_row(fold, row) + first * size, count, -(int64_t)!largest);
+            offer_row(states.value, states.extra, scores, fc_fold_position(fold, row), count);
+        }
+    }
+}
+
+/* Where positions fall along a row, a tie goes to its last element with the score. */
+static ptrdiff_t find_last(const ranking *rank, const char *row, ptrdiff_t count, int64_t score,
+                           int64_t flip) {
+    int64_t own = 0;
+    do rank->score(&own, row + (size_t)--count * fc_item_size(rank->dtype), 1, flip);
+    while (count > 0 && own != score);
+    return count;
+}
+
+/* Finds the extreme of each row first, and looks for its place only if it could win. */
+static void along_batch(const ranking *rank, bool largest, fc_fold fold) {
+    const fc_reducer *extreme = FC_ISA_NAME(fc_extreme_reducer)(rank->dtype, largest);
+    int64_t *best = fold.states.value, *positions = fold.states.extra;
+    int64_t extremes[BATCH], scores[BATCH], flip = -(int64_t)!largest;
+    fold.states = (fc_states){extremes, NULL};
+    extreme->start(fold.states, fold.rows);
+    extreme->along(&fold);
+    rank->score(scores, extremes, fold.rows, flip);
+
+    bool rising = fold.position_step >= 0;
+    int64_t lowest = fc_fold_position(&fold, rising ? 0 : fold.columns - 1);
+    for (ptrdiff_t r = 0; r < fold.rows; r++) {
+        if (!beats(scores[r], lowest, best[r], positions[r])) continue;
+        const char *row = fc_fold_row(&fold, r);
+        ptrdiff_t index =
+            rising ? rank->find(row, fold.columns, (char *)extremes + r * extreme->value_size)
+                   : find_last(rank, row, fold.columns, scores[r], flip);
+        offer(scores[r], fc_fold_position(&fold, index), &best[r], &positions[r]);
+    }
+}
+
+static void along(const ranking *rank, bool largest, const fc_fold *fold) {
+    const fc_reducer *reducer = reducer_of(rank, largest);
+    ptrdiff_t size = (ptrdiff_t)fc_item_size(rank->dtype);
+    if (FC_HAS_LANES && fold->columns * size <= FC_REGISTER_BYTES * 2 && fold->columns <= 16 &&
+        fold->rows >= FC_FEWEST_SHORT_ROWS) {
+        FC_ISA_NAME(fc_along_transposed)(reducer, fold, size);
+        return;
+    }
+    fc_fold batch = *fold;
+    for (ptrdiff_t row = 0; row < fold->rows; row += BATCH) {
+        batch.states = fc_states_at(reducer, fold->states, row);
+        batch.in = fc_fold_row(fold, row);
+        batch.rows = fold->rows - row < BATCH ? fold->rows - row : BATCH;
+        along_batch(rank, largest, batch);
+    }
+}
+
+/* ---- Each dtype ---- */
+
+/* `matches` compares elements with the extreme. The last register moves back to fit. */
+FC_SPECIALISED ptrdiff_t find(const char *row, ptrdiff_t count, const char *extreme, ptrdiff_t size,
+                              fc_lanes (*matches)(fc_lanes x, fc_lanes wanted)) {
+    fc_lanes wanted = fc_load_lanes(extreme, size, false);
+    ptrdiff_t lanes = fc_lane_count(size), i = 0;
+    if (!FC_HAS_LANES || count < lanes) {
+        FC_ROLLED
+        for (; i < count - 1; i++)
+            if (matches(fc_load_lanes(row + i * size, size, false), wanted).u8[0]) break;
+        return i;
+    }
+    for (;; i += lanes) {
+        ptrdiff_t first = i < count - lanes ? i : count - lanes;
+        ptrdiff_t byte =
+            fc_first_set_byte(matches(fc_load_lanes(row + first * size, size, true), wanted));
+        if (byte < FC_REGISTER_BYTES) return first + byte / size;
+        /* Only if another thread wrote to the row between the two passes. */
+        if (first == count - lanes) return count - 1;
+    }
+}
+
+#define FINDER(lane, test)                                                                         \
+    FC_SPECIALISED fc_lanes matches_##lane(fc_lanes elements, fc_lanes extreme) {                  \
+        FC_LANES_TYPE(lane) x = elements.lane, wanted = extreme.lane;                              \
+        return FC_AS(lane, test);                                                                  \
+    }                                                                                              \
+    static ptrdiff_t find_##lane(const char *row, ptrdiff_t count, const char *extreme) {          \
+        return find(row, count, extreme, FC_LANE_SIZE(lane), matches_##lane);                      \
+    }
+
+FINDER(i8, (x == 0) == (wanted == 0)) /* for bool, in which any nonzero byte is true */
+FINDER(u8, x == wanted)
+FINDER(u16, x == wanted)
+FINDER(u32, x == wanted)
+FINDER(u64, x == wanted)
+/* A row holds a NaN only if its extreme is one. */
+FINDER(f32, (x == wanted) | (x != x))
+FINDER(f64, (x == wanted) | (x != x))
+
+/* From the bits of a float. Both zeros score the same. */
+static inline int64_t score_float(int64_t bits, int64_t magnitude, int64_t infinity, int64_t flip) {
+    return magnitude > infinity ? INT64_MAX : (bits < 0 ? -magnitude : magnitude) ^ flip;
+}
+
+#define RANKING(name, DTYPE, bits_type, finder, expression)                                        \
+    static void score_##name(int64_t *restrict scores, const void *restrict in, ptrdiff_t count,   \
+                             int64_t flip) {                                                       \
+        for (ptrdiff_t i = 0; i < count; i++) {                                                    \
+            bits_type x;                                                                           \
+            memcpy(&x, (const char *)in + (size_t)i * sizeof x, sizeof x);                         \
+            scores[i] = (expression);                                                              \
+        }                                                                                          \
+    }                                                                                              \
+    static const ranking rank_##name = {DTYPE, score_##name, finder};                              \
+    static void along_min_##name(const fc_fold *fold) { along(&rank_##name, false, fold); }        \
+    static void along_max_##name(const fc_fold *fold) { along(&rank_##name, true, fold); }         \
+    static void across_min_##name(const fc_fold *fold) { across(&rank_##name, false, fold); }      \
+    static void across_max_##name(const fc_fold *fold) { across(&rank_##name, true, fold); }       \
+    static const fc_reducer name[2] = {                                                            \
+        {8, 8, start, along_min_##name, across_min_##name, merge, finish},                         \
+        {8, 8, start, along_max_##name, across_max_##name, merge, finish}}
+
+RANKING(truth, FC_BOOL, uint8_t, find_i8, (x != 0) ^ flip);
+RANKING(int8, FC_INT8, int8_t, find_u8, x ^ flip);
+RANKING(uint8, FC_UINT8, uint8_t, find_u8, x ^ flip);
+RANKING(int16, FC_INT16, int16_t, find_u16, x ^ flip);
+RANKING(uint16, FC_UINT16, uint16_t, find_u16, x ^ flip);
+RANKING(int32, FC_INT32, int32_t, find_u32, x ^ flip);
+RANKING(uint32, FC_UINT32, uint32_t, find_u32, x ^ flip);
+RANKING(int64, FC_INT64, int64_t, find_u64, x ^ flip);
+RANKING(uint64, FC_UINT64, int64_t, find_u64, x ^ INT64_MIN ^ flip);
+RANKING(float32, FC_FLOAT32, int32_t, find_f32, score_float(x, x &INT32_MAX, 0xff << 23, flip));
+RANKING(float64, FC_FLOAT64, int64_t, find_f64,
+        score_float(x, x &INT64_MAX, INT64_C(0x7ff) << 52, flip));
+
+const fc_reducer *FC_ISA_NAME(fc_position_reducer)(fc_dtype dtype, bool largest) {
+    switch (dtype) {
+        FC_CASE_IF_BUILT(FC_BOOL, &truth[largest]);
+        FC_CASE_IF_BUILT(FC_INT8, &int8[largest]);
+        FC_CASE_IF_BUILT(FC_UINT8, &uint8[largest]);
+        FC_CASE_IF_BUILT(FC_INT16, &int16[largest]);
+        FC_CASE_IF_BUILT(FC_UINT16, &uint16[largest]);
+        FC_CASE_IF_BUILT(FC_INT32, &int32[largest]);
+        FC_CASE_IF_BUILT(FC_UINT32, &uint32[largest]);
+        FC_CASE_IF_BUILT(FC_INT64, &int64[largest]);
+        FC_CASE_IF_BUILT(FC_UINT64, &uint64[largest]);
+        FC_CASE_IF_BUILT(FC_FLOAT32, &float32[largest]);
+        FC_CASE_IF_BUILT(FC_FLOAT64, &float64[largest]);
+    default: return NULL;
+    }
+}

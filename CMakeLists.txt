@@ -35,6 +35,7 @@ if(PROJECT_IS_TOP_LEVEL AND hosted AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIG
 endif()
 
 set(CMAKE_C_STANDARD 11)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ${standalone})
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ${hosted})
 # Results match NumPy's bit for bit only if a*b + c stays two roundings.
@@ -68,4 +69,10 @@ if(standalone)
 endif()
 if(FUSECAST_TESTS)
   include(cmake/tests.cmake)
+endif()
+if(FUSECAST_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(SKBUILD)
+  include(cmake/wheel.cmake)
 endif()

@@ -13,9 +13,9 @@ PYTEST = .venv/bin/python -m pytest -q
 PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
 	$(1)/bin/pip install --quiet
 
-.PHONY: all tools demo install clean python bench firmware fuzz coverage abi format \
+.PHONY: all tools demo install clean python bench firmware fuzz coverage abi abi-build format \
 	test test-tools test-build test-c test-sanitize test-python \
-	check lint tidy test-thread test-fuzz test-aarch64 test-install
+	check lint tidy test-thread test-fuzz test-aarch64 test-install test-abi
 
 all: tools
 	@scripts/build release programs
@@ -68,7 +68,7 @@ test-sanitize: test-tools
 
 # ---- The other checks of CI ----
 
-check: tidy test-aarch64 test-install test-thread test-fuzz firmware lint
+check: tidy test-aarch64 test-install test-abi test-thread test-fuzz firmware lint
 
 lint: python
 	@scripts/need git clang-format
@@ -82,7 +82,7 @@ format: python
 	git ls-files '*.[ch]' | xargs clang-format -i
 	.venv/bin/ruff format .
 
-tidy: test-tools .venv/bin/pip
+tidy: python
 	@scripts/need git clang-tidy
 	scripts/tidy
 
@@ -110,7 +110,7 @@ endif
 	@scripts/unpack arm64 $@ libcmocka0 libcmocka-dev libsleef3 libsleef-dev
 
 test-install: python
-	@scripts/need git g++ pkg-config abigail-tools
+	@scripts/need git g++ pkg-config
 	$(PYTEST) tests/install
 
 firmware: tools
@@ -125,6 +125,18 @@ coverage: test-tools
 	gcovr --filter src/ --print-summary --fail-under-line 95 --txt build-coverage/lines.txt \
 		build-coverage
 
-abi: tools
+abi: abi-build
+	cp build-abi/fusecast.abi tests/install/fusecast.abi
+
+test-abi: abi-build
+	abidiff --no-added-syms tests/install/fusecast.abi build-abi/fusecast.abi
+	@echo "The ABI is compatible with tests/install/fusecast.abi"
+
+# With no architecture or path in it, one description serves x86-64 and AArch64.
+abi-build: tools
 	@scripts/need abigail-tools
-	scripts/abi write
+	@scripts/build abi fusecast_shared
+	@abidw --headers-dir include --drop-private-types --exported-interfaces-only --no-architecture \
+		--no-corpus-path --no-comp-dir-path --short-locs --no-show-locs --no-elf-needed \
+		--no-parameter-names --type-id-style hash --out-file build-abi/fusecast.abi \
+		build-abi/libfusecast.so

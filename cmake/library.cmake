@@ -78,4 +78,9 @@ if(hosted)
   set_target_properties(fusecast_shared PROPERTIES
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR})
+  # The library's calls to its own public functions are direct.
+  target_link_options(fusecast_shared PRIVATE LINKER:-Bsymbolic-functions)
+  if(NOT FUSECAST_INSTALL)
+    set_target_properties(fusecast_shared PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endif()

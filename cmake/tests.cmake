@@ -46,3 +46,6 @@ foreach(source IN LISTS sources)
     set_tests_properties(${name}.${isa} PROPERTIES ENVIRONMENT FUSECAST_ISA=${isa} TIMEOUT 300)
   endforeach()
 endforeach()
+
+add_dependencies(test_unload fusecast_shared)
+target_compile_definitions(test_unload PRIVATE SHARED_LIBRARY="$<TARGET_FILE:fusecast_shared>")

@@ -57,7 +57,7 @@ def run(command, folder, *, check=True):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
-        timeout=120,
+        timeout=900,
         check=False,
     )
     assert not check or result.returncode == 0, result.stdout
@@ -78,14 +78,14 @@ def check_c(block, folder):
     check_program(block, ["./example"], folder)
 
 
-def check_python(block, folder):
+def check_python(block, folder, python=sys.executable):
     (folder / "example.py").write_text(block.body, encoding="utf-8")
-    check_program(block, [sys.executable, "example.py"], folder)
+    check_program(block, [python, "example.py"], folder)
 
 
-def check_pycon(block, folder):
+def check_pycon(block, folder, python=sys.executable):
     (folder / "example.txt").write_text(block.body, encoding="utf-8")
-    run([sys.executable, "-m", "doctest", "-o", "ELLIPSIS", "example.txt"], folder)
+    run([python, "-m", "doctest", "-o", "ELLIPSIS", "example.txt"], folder)
 
 
 def check_console(block, folder):

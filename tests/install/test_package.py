@@ -1,0 +1,45 @@
+"""The Python package as users get it: each way runs the README's example in a fresh environment."""
+
+import shutil
+import sys
+
+import pytest
+from test_docs import CHECKS, ROOT, blocks_of, run
+
+PIP = [sys.executable, "-m", "pip"]
+SHOW_MAPPED_FILES = "import fusecast; print(open('/proc/self/maps').read())"
+
+
+@pytest.fixture(autouse=True)
+def _share_objects_with_the_release_build(monkeypatch, tmp_path):
+    """ccache finds them if the paths from the build folder to the sources are the same."""
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
+    monkeypatch.setenv("SKBUILD_BUILD_DIR", "build-python")
+    monkeypatch.setenv("CMAKE_C_COMPILER_LAUNCHER", shutil.which("ccache") or "")
+
+
+def check_install(requirement, folder):
+    python = folder / "env/bin/python"
+    run([sys.executable, "-m", "venv", "--without-pip", "env"], folder)
+    run([*PIP, "--python", python, "install", "--no-compile", requirement], folder)
+
+    blocks = blocks_of((ROOT / "README.md").read_text(encoding="utf-8"))
+    example = next(block for block in blocks if block.language in ("python", "pycon"))
+    CHECKS[example.language](example, folder, python)
+
+    mapped = run([python, "-c", SHOW_MAPPED_FILES], folder).split()
+    (sleef,) = {path for path in mapped if "libsleef" in path}
+    assert sleef.startswith(str(folder / "env"))
+
+
+def test_sdist_and_its_wheel(tmp_path):
+    run([sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path, ROOT], tmp_path)
+    (sdist,) = tmp_path.glob("fusecast-*.tar.gz")
+    run([*PIP, "wheel", "--no-deps", "--no-cache-dir", sdist], tmp_path)
+    (wheel,) = tmp_path.glob("fusecast-*.whl")
+    check_install(wheel, tmp_path)
+
+
+def test_git(tmp_path):
+    check_install(f"git+{ROOT.as_uri()}", tmp_path)

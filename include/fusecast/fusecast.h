@@ -2,8 +2,6 @@
 #ifndef FUSECAST_FUSECAST_H
 #define FUSECAST_FUSECAST_H
 
-
-#if __STDC_HOSTED__
 #include "fusecast/array.h"
 #include "fusecast/base.h"
 #include "fusecast/conformance.h"
@@ -13,12 +11,14 @@
 #include "fusecast/expr.h"
 #include "fusecast/formula.h"
 #include "fusecast/functions.h"
-#include "fusecast/io.h"
 #include "fusecast/named.h"
 #include "fusecast/range.h"
 #include "fusecast/sparse.h"
 #include "fusecast/style.h"
 #include "fusecast/tree.h"
+
+#if __STDC_HOSTED__
+#include "fusecast/io.h"
 #endif
 
 #endif

@@ -1,0 +1,38 @@
+"""NumPy's broadcasting, fused into one pass.
+
+There are three ways in: `evaluate` runs a formula, `fuse` a function of ordinary NumPy code,
+and `lazy` starts a tree that you materialize yourself.
+"""
+
+from fusecast._core import (
+    Formula,
+    evaluate,
+    explain,
+    get_num_threads,
+    instruction_set,
+    math_library,
+    re_evaluate,
+    set_num_threads,
+)
+from fusecast._core import version as __version__
+from fusecast._fuse import fuse
+from fusecast._lazy import Lazy, call, lazy, materialize
+from fusecast._shapes import broadcast_shapes
+
+__all__ = [
+    "Formula",
+    "Lazy",
+    "__version__",
+    "broadcast_shapes",
+    "call",
+    "evaluate",
+    "explain",
+    "fuse",
+    "get_num_threads",
+    "instruction_set",
+    "lazy",
+    "materialize",
+    "math_library",
+    "re_evaluate",
+    "set_num_threads",
+]

@@ -1,0 +1,84 @@
+from collections.abc import Mapping
+from typing import Any, Self, Unpack, final
+
+import numpy as np
+
+from fusecast._lazy import Lazy
+from fusecast._types import Align, Casting, Options, Order, Scope, Shape, Step
+
+version: str
+instruction_set: str
+math_library: str
+
+@final
+class Formula:
+    def __new__(cls, text: str) -> Self: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    @property
+    def reads(self) -> frozenset[str]: ...
+    @property
+    def assigns(self) -> frozenset[str]: ...
+
+def evaluate(
+    formula: str | Formula,
+    local_dict: Scope | None = None,
+    global_dict: Scope | None = None,
+    out: Any = None,
+    order: Order = "K",
+    casting: Casting = "same_kind",
+    *,
+    strict: bool = False,
+    align: Align = "trailing",
+    memory_cap: int | None = None,
+    element_cap: int | None = None,
+) -> Any: ...
+def explain(
+    formula: str | Formula | Lazy,
+    local_dict: Scope | None = None,
+    global_dict: Scope | None = None,
+    out: Any = None,
+    order: Order = "K",
+    casting: Casting = "same_kind",
+    *,
+    strict: bool = False,
+    align: Align = "trailing",
+    memory_cap: int | None = None,
+    element_cap: int | None = None,
+) -> str: ...
+def re_evaluate(
+    local_dict: Scope | None = None, global_dict: Scope | None = None, **options: Unpack[Options]
+) -> Any: ...
+def get_num_threads() -> int: ...
+def set_num_threads(count: int | None, /) -> int: ...
+
+# The rest is for the package's own use.
+
+def run_formula(
+    formula: Formula,
+    steps: tuple[Step, ...],
+    roots: tuple[int | None, ...],
+    known_names: list[Any],
+    from_scope: bool,
+    explain: bool,
+    options: Mapping[str, Any],
+    /,
+) -> Any: ...
+def materialize_trees(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
+) -> tuple[Any, ...]: ...
+def describe_tree(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
+) -> tuple[Shape, np.dtype[Any], bool]: ...
+def explain_tree(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
+) -> str: ...
+def tree_text(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
+) -> str: ...
+def broadcast_shapes(shapes: tuple[Shape, ...], options: Mapping[str, Any], /) -> Shape: ...
+def is_plain(value: object, /) -> bool: ...
+def function_named(name: str, /) -> str | None: ...
+def function_arities() -> dict[str, int]: ...

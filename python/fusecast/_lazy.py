@@ -1,0 +1,277 @@
+"""Lazy trees. They are Python objects, built again in the library whenever one is run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from fusecast import _core, _foreign
+from fusecast._operands import as_plain, check_indexes
+from fusecast._operators import ArrayOperators, replace_within
+from fusecast._translate import TRANSLATORS, translate
+from fusecast._types import Align, Options, Rules, RunOptions, Shape, Step
+
+_POSITIONS = ((), (0,), (0, 1), (0, 1, 2))
+
+
+class Lazy(ArrayOperators):
+    """An immutable node of a lazy tree: a leaf, or a call on other nodes.
+
+    Make one with `lazy`. It takes operators, NumPy's ufuncs and reductions, `np.where`,
+    `np.clip`, `astype` and basic indexing. Any other NumPy call computes it first.
+    """
+
+    __slots__ = (
+        "_description",
+        "function",
+        "is_foreign",
+        "label",
+        "operands",
+        "options",
+        "rules",
+        "value",
+    )
+
+    function: str | None  # NumPy's name for it; None for a leaf
+    operands: tuple[Lazy, ...]
+    options: Mapping[str, Any]  # such as the `axis` of a reduction
+    value: Any  # of a leaf, as it was given
+    label: str | None
+    rules: Rules
+    is_foreign: bool
+    _description: tuple[Shape, np.dtype[Any], bool] | None  # the last says "a weak number"
+
+    def _described(self) -> tuple[Shape, np.dtype[Any], bool]:
+        if self._description is None:
+            self._description = (*_foreign.claimant().describe(self), False)
+        return self._description
+
+    @property
+    def shape(self) -> Shape:
+        return self._described()[0]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._described()[1]
+
+    def materialize(self, out: Any = None, **options: Any) -> Any:
+        """Compute the tree in one pass, from what its operands hold now.
+
+        The options are `order`, `casting`, `memory_cap` and `element_cap`, as in `evaluate`.
+        """
+        return materialize(self, out=out, **options)[0]
+
+    def walk(self) -> Iterator[Lazy]:
+        """Yield each distinct node once, operands first and from the left."""
+        return walk([self])
+
+    def leaves(self) -> list[Lazy]:
+        return [node for node in self.walk() if node.function is None]
+
+    def rebuild(self, replace: Callable[[Lazy], Any]) -> Lazy:
+        """Return the same tree over other leaves.
+
+        `replace` is asked once for each distinct leaf. It returns an operand or a tree to stand
+        in its place, or None to keep it.
+        """
+        return rebuild([self], replace)[0]
+
+    def __repr__(self) -> str:
+        if self.is_foreign:
+            return f"<Lazy {self.function or type(self.value).__name__}>"
+        return f"<Lazy {_core.tree_text(*linearize([self]), self.rules)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As a flat list, because pickle recurses and a chain of operators may be long.
+        nodes = list(self.walk())
+        position = {id(node): i for i, node in enumerate(nodes)}
+        return _unpickle, (
+            [
+                (node.function, [position[id(x)] for x in node.operands], node.options)
+                if node.function
+                else (None, node.value, (node.label, node.rules))
+                for node in nodes
+            ],
+        )
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        if copy is False:
+            raise ValueError("a lazy tree has no memory to share")
+        return np.asarray(self.materialize(), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *args: Any, **kwargs: Any) -> Any:
+        out = kwargs.get("out", ())
+        if any(isinstance(array, Lazy) for array in (*out, *args[: method == "at"])):
+            raise TypeError("a lazy tree cannot be written to")
+        if method == "__call__" and len(out) == 1 and len(kwargs) == 1:
+            tree = super().__array_ufunc__(ufunc, method, *args)
+            if isinstance(tree, Lazy):
+                return tree.materialize(out[0])
+        return super().__array_ufunc__(ufunc, method, *args, **kwargs)
+
+    def _computed(self) -> Any:
+        return self.materialize()
+
+    def _dispatch(
+        self,
+        name: str | None,
+        plainly: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: Mapping[str, Any],
+    ) -> Any:
+        if fused := translate(name, args, kwargs):
+            return node(*fused)
+        args, kwargs = replace_within((args, dict(kwargs)), _computed_if_lazy)
+        return plainly(*args, **kwargs)
+
+
+def _computed_if_lazy(value: Any) -> Any:
+    return value.materialize() if isinstance(value, Lazy) else value
+
+
+def leaf(value: Any, label: str | None = None, rules: Rules | None = None) -> Lazy:
+    self = object.__new__(Lazy)
+    self.function, self.operands, self.options = None, (), {}
+    self.value, self.label, self.rules = value, label, rules or {}
+    self.is_foreign = not _core.is_plain(value) and _foreign.claims(value)
+    self._description = (
+        None
+        if self.is_foreign
+        else _core.describe_tree(((None, as_plain(value, label), None),), (0,), self.rules)
+    )
+    return self
+
+
+def node(function: str, operands: Iterable[Any], options: Mapping[str, Any]) -> Lazy:
+    """Make a call from the parts of another, or of a `Call`. Operands need not be lazy."""
+    self = object.__new__(Lazy)
+    self.function, self.options, self.value, self.label = function, options, None, None
+    self.operands = tuple([x if isinstance(x, Lazy) else leaf(x) for x in operands])
+    self.rules = shared_rules(self.operands)
+    self.is_foreign = any([x.is_foreign for x in self.operands])  # noqa: C419 (it is quicker)
+    self._description = None if self.is_foreign else _describe(self)
+    return self
+
+
+def _describe(call: Lazy) -> tuple[Shape, np.dtype[Any], bool]:
+    """Check one call over the shapes and dtypes of its operands, whatever lies below them."""
+    steps: list[Step] = []
+    for operand in call.operands:
+        shape, dtype, is_weak = operand._described()
+        if call.function == "reshape" or (is_weak and operand.function):
+            # Here what lies below does matter: the strides, or the value of a weak number.
+            return _core.describe_tree(*linearize([call]), call.rules)
+        steps.append((None, operand.value, None) if is_weak else ("layout", shape, dtype))
+    steps.append((call.function, _POSITIONS[len(steps)], call.options))
+    return _core.describe_tree(tuple(steps), (len(steps) - 1,), call.rules)
+
+
+def shared_rules(trees: Sequence[Lazy]) -> Rules:
+    """A tree has one set of rules, which a leaf without any takes on."""
+    rules = next((tree.rules for tree in trees if tree.rules), Rules())
+    if rules and any(tree.rules != rules for tree in trees if tree.rules or tree.function):
+        raise ValueError("trees built with different `strict` or `align` cannot be combined")
+    return rules
+
+
+def walk(trees: Sequence[Lazy]) -> Iterator[Lazy]:
+    seen: set[int] = set()
+    stack = [(tree, False) for tree in reversed(trees)]
+    while stack:
+        current, operands_done = stack.pop()
+        if operands_done:
+            yield current
+        elif id(current) not in seen:
+            seen.add(id(current))
+            stack.append((current, True))
+            stack += [(operand, False) for operand in reversed(current.operands)]
+
+
+def rebuild(trees: Sequence[Lazy], replace: Callable[[Lazy], Any]) -> list[Lazy]:
+    """`Lazy.rebuild` for several trees, which go on sharing what they shared."""
+    built: dict[int, Lazy] = {}
+    for old in walk(trees):
+        if old.function:
+            new = node(old.function, [built[id(x)] for x in old.operands], old.options)
+        elif (new := replace(old)) is None:
+            new = old
+        elif not isinstance(new, Lazy):
+            new = leaf(new, old.label, old.rules)
+        built[id(old)] = new
+    return [built[id(tree)] for tree in trees]
+
+
+def linearize(trees: Sequence[Lazy]) -> tuple[tuple[Step, ...], tuple[int, ...]]:
+    """List plain trees as steps for the extension, with the position of each root."""
+    steps: list[Step] = []
+    position: dict[int, int] = {}
+    converted = []
+    for current in walk(trees):
+        position[id(current)] = len(steps)
+        if current.function:
+            operands = tuple([position[id(x)] for x in current.operands])
+            steps.append((current.function, operands, current.options))
+        else:
+            plain = as_plain(current.value, current.label)
+            steps.append((None, plain, current.label))
+            if plain is not current.value:
+                converted.append(current.value)
+    if converted:
+        check_indexes(converted)
+    return tuple(steps), tuple([position[id(tree)] for tree in trees])
+
+
+def _unpickle(steps: list[Step]) -> Lazy:
+    nodes: list[Lazy] = []
+    for function, subject, details in steps:
+        if function:
+            nodes.append(node(function, [nodes[i] for i in subject], details))
+        else:
+            nodes.append(leaf(subject, *details))
+    return nodes[-1]
+
+
+def rules_of(strict: bool = False, align: Align = "trailing") -> Rules:
+    """Leave out the defaults, so that equal rules compare equal."""
+    rules: Rules = {"strict": True} if strict else {}
+    if align != "trailing":
+        rules["align"] = align
+    return rules
+
+
+def lazy(
+    operand: Any, label: str | None = None, *, strict: bool = False, align: Align = "trailing"
+) -> Lazy:
+    """Start a lazy tree. The operand is not copied, and is read when the tree is materialized.
+
+    `label` names it in printed trees and explanations. `strict` and `align` are as in
+    `evaluate`, and hold for every call that is built on this leaf.
+    """
+    rules = rules_of(strict, align)
+    if not isinstance(operand, Lazy):
+        return leaf(operand, label, rules)
+    if label or rules:
+        raise ValueError("this is a lazy tree already: give a label or rules to its leaves")
+    return operand
+
+
+def call(function: str, /, *args: Any, **kwargs: Any) -> Lazy:
+    """Call one of the engine's functions by name, lazily: `call("erf", x)`."""
+    translator = TRANSLATORS.get(_core.function_named(function) or function)
+    if translator is None:
+        raise ValueError(f"there is no function {function!r}")
+    return node(*translator(*args, **kwargs))
+
+
+def materialize(*trees: Any, **options: Unpack[RunOptions]) -> tuple[Any, ...]:
+    """Compute several trees, giving a tuple. Those of one shape share a pass.
+
+    `out` is a tuple of arrays, and every operand is read before any of them is written.
+    """
+    nodes = [lazy(tree) for tree in trees]
+    chosen: Options = {**options, **shared_rules(nodes)}
+    if any(tree.is_foreign for tree in nodes):
+        return _foreign.claimant().materialize(nodes, chosen)
+    return _core.materialize_trees(*linearize(nodes), chosen) if nodes else ()

@@ -1,0 +1,182 @@
+/* What the files of the extension share. As usual in Python's C API, a function that fails
+ * returns NULL or false with an exception set. */
+#ifndef FUSECAST_PYTHON_BINDING_H
+#define FUSECAST_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL fusecast_numpy_api
+#ifndef DEFINE_NUMPY_API
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include <string.h>
+
+#include "fusecast/explain.h"
+#include "fusecast/fusecast.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* ---- errors.c ---- */
+
+/* Raises what NumPy would, unless a callback has raised already. Returns NULL. */
+PyObject *raise_error(const fc_error *error);
+/* False, with the exception raised, for an error node. */
+bool check_tree(const fc_expr *tree);
+
+/* ---- options.c ---- */
+
+typedef enum parameter {
+    ARG_FORMULA,
+    ARG_LOCAL_DICT,
+    ARG_GLOBAL_DICT,
+    ARG_OUT,
+    ARG_ORDER,
+    ARG_CASTING,
+    ARG_STRICT,
+    ARG_ALIGN,
+    ARG_MEMORY_CAP,
+    ARG_ELEMENT_CAP,
+    ARG_COUNT
+} parameter;
+
+/* The arguments of `evaluate` as given: borrowed, and NULL where left out or None. */
+typedef struct arguments {
+    PyObject *given[ARG_COUNT];
+} arguments;
+
+typedef struct options {
+    PyObject *out; /* borrowed, or NULL */
+    NPY_ORDER order;
+    fc_casting casting;
+    unsigned rules;
+    size_t memory_cap, element_cap;
+} options;
+
+bool init_options(void);
+/* Fills in what a vectorcall gives. Its positional arguments are those from `first` to `last`. */
+bool read_arguments(PyObject *const *values, Py_ssize_t count, PyObject *keywords, parameter first,
+                    parameter last, arguments *into);
+/* Options cross to Python and back as a dict of keywords. */
+PyObject *options_as_dict(const arguments *from);
+bool options_from_dict(PyObject *dict, options *into);
+bool options_from_arguments(const arguments *from, options *into);
+
+/* ---- evaluation.c ---- */
+
+/* One call from Python: its graph, which starts on the stack, and its hold on the GIL. */
+typedef struct evaluation {
+    options options;
+    fc_graph *graph;
+    PyObject *context;        /* a capsule, so that set_num_threads cannot free it under us */
+    ptrdiff_t largest;        /* the elements of the largest operand or result */
+    bool fortran_operands;    /* every array so far is in Fortran order, for order="A" */
+    PyThreadState *released;  /* set while the GIL is released */
+    struct evaluation *outer; /* the one that a signal handler or a hook interrupted */
+    _Alignas(max_align_t) char buffer[8192];
+} evaluation;
+
+bool init_evaluations(void);
+/* `self->options` has been set. After success, `evaluation_end` must follow. */
+bool evaluation_begin(evaluation *self);
+void evaluation_end(evaluation *self);
+/* Zero or more items that live until the evaluation ends. */
+void *evaluation_allocate(evaluation *self, size_t count, size_t item_size);
+/* These bracket a run of the engine, during which the GIL may be released. */
+void evaluation_enter_engine(evaluation *self);
+void evaluation_leave_engine(evaluation *self);
+
+PyObject *set_num_threads(PyObject *module, PyObject *count);
+PyObject *get_num_threads(PyObject *module, PyObject *unused);
+
+/* ---- operands.c ---- */
+
+/* FC_NO_DTYPE for a dtype that the library does not have. */
+fc_dtype dtype_from_numpy(const PyArray_Descr *descr);
+PyArray_Descr *dtype_to_numpy(fc_dtype dtype);
+fc_view view_of_array(PyArrayObject *array);
+/* Whether it is exactly an ndarray, a NumPy scalar or a Python number, of a dtype that we have. */
+bool is_plain(PyObject *value);
+/* Borrows an array's memory, so the caller keeps `value` alive. It may give an error node. */
+const fc_expr *leaf_of(evaluation *self, PyObject *value);
+
+/* ---- memory.c ---- */
+
+bool init_memory(void);
+/* An ndarray that owns 64-byte aligned memory from the library. NULL strides mean C order. */
+PyObject *new_array(fc_dtype dtype, fc_shape shape, const ptrdiff_t *strides);
+
+/* ---- results.c ---- */
+
+/* Each runs into `options.out` or into new arrays. Trees always give a tuple. */
+PyObject *run_trees(evaluation *self, const fc_expr *const *trees, size_t count);
+/* `operands` are the objects that the program was bound to, NULL where a name is unbound. */
+PyObject *run_program(evaluation *self, const fc_program *program, PyObject *const *operands,
+                      size_t operand_count);
+
+/* ---- formulas.c ---- */
+
+typedef struct formula {
+    PyObject_HEAD fc_formula *parsed;
+    PyObject *text;
+    PyObject *names; /* a tuple of interned strings */
+} formula;
+
+extern PyTypeObject *formula_type;
+bool init_formulas(void);
+/* A new reference to the formula that `source` is, or whose text it is. */
+formula *formula_of(PyObject *source);
+
+/* ---- scopes.c ---- */
+
+/* Where names are looked up: in `locals`, then in `globals`. Either may be NULL. */
+typedef struct scope {
+    PyObject *locals, *globals;
+    PyFrameObject *frame; /* the caller's, if `locals` came from it */
+} scope;
+
+bool init_scopes(void);
+bool scope_open(scope *self, PyObject *local_dict, PyObject *global_dict);
+void scope_close(scope *self);
+/* `*value` becomes a new reference, or NULL for a name that is not there. */
+bool scope_find(const scope *self, PyObject *name, PyObject **value);
+/* A list of its keys. */
+PyObject *scope_names(const scope *self);
+
+/* ---- steps.c ---- */
+
+/* Builds the steps that fusecast._lazy.linearize lists, and returns the nodes of those whose
+ * positions are in the tuple `roots`, NULL for None. They may be error nodes. */
+const fc_expr **build_steps(evaluation *self, PyObject *steps, PyObject *roots);
+/* Copies a tuple of at most FC_MAX_RANK integers into `lengths`, which backs `shape`. */
+bool shape_from_tuple(PyObject *tuple, ptrdiff_t *lengths, fc_shape *shape);
+
+/* ---- trees.c ---- */
+
+PyObject *materialize_trees(PyObject *module, PyObject *args);
+PyObject *describe_tree(PyObject *module, PyObject *args);
+PyObject *explain_tree(PyObject *module, PyObject *args);
+PyObject *tree_text(PyObject *module, PyObject *args);
+PyObject *broadcast_shapes(PyObject *module, PyObject *args);
+
+/* ---- evaluate.c ---- */
+
+PyObject *evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
+PyObject *re_evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count,
+                      PyObject *keywords);
+PyObject *explain(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
+PyObject *run_formula(PyObject *module, PyObject *args);
+
+/* ---- history.c ---- */
+
+/* Each thread remembers its last formula and options for re_evaluate, but no array. */
+bool init_history(void);
+bool remember_call(formula *parsed, const arguments *call);
+/* Fills in what `call` leaves out. It borrows from the tuple returned. */
+PyObject *recall_call(arguments *call);
+
+#endif

@@ -1,0 +1,116 @@
+/* The life of one call: its context and graph, the GIL, and Ctrl-C. */
+#include "binding.h"
+
+#include <time.h>
+
+/* Below this, taking the GIL back from a busy thread costs far more than the work. */
+enum { ELEMENTS_WORTH_RELEASING = 2048 };
+/* Each look at the signals takes the GIL, and may wait 5 ms for it. */
+static const double seconds_between_signal_checks = 0.05;
+
+static PyObject *shared_context;
+static int thread_limit; /* 0 for the library's default */
+static _Thread_local evaluation *running;
+static _Thread_local double last_signal_check;
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + ((double)now.tv_nsec * 1e-9);
+}
+
+/* Small operands can broadcast to long work, so this also releases a GIL that is still held. */
+static bool keep_going(void *data, uint64_t done, uint64_t total) {
+    (void)data, (void)done, (void)total;
+    evaluation *self = running;
+    double now = seconds_now();
+    if (!self || now - last_signal_check < seconds_between_signal_checks) return true;
+    last_signal_check = now;
+    if (self->released) PyEval_RestoreThread(self->released);
+    bool interrupted = PyErr_CheckSignals() < 0;
+    self->released = PyEval_SaveThread();
+    return !interrupted;
+}
+
+static void free_context(PyObject *capsule) {
+    fc_context_free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+static PyObject *new_context(int threads, size_t memory_cap, size_t element_cap) {
+    fc_context *context = fc_context_new(NULL);
+    if (!context) return PyErr_NoMemory();
+    fc_context_set_threads(context, threads);
+    fc_context_set_memory_cap(context, memory_cap);
+    fc_context_set_element_cap(context, element_cap);
+    fc_context_set_progress(context, keep_going, NULL);
+    PyObject *capsule = PyCapsule_New(context, NULL, free_context);
+    if (!capsule) fc_context_free(context);
+    return capsule;
+}
+
+bool init_evaluations(void) {
+    shared_context = new_context(0, SIZE_MAX, SIZE_MAX);
+    return shared_context != NULL;
+}
+
+bool evaluation_begin(evaluation *self) {
+    const options *chosen = &self->options;
+    self->context = chosen->memory_cap == SIZE_MAX && chosen->element_cap == SIZE_MAX
+                        ? Py_NewRef(shared_context)
+                        : new_context(thread_limit, chosen->memory_cap, chosen->element_cap);
+    if (!self->context) return false;
+    self->largest = 0;
+    self->fortran_operands = true;
+    self->released = NULL;
+    self->graph = fc_graph_new_with(
+        &(fc_graph_options){sizeof(fc_graph_options), PyCapsule_GetPointer(self->context, NULL),
+                            chosen->rules, self->buffer, sizeof self->buffer});
+    if (self->graph) return true;
+    Py_DECREF(self->context);
+    PyErr_NoMemory();
+    return false;
+}
+
+void evaluation_end(evaluation *self) {
+    fc_graph_free(self->graph);
+    Py_DECREF(self->context);
+}
+
+void *evaluation_allocate(evaluation *self, size_t count, size_t item_size) {
+    void *items = fc_graph_allocate(self->graph, (count ? count : 1) * item_size);
+    return items ? items : PyErr_NoMemory();
+}
+
+void evaluation_enter_engine(evaluation *self) {
+    self->outer = running;
+    running = self;
+    if (self->largest >= ELEMENTS_WORTH_RELEASING) self->released = PyEval_SaveThread();
+}
+
+void evaluation_leave_engine(evaluation *self) {
+    if (self->released) PyEval_RestoreThread(self->released);
+    self->released = NULL;
+    running = self->outer;
+}
+
+PyObject *get_num_threads(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    return PyLong_FromLong(fc_context_threads(PyCapsule_GetPointer(shared_context, NULL)));
+}
+
+PyObject *set_num_threads(PyObject *module, PyObject *count) {
+    int threads = 0;
+    if (count != Py_None) {
+        if (!PyArg_Parse(count, "i", &threads)) return NULL;
+        if (threads < 1)
+            return PyErr_Format(PyExc_ValueError, "the number of threads must be 1 or more, not %d",
+                                threads);
+    }
+    PyObject *context = new_context(threads, SIZE_MAX, SIZE_MAX);
+    if (!context) return NULL;
+    PyObject *previous = get_num_threads(module, NULL);
+    Py_DECREF(shared_context);
+    shared_context = context;
+    thread_limit = threads;
+    return previous;
+}

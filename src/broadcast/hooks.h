@@ -3,7 +3,7 @@
 #define FC_BROADCAST_HOOKS_H
 
 #include "core/array.h"
-#include "expr/node.h"
+#include "expr/graph.h"
 
 /* The hook of a style, or NULL. */
 #define FC_HOOK(style, hook) ((style).type ? (style).type->hook : NULL)
@@ -59,8 +59,6 @@ static inline void fc_outside_leaf(fc_expr *leaf, fc_graph *graph, const fc_view
 /* Discards what was built in `graph` since `mark` was copied from it. If nothing was, the graph is
  * only read. */
 void fc_graph_rewind(fc_graph *graph, const fc_graph *mark);
-
-fc_style fc_array_style(const fc_array *array);
 
 /* Counts a copy of `x` in `held`, and refuses it if that passes the memory cap. */
 fc_status fc_hold_copy(const fc_expr *x, size_t *held, fc_error *error);

@@ -62,10 +62,13 @@ void fc_integer_shift_right(const fc_integer *x, int bits, fc_integer *result);
 void fc_integer_divide(const fc_integer *a, const fc_integer *b, fc_integer *quotient,
                        fc_integer *remainder);
 
+/* In decimal, with "..." for the digits that do not fit. `size` is at least 8. */
+const char *fc_integer_text(const fc_integer *x, char *buffer, size_t size);
+
 /* Both are correctly rounded, and infinite when out of range. `b` is not 0. */
 fc_float fc_integer_to_float(const fc_integer *x);
 fc_float fc_integer_ratio(const fc_integer *a, const fc_integer *b);
-/* `whole` is finite and has no fraction. */
-void fc_integer_from_float(fc_integer *x, fc_float whole);
+/* The whole part of a finite value. */
+void fc_integer_from_float(fc_integer *x, fc_float value);
 
 #endif

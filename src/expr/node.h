@@ -14,7 +14,8 @@ enum {
     FC_TREE_REDUCES = 2,
     FC_TREE_HAS_ARRAY = 4,
     FC_TREE_HAS_PARAMETER = 8,
-    FC_TREE_FOREIGN = 16 /* a style gave a shape or a value that the engine cannot compute */
+    FC_TREE_FOREIGN = 16, /* a style gave a shape or a value that the engine cannot compute */
+    FC_TREE_PERMUTED = 32 /* the strides of a leaf do not descend, as in Fortran order */
 };
 
 typedef struct fc_array_node {
@@ -24,6 +25,7 @@ typedef struct fc_array_node {
     const fc_expr *base;   /* the leaf that this is a view of; itself if it is no view */
     ptrdiff_t offset; /* from the base's first element; `view.data`, unless NULL, includes it */
     bool indirect;    /* elements come through `read` and `write` */
+    bool copied;      /* made by fc_scalar: the element lives in the graph */
     const struct fc_view_step *step; /* how a view was made (expr/view.h); NULL if it is none */
 } fc_array_node;
 
@@ -40,8 +42,10 @@ typedef struct fc_reduction_node {
     fc_dtype computes_in; /* the operand is cast to this first */
     uint32_t axes;        /* bit i: axis i of the operand is reduced */
     bool keepdims;
+    bool whole; /* no axes were named, so an operand of another rank would lose all of its own */
     int ddof;
     fc_dtype requested_dtype;
+    const int *axis_list; /* the same axes, ascending */
 } fc_reduction_node;
 
 /* What an error node carries. If a call or a reduction failed, the node has its operands. */
@@ -103,7 +107,7 @@ static inline const fc_expr *fc_expanded(const fc_expr *x) {
 }
 
 /* Stores a weak number as one element of `dtype`, as NumPy does when it meets an array of that
- * dtype. An integer that does not fit is FC_ERROR_OVERFLOW. */
+ * dtype. An integer that does not fit is FC_ERROR_OVERFLOW; a higher kind is cast. */
 fc_status fc_number_store(const fc_number *number, fc_dtype dtype, void *element, fc_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FC_EXPR_NUMBER_H
 #define FC_EXPR_NUMBER_H
 
+#include "core/dtype.h"
 #include "expr/integer.h"
 #include "expr/node.h"
 
@@ -50,6 +51,13 @@ static inline void fc_number_set_bool(fc_number *number, bool value) {
     number->kind = FC_NUMBER_BOOL;
 }
 
+static inline bool fc_number_truth(const fc_number *number) {
+    if (number->kind < FC_NUMBER_FLOAT) return number->integer.count != 0;
+    return number->real != 0 || number->imag != 0;
+}
+
+extern const fc_failure fc_integer_too_large, fc_integer_past_floats;
+
 /* Reads digits that are valid in `base`, from 2 to 16, and skips underscores. An integer that is
  * too large is FC_ERROR_OVERFLOW, found without reading the rest. */
 fc_status fc_number_set_digits(fc_number *number, const char *digits, size_t length, unsigned base,
@@ -57,6 +65,8 @@ fc_status fc_number_set_digits(fc_number *number, const char *digits, size_t len
 
 /* From one element, of any alignment, of a valid dtype. fc_number_store is the way back. */
 void fc_number_load(fc_number *number, fc_dtype dtype, const void *element);
+
+static inline bool fc_is_comparison(fc_op op) { return op >= FC_EQUAL && op <= FC_GREATER_EQUAL; }
 
 /* Whether `op` on weak numbers alone follows Python and stays weak. */
 bool fc_is_operator(fc_op op);
@@ -67,18 +77,38 @@ bool fc_is_operator(fc_op op);
 fc_status fc_number_apply(fc_op op, const fc_number *a, const fc_number *b, fc_number *result,
                           fc_error *error);
 
+static inline bool fc_has_sign(fc_dtype dtype) {
+    return fc_is_integer(dtype) && dtype % 2 == FC_INT8 % 2;
+}
+
+/* The dtype of the parts of a complex dtype; any other is its own. */
+static inline fc_dtype fc_part_dtype(fc_dtype dtype) {
+    return !fc_is_complex(dtype) ? dtype : dtype == FC_COMPLEX64 ? FC_FLOAT32 : FC_FLOAT64;
+}
+
 fc_number_kind fc_number_kind_of(fc_dtype dtype);
 /* bool, int64, float64 or complex128, or the widest of the kind that this build has. */
 fc_dtype fc_number_dtype(fc_number_kind kind);
 /* Whether an integer or bool is in the range of an integer dtype. */
 bool fc_number_fits(const fc_number *number, fc_dtype dtype);
-/* Whether the number is real and equal to `value`. */
-bool fc_number_equals(const fc_number *number, fc_float value);
+/* The smallest or the largest value of an integer dtype. */
+void fc_number_set_limit(fc_number *number, fc_dtype dtype, bool largest);
+/* The real part, rounded. It is infinite for an integer that is out of range. */
+fc_float fc_number_real(const fc_number *number);
 
-/* As Python prints it, cut to fit. Returns `buffer`. */
+/* As Python prints it, cut to fit `size`, which is at least 8. Returns `buffer`. */
 const char *fc_number_text(const fc_number *number, char *buffer, size_t size);
 
 /* A leaf with a copy of `number`. */
 const fc_expr *fc_number_node(fc_graph *graph, const fc_number *number);
+const fc_expr *fc_float_node(fc_graph *graph, fc_float value);
+
+/* Makes `node` weak. It was given room for a number by fc_node_new, and has its facts. */
+void fc_node_set_number(fc_expr *node, const fc_number *number);
+
+/* Whether `x` is a weak number that no run of a plan can change. */
+static inline bool fc_is_constant_number(const fc_expr *x) {
+    return x->number && !(x->facts & FC_TREE_HAS_PARAMETER);
+}
 
 #endif

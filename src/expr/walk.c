@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "expr/view.h"
+
 /* `size` counts a shared node once per use, so the lists start no larger than this and grow. */
 enum { FIRST_CAPACITY = 64 };
 
@@ -40,11 +42,15 @@ static bool reserve(walker *w, uint32_t capacity) {
     return true;
 }
 
+static const fc_expr *origin(const fc_expr *node, const fc_walk_options *options) {
+    return options->origins ? fc_origin(node) : NULL;
+}
+
 static bool enter(walker *w, const fc_expr *node, const fc_walk_options *options) {
     if (options->expand) node = fc_expanded(node);
     if (*fc_walk_entry(w->walk, node)) return true;
     if (w->walk->count + w->depth == w->capacity && !reserve(w, 2 * w->capacity)) return false;
-    size_t operands = node->operand_count;
+    size_t operands = origin(node, options) ? 1 : node->operand_count;
     if (operands && options->stops_at && options->stops_at(node, options->data)) operands = 0;
     w->stack[w->depth++] = (visit){node, operands};
     return true;
@@ -65,7 +71,8 @@ bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, 
             const fc_expr *node = top->node;
             if (top->operands_left) {
                 size_t next = node->operand_count - top->operands_left--;
-                if (!enter(&w, node->operands[next], options)) return false;
+                const fc_expr *below = origin(node, options);
+                if (!enter(&w, below ? below : node->operands[next], options)) return false;
             } else {
                 uint32_t *entry = fc_walk_entry(walk, node);
                 walk->nodes[walk->count++] = node;

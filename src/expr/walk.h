@@ -16,11 +16,15 @@ typedef struct fc_walk_options {
     /* Whether to list a node without going into its operands. NULL goes into all. */
     bool (*stops_at)(const fc_expr *node, const void *data);
     const void *data;
+    bool origins; /* go from a view or a restyled node to what it was made from, as its operand */
 } fc_walk_options;
 
 /* Takes time and arena memory in proportion to the distinct nodes. False when out of memory. */
 bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, size_t root_count,
                    const fc_walk_options *options);
+
+/* Stack for the arena of a pass over a tree, so that a small tree needs no allocation. */
+enum { FC_WALK_BYTES = FC_CONFIG_PLAN_BYTES / 8 };
 
 #define FC_NOT_WALKED UINT32_MAX
 

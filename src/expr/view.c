@@ -1,0 +1,133 @@
+#include "expr/view.h"
+
+#include "core/shape.h"
+#include "expr/call.h"
+#include "expr/typing.h"
+
+static const char *const names[] = {"slice",        "transpose", "reshape",
+                                    "broadcast_to", "real",      "imag"};
+
+fc_status fc_view_layout(const fc_view_request *request, const ptrdiff_t *strides, size_t item_size,
+                         fc_layout *layout, fc_error *error) {
+    fc_shape source = request->source;
+    switch (request->kind) {
+    case FC_VIEW_TRANSPOSE:
+        return fc_layout_transpose(source, strides, request->axes, layout, error);
+    case FC_VIEW_RESHAPE:
+        return fc_layout_reshape(source, strides, item_size, request->target, layout, error);
+    case FC_VIEW_BROADCAST:
+        return fc_layout_broadcast_to(source, strides, item_size, request->target, request->rules,
+                                      layout, error);
+    default:
+        return fc_layout_slice(source, strides, request->indices, request->count, layout, error);
+    }
+}
+
+const fc_expr *fc_view_leaf(fc_view_step step, const fc_layout *layout) {
+    const fc_expr *parent = step.parent;
+    const fc_array_node *source = &parent->as.array;
+    fc_view_kind kind = step.request->kind;
+    fc_view view = {source->view.data, parent->dtype, source->view.flags, fc_layout_shape(layout),
+                    layout->strides};
+    ptrdiff_t offset = layout->offset;
+    if (kind == FC_VIEW_BROADCAST) view.flags |= FC_READ_ONLY;
+    if (kind >= FC_VIEW_REAL) view.dtype = fc_part_dtype(view.dtype);
+    if (kind == FC_VIEW_IMAG && parent->elements) offset += (ptrdiff_t)fc_item_size(view.dtype);
+    if (view.data) view.data = (char *)view.data + offset;
+
+    const fc_view_step *record = fc_graph_copy(parent->graph, &step, sizeof step);
+    fc_expr *leaf = record ? fc_leaf_new(parent->graph, &view, fc_shape_size(view.shape)) : NULL;
+    if (!leaf) return fc_no_node(parent->graph);
+    leaf->as.array.array = source->array;
+    leaf->as.array.base = source->base;
+    leaf->as.array.offset = source->offset + offset;
+    leaf->as.array.indirect = source->indirect;
+    leaf->as.array.step = record;
+    return leaf;
+}
+
+/* A copy of a valid request that lives in `graph`, or NULL. */
+static const fc_view_request *keep(fc_graph *graph, const fc_view_request *request) {
+    fc_view_request copy = *request;
+    size_t rank = (size_t)copy.source.rank, target_rank = (size_t)copy.target.rank;
+    copy.indices = fc_graph_copy(graph, copy.indices, copy.count * sizeof(fc_index));
+    copy.source.lengths = fc_graph_copy(graph, copy.source.lengths, rank * sizeof(ptrdiff_t));
+    copy.target.lengths =
+        fc_graph_copy(graph, copy.target.lengths, target_rank * sizeof(ptrdiff_t));
+    if (copy.axes) copy.axes = fc_graph_copy(graph, copy.axes, rank * sizeof(int));
+    if (!copy.indices || !copy.source.lengths || !copy.target.lengths ||
+        (request->axes && !copy.axes))
+        return NULL;
+    return fc_graph_copy(graph, &copy, sizeof copy);
+}
+
+/* ---- Stretching ---- */
+
+static const _Alignas(FC_LARGEST_ITEM) unsigned char constant_true[FC_LARGEST_ITEM] = {1};
+static const ptrdiff_t no_strides[FC_CONFIG_RANK];
+
+static const fc_expr *constant_leaf(fc_graph *graph, fc_dtype dtype, fc_shape shape) {
+    fc_view view = {(void *)constant_true, dtype, FC_READ_ONLY, shape, no_strides};
+    return fc_wrap_view(graph, &view);
+}
+
+bool fc_is_stretcher(const fc_expr *leaf) {
+    return leaf->kind == FC_EXPR_ARRAY && leaf->as.array.view.data == constant_true;
+}
+
+const fc_expr *fc_stretch(const fc_expr *x, fc_shape shape) {
+    if (fc_failed(x) || fc_same_shape(x->shape, shape)) return x;
+    if (x->number) x = fc_as(x, x->dtype);
+    if (fc_failed(x)) return x;
+    const fc_expr *operands[] = {constant_leaf(x->graph, FC_BOOL, shape), x, x};
+    return fc_plain_call(&(fc_call){x->graph, FC_WHERE, .operands = operands, .count = 3});
+}
+
+/* ---- Views of any node ---- */
+
+static const fc_expr *view_of_tree(const fc_expr *x, const fc_view_request *request,
+                                   fc_shape shape) {
+    if (fc_shape_size(shape) == 0) return constant_leaf(x->graph, x->dtype, shape);
+    if (request->kind == FC_VIEW_BROADCAST && !x->style.type) return fc_stretch(x, shape);
+    fc_placement placement = {.rank = (int8_t)shape.rank};
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        placement.axes[axis] = (int8_t)(x->shape.lengths[axis] == 1 ? FC_UNIT_AXIS : axis);
+    return fc_stretch(fc_push_view(x, request, &placement), shape);
+}
+
+const fc_expr *fc_view_of(const fc_expr *x, const fc_view_request *request) {
+    x = fc_or_missing(x);
+    if (fc_failed(x)) return x;
+    bool leaf = x->kind == FC_EXPR_ARRAY;
+    fc_view_request completed = *request;
+    completed.source = x->shape;
+    completed.rules = x->graph->rules;
+    fc_error error;
+    fc_layout layout;
+    fc_status status;
+    if ((x->style.type && x->style.type->kind == FC_FREE_STYLE) || x->facts & FC_TREE_FOREIGN)
+        status = fc_fail(&error, FC_ERROR_STYLE,
+                         "%s: only its style can compute this operand, so it has no views",
+                         names[request->kind]);
+    else
+        status = fc_view_layout(&completed, leaf ? x->as.array.view.strides : no_strides,
+                                leaf && x->as.array.indirect ? 1 : fc_item_size(x->dtype), &layout,
+                                &error);
+    if (status) return fc_refuse_on(x, names[request->kind], &error);
+
+    const fc_view_request *kept = keep(x->graph, &completed);
+    if (!kept) return fc_no_node(NULL);
+    if (leaf) return fc_view_leaf((fc_view_step){x, kept, NULL}, &layout);
+    return view_of_tree(x, kept, fc_layout_shape(&layout));
+}
+
+const fc_expr *fc_view_again(const fc_expr *view, const fc_expr *x) {
+    const fc_view_step *step = view->as.array.step;
+    if (!fc_same_shape(x->shape, step->parent->shape))
+        return fc_refuse(x->graph, FC_ERROR_SHAPE,
+                         "rebuild: a leaf under a view of a call must keep its shape %s, not %s",
+                         FC_SHAPE_TEXT(step->parent->shape), FC_SHAPE_TEXT(x->shape));
+    const fc_view_request *kept = keep(x->graph, step->request);
+    if (!kept) return fc_no_node(NULL);
+    return fc_stretch(fc_push_view(x, kept, step->placement), view->shape);
+}

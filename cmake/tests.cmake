@@ -24,7 +24,8 @@ endforeach()
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE src tests/c ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(test_settings INTERFACE
-  ${definitions} TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  ${definitions} TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
+  $<$<BOOL:${CMAKE_CROSSCOMPILING}>:TEST_EMULATED>)
 target_link_libraries(test_settings INTERFACE
   fusecast ${CMOCKA_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -132,8 +132,16 @@ static void work_finishes_when_no_thread_can_start(void **state) {
     assert_true(holds_in_a_child(works_alone_until_threads_can_start));
 }
 
+/* qemu-user 7.2 aborts when the child of a threaded process starts a thread. */
+static void skip_if_emulated(void) {
+#ifdef TEST_EMULATED
+    skip();
+#endif
+}
+
 static void a_child_starts_workers_of_its_own(void **state) {
     (void)state;
+    skip_if_emulated();
     assert_true(holds_in_a_child(all_workers_join_in));
     assert_true(all_workers_join_in());
 }
@@ -154,6 +162,7 @@ static void fork_on_another_thread(tally *t) {
 
 static void another_thread_may_fork_during_a_job(void **state) {
     (void)state;
+    skip_if_emulated();
     tally t = {.company = WORKERS, .interruption = fork_on_another_thread};
     assert_true(counts_each_item_once(&t, WORKERS));
 }
@@ -162,6 +171,7 @@ static void fork_here(tally *t) { t->child = fork(); }
 
 static void a_job_that_forks_finishes_in_both_processes(void **state) {
     (void)state;
+    skip_if_emulated();
     tally t = {.company = WORKERS, .interruption = fork_here};
     bool right = counts_each_item_once(&t, WORKERS) && all_workers_join_in();
     if (t.child == 0) _exit(!right);
@@ -171,12 +181,11 @@ static void a_job_that_forks_finishes_in_both_processes(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_child_starts_workers_of_its_own),
+        cmocka_unit_test(work_finishes_when_no_thread_can_start),
         cmocka_unit_test(workers_come_whether_new_spinning_or_asleep),
         cmocka_unit_test(callers_contend_for_the_pool),
         cmocka_unit_test(a_caller_who_finds_it_busy_works_alone),
         cmocka_unit_test(workers_block_signals_but_not_faults),
-        cmocka_unit_test(work_finishes_when_no_thread_can_start),
         cmocka_unit_test(a_child_starts_workers_of_its_own),
         cmocka_unit_test(another_thread_may_fork_during_a_job),
         cmocka_unit_test(a_job_that_forks_finishes_in_both_processes),

@@ -112,6 +112,6 @@ void fc_column_write(const fc_column *column, const void *element, char *text) {
         text += write_real(&column->part[i], value.part[i], dtype, i == 1, text);
     if (parts > 0) return;
     char digits[FC_NUMBER_TEXT];
-    (void)snprintf(text, FC_NUMBER_TEXT, "%*s", column->integer_width,
-                   fc_element_text(column->dtype, element, digits, sizeof digits));
+    snprintf(text, FC_NUMBER_TEXT, "%*s", column->integer_width,
+             fc_element_text(column->dtype, element, digits, sizeof digits));
 }

@@ -16,7 +16,7 @@ double fc_round_to_dtype(double value, fc_dtype dtype) {
     if (dtype == FC_FLOAT32) return (float)value;
     if (dtype != FC_FLOAT16 || !isfinite(value)) return value;
     int exponent = 0;
-    (void)frexp(value, &exponent);
+    frexp(value, &exponent);
     int last_bit = exponent - 11 < -24 ? -24 : exponent - 11;
     return ldexp(rint(ldexp(value, -last_bit)), last_bit);
 }
@@ -25,7 +25,7 @@ double fc_round_to_dtype(double value, fc_dtype dtype) {
  * skipped when its text is read here, and avoided when text is handed to it. */
 static scaled round_to_digits(double value, int digits) {
     char text[48];
-    (void)snprintf(text, sizeof text, "%.*e", digits - 1, value);
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
     scaled number = {0, 0};
     const char *at = text;
     for (; *at != 'e'; at++)
@@ -37,7 +37,7 @@ static scaled round_to_digits(double value, int digits) {
 
 static bool reads_back(scaled number, double value, fc_dtype dtype) {
     char text[48];
-    (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", number.significand, number.scale);
+    snprintf(text, sizeof text, "%" PRIu64 "e%d", number.significand, number.scale);
     if (dtype == FC_FLOAT32) return (double)strtof(text, NULL) == value;
     return fc_round_to_dtype(strtod(text, NULL), dtype) == value;
 }

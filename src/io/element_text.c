@@ -32,24 +32,24 @@ static void write_complex(const double *part, fc_dtype dtype, char *buffer, size
     write_real(real, part[0], dtype, 0);
     write_real(imaginary, part[1], dtype, 0);
     if (part[0] == 0 && !signbit(part[0]))
-        (void)snprintf(buffer, size, "%sj", imaginary);
+        snprintf(buffer, size, "%sj", imaginary);
     else
-        (void)snprintf(buffer, size, "(%s%s%sj)", real, imaginary[0] == '-' ? "" : "+", imaginary);
+        snprintf(buffer, size, "(%s%s%sj)", real, imaginary[0] == '-' ? "" : "+", imaginary);
 }
 
 const char *fc_element_text(fc_dtype dtype, const void *value, char *buffer, size_t size) {
     fc_element element = fc_element_load(dtype, value);
     char real[FC_NUMBER_TEXT];
     switch (fc_dtype_kind(dtype)) {
-    case 'b': (void)snprintf(buffer, size, "%s", element.integer ? "True" : "False"); break;
-    case 'i': (void)snprintf(buffer, size, "%" PRId64, element.integer); break;
-    case 'u': (void)snprintf(buffer, size, "%" PRIu64, element.natural); break;
+    case 'b': snprintf(buffer, size, "%s", element.integer ? "True" : "False"); break;
+    case 'i': snprintf(buffer, size, "%" PRId64, element.integer); break;
+    case 'u': snprintf(buffer, size, "%" PRIu64, element.natural); break;
     case 'c': write_complex(element.part, fc_element_part(dtype), buffer, size); break;
     case 'f':
         write_real(real, element.part[0], dtype, 1);
-        (void)snprintf(buffer, size, "%s", real);
+        snprintf(buffer, size, "%s", real);
         break;
-    default: (void)snprintf(buffer, size, "?"); break;
+    default: snprintf(buffer, size, "?"); break;
     }
     return buffer;
 }

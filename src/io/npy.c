@@ -47,7 +47,7 @@ static fc_status write_elements(const fc_array *array, FILE *file, fc_error *err
         if (count > total - first) count = total - first;
         fc_status status = fc_elements_read(array, first, count, chunk, error);
         if (status != FC_OK) return status;
-        (void)fwrite(chunk, size, (size_t)count, file);
+        fwrite(chunk, size, (size_t)count, file);
     }
     return fc_stream_finish(file, error);
 }

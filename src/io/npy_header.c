@@ -82,7 +82,7 @@ static fc_status read_dtype(scanner *in, fc_npy_header *header) {
     for (int number = FC_BOOL; number <= FC_COMPLEX128; number++) {
         fc_dtype dtype = (fc_dtype)number;
         char name[WORD_BYTES];
-        (void)snprintf(name, sizeof name, "%c%zu", fc_dtype_kind(dtype), fc_dtype_size(dtype));
+        snprintf(name, sizeof name, "%c%zu", fc_dtype_kind(dtype), fc_dtype_size(dtype));
         if (strcmp(code, name) != 0) continue;
         header->dtype = dtype;
         header->byte_swapped = text[0] == OTHER_ORDER && fc_dtype_size(dtype) > 1;
@@ -115,7 +115,7 @@ static fc_status read_shape(scanner *in, fc_npy_header *header) {
                 __builtin_add_overflow(length, in->next - '0', &length))
                 return too_large(in->error);
         header->lengths[header->rank++] = length;
-        (void)accept(in, 'L'); /* Python 2 wrote long integers so */
+        accept(in, 'L'); /* Python 2 wrote long integers so */
         if (!accept(in, ',') && peek(in) != ')') return malformed(in, "',' or ')' in the shape");
     }
     return FC_OK;
@@ -234,7 +234,6 @@ fc_status fc_npy_write_header(const fc_npy_header *header, FILE *file, fc_error 
     int length = write_dictionary(header, text, sizeof text) + 1;
     int padding = HEADER_ALIGNMENT - (SIGNATURE_BYTES + 4 + length) % HEADER_ALIGNMENT;
     length += padding;
-    (void)fprintf(file, SIGNATURE "%c%c%c%c%s%*s\n", 1, 0, length % 256, length / 256, text,
-                  padding, "");
+    fprintf(file, SIGNATURE "%c%c%c%c%s%*s\n", 1, 0, length % 256, length / 256, text, padding, "");
     return fc_stream_finish(file, error);
 }

@@ -53,7 +53,7 @@ static fc_status visit_shown(const fc_array *array, printer *out, visitor *visit
 }
 
 static void repeat(const printer *out, char character, int count) {
-    for (int i = 0; i < count; i++) (void)fputc(character, out->file);
+    for (int i = 0; i < count; i++) fputc(character, out->file);
 }
 
 static void start_line(printer *out, int newlines, int indent) {
@@ -72,7 +72,7 @@ static void put_word(printer *out, const char *word, int rank) {
     }
     int visible = length;
     while (word[visible - 1] == ' ') visible--;
-    (void)fprintf(out->file, "%*s%.*s", out->blanks, "", visible, word);
+    fprintf(out->file, "%*s%.*s", out->blanks, "", visible, word);
     out->blanks = length - visible;
     out->position += length;
 }
@@ -99,7 +99,7 @@ static void put_element(printer *out, const cursor *at, const void *element) {
         close_brackets(out, depth);
         start_line(out, depth, at->axis + 1);
         if (at->skipped) {
-            (void)fputs("...", out->file);
+            fputs("...", out->file);
             start_line(out, depth, at->axis + 1);
         }
     } else if (at->skipped) {
@@ -115,14 +115,14 @@ static void put_element(printer *out, const cursor *at, const void *element) {
 static void put_scalar(printer *out, const cursor *at, const void *element) {
     (void)at;
     char text[FC_COLUMN_TEXT];
-    (void)fputs(fc_element_text(out->column.dtype, element, text, sizeof text), out->file);
+    fputs(fc_element_text(out->column.dtype, element, text, sizeof text), out->file);
 }
 
 static fc_status put_array(const fc_array *array, printer *out, fc_error *error) {
     fc_shape shape = fc_array_shape(array);
     if (shape.rank == 0) return visit_shown(array, out, put_scalar, error);
     if (fc_shape_size(shape) == 0) {
-        (void)fputs("[]", out->file);
+        fputs("[]", out->file);
         return FC_OK;
     }
     fc_status status = visit_shown(array, out, survey, error);
@@ -138,6 +138,6 @@ fc_status fc_array_print(const fc_array *array, FILE *file, fc_error *error) {
     printer out = {.file = file, .column = {.dtype = fc_array_dtype(array)}};
     status = put_array(array, &out, error);
     if (status != FC_OK) return status;
-    (void)fputc('\n', file);
+    fputc('\n', file);
     return fc_stream_finish(file, error);
 }

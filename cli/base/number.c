@@ -1,0 +1,127 @@
+#include "base/number.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *skip_sign(const char *at) { return at + (*at == '+' || *at == '-'); }
+
+static const char *skip_digits(const char *at) {
+    while (*at >= '0' && *at <= '9') at++;
+    return at;
+}
+
+static const char *skip_word(const char *at) {
+    if (strncasecmp(at, "infinity", 8) == 0) return at + 8;
+    return strncasecmp(at, "inf", 3) == 0 || strncasecmp(at, "nan", 3) == 0 ? at + 3 : NULL;
+}
+
+/* The end of the real number that starts here, or NULL. Stricter than strtod, which takes hex. */
+static const char *skip_real(const char *text) {
+    const char *start = skip_sign(text);
+    const char *at = skip_digits(start);
+    if (at == start && !(*at == '.' && isdigit((unsigned char)at[1]))) return skip_word(start);
+    if (*at == '.') at = skip_digits(at + 1);
+    if (*at != 'e' && *at != 'E') return at;
+    const char *exponent = skip_sign(at + 1);
+    return isdigit((unsigned char)*exponent) ? skip_digits(exponent) : NULL;
+}
+
+/* Finds where the real and imaginary parts start; either may be NULL. */
+static bool split_parts(const char *text, const char *part[2]) {
+    bool bracketed = *text == '(';
+    part[0] = text + bracketed;
+    part[1] = NULL;
+    const char *at = skip_real(part[0]);
+    if (!at) return false;
+    if (*at == '\0') return !bracketed;
+    if (*at == '+' || *at == '-') {
+        part[1] = at;
+        at = skip_real(at);
+    } else {
+        part[1] = part[0];
+        part[0] = NULL;
+    }
+    return at && strcmp(at, bracketed ? "j)" : "j") == 0;
+}
+
+static bool is_truth(const char *text) {
+    return strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
+}
+
+bool is_number(const char *text) {
+    const char *part[2];
+    return split_parts(text, part) || is_truth(text);
+}
+
+static bool parse_integer(const char *text, number *result) {
+    errno = 0;
+    *result = (number){.dtype = FC_INT64, .value.integer = strtoll(text, NULL, 10)};
+    if (errno == 0) return true;
+    errno = 0;
+    *result = (number){.dtype = FC_UINT64, .value.natural = strtoull(text, NULL, 10)};
+    return errno == 0 && *text != '-';
+}
+
+bool number_parse(const char *text, number *result) {
+    const char *part[2];
+    if (!split_parts(text, part)) {
+        *result = (number){.dtype = FC_BOOL, .value.truth = *text == 't' || *text == 'T'};
+        return is_truth(text);
+    }
+    bool whole = *skip_digits(skip_sign(text)) == '\0';
+    if (whole && parse_integer(text, result)) return true;
+    *result = (number){part[1] ? FC_COMPLEX128 : FC_FLOAT64, whole, {.part = {0, 0}}};
+    for (int i = 0; i < 2; i++) {
+        if (!part[i]) continue;
+        errno = 0;
+        result->value.part[i] = strtod(part[i], NULL);
+        if (errno == ERANGE && isinf(result->value.part[i])) return false;
+    }
+    return true;
+}
+
+/* Stores `item` as element `index`, in the list's dtype, which is at least as wide. */
+static void store(number_list *list, size_t index, number item) {
+    if (item.dtype == FC_BOOL && list->dtype != FC_BOOL)
+        item = (number){.dtype = FC_INT64, .value.integer = item.value.truth};
+    if (item.dtype < FC_FLOAT64 && list->dtype >= FC_FLOAT64) {
+        bool negative = item.dtype == FC_INT64 && item.value.integer < 0;
+        uint64_t size = negative ? 0 - item.value.natural : item.value.natural;
+        double real = (double)size;
+        item = (number){.rounded = real >= 0x1p64 || (uint64_t)real != size,
+                        .value.part = {negative ? -real : real, 0}};
+    }
+    list->rounded |= item.rounded;
+    size_t size = fc_dtype_size(list->dtype);
+    memcpy((char *)list->elements.data + index * size, &item.value, size);
+}
+
+static void widen(number_list *list, fc_dtype dtype) {
+    fc_dtype narrow = list->dtype;
+    size_t size = fc_dtype_size(narrow);
+    list->dtype = dtype;
+    buffer_extend(&list->elements, list->count * (fc_dtype_size(dtype) - size));
+    for (size_t index = list->count; index-- > 0;) {
+        number item = {.dtype = narrow, .value.part = {0, 0}};
+        memcpy(&item.value, (char *)list->elements.data + index * size, size);
+        store(list, index, item);
+    }
+}
+
+void number_list_add(number_list *list, number item) {
+    list->has_negative |= item.dtype == FC_INT64 && item.value.integer < 0;
+    fc_dtype dtype = item.dtype > list->dtype ? item.dtype : list->dtype;
+    if (dtype == FC_UINT64 && list->has_negative) dtype = FC_FLOAT64;
+    if (dtype != list->dtype) widen(list, dtype);
+    buffer_extend(&list->elements, fc_dtype_size(dtype));
+    store(list, list->count++, item);
+}
+
+fc_array *number_list_array(const number_list *list, fc_shape shape, fc_error *error) {
+    if (list->count == 0) return fc_array_empty(NULL, FC_FLOAT64, shape, error);
+    return fc_array_from(NULL, list->dtype, list->elements.data, shape, error);
+}

@@ -1,0 +1,84 @@
+#include "disk/temporary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/report.h"
+
+/* A file has no name at all where the file system allows it, so even SIGKILL leaves nothing. */
+struct temporary {
+    int descriptor;
+    atomic_bool named;
+    char name[PATH_MAX];
+    temporary *next;
+};
+
+/* Entries are never freed, since a signal handler may be walking the list. */
+static _Atomic(temporary *) all_files;
+
+void temporary_remove_all(void) {
+    for (temporary *file = all_files; file; file = file->next)
+        if (file->named) unlink(file->name);
+}
+
+static temporary *new_entry(const char *folder) {
+    static atomic_uint serial;
+    temporary *file = must_have(calloc(1, sizeof *file));
+    snprintf(file->name, sizeof file->name, "%s/.fusecast-%ld-%u.tmp", folder, (long)getpid(),
+             serial++);
+    file->next = all_files;
+    while (!atomic_compare_exchange_weak(&all_files, &file->next, file)) continue;
+    return file;
+}
+
+temporary *temporary_open(const char *folder, fc_error *error) {
+    temporary *file = new_entry(folder);
+    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (file->descriptor < 0 && errno == EOPNOTSUPP) {
+        file->descriptor = open(file->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        file->named = file->descriptor >= 0;
+    }
+    if (file->descriptor >= 0) return file;
+    system_failure("create a file in its folder", error);
+    return NULL;
+}
+
+int temporary_descriptor(const temporary *file) { return file->descriptor; }
+
+fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error) {
+    errno = posix_fallocate(file->descriptor, 0, (off_t)bytes);
+    if (errno == 0) return FC_OK;
+    char action[64];
+    snprintf(action, sizeof action, "write %zu bytes", bytes);
+    return system_failure(action, error);
+}
+
+fc_status temporary_publish(temporary *file, const char *path, fc_error *error) {
+    if (!file->named) {
+        char self[64];
+        snprintf(self, sizeof self, "/proc/self/fd/%d", file->descriptor);
+        if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) return FC_OK;
+        /* Only a file with a name can take the place of another. */
+        file->named = true;
+        if (linkat(AT_FDCWD, self, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) != 0) {
+            file->named = false;
+            return system_failure("create the file", error);
+        }
+    }
+    if (rename(file->name, path) != 0) return system_failure("replace the file", error);
+    file->named = false;
+    return FC_OK;
+}
+
+void temporary_close(temporary *file) {
+    if (!file) return;
+    if (file->named) unlink(file->name);
+    file->named = false;
+    close(file->descriptor);
+}

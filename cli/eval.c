@@ -1,0 +1,91 @@
+/* `fusecast eval`: runs a formula's passes, then delivers its values. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/report.h"
+#include "commands.h"
+#include "disk/reorder.h"
+#include "fusecast/tree.h"
+#include "job.h"
+#include "result.h"
+
+/* `pass` is changed. Its destinations are `unused` if they hold nothing yet. */
+static fc_status run_pass(fc_assignment *pass, size_t count, bool unused, fc_error *error) {
+    for (size_t i = 0; i < count; i++)
+        pass[i].source = reorder_operands(pass[i].destination, unused, pass[i].source);
+    return count > 0 ? fc_assign_all(pass, count, error) : FC_OK;
+}
+
+static fc_status run_statements(const fc_program *program, fc_error *error) {
+    fc_status status = FC_OK;
+    for (size_t i = 0; i < program->pass_count && status == FC_OK; i++) {
+        size_t count = program->passes[i].count;
+        fc_assignment *pass = must_have(calloc(count + 1, sizeof *pass));
+        memcpy(pass, program->passes[i].assignments, count * sizeof *pass);
+        status = run_pass(pass, count, false, error);
+        free(pass);
+    }
+    return status;
+}
+
+static fc_status compute_results(const formula_result *results, size_t count, fc_error *error) {
+    fc_assignment *pass = must_have(calloc(count + 1, sizeof *pass));
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        if (results[i].destination)
+            pass[used++] =
+                (fc_assignment){results[i].destination, results[i].value, FC_CASTING_SAFE};
+    fc_status status = run_pass(pass, used, true, error);
+    free(pass);
+    return status;
+}
+
+static fc_status open_results(const command_line *line, const fc_program *program,
+                              formula_result *results, fc_error *error) {
+    size_t count = program->value_count;
+    if (line->output_count > 0 && line->output_count != count)
+        return fc_fail(error, FC_ERROR_VALUE,
+                       "the formula has %zu value%s, so it takes as many -o, not %zu", count,
+                       count == 1 ? "" : "s", line->output_count);
+    for (size_t i = 0; i < count; i++) {
+        const fc_expr *value = program->values[i];
+        fc_status status =
+            result_open(&results[i], line->dtype ? fc_cast(value, line->dtype) : value,
+                        line->output_count ? line->outputs[i] : NULL, line->format, error);
+        if (status != FC_OK) return status;
+        for (size_t earlier = 0; earlier < i && line->output_count > 0; earlier++)
+            if (output_same(&results[earlier].output, &results[i].output))
+                return fc_fail(error, FC_ERROR_VALUE, "two values would go to %s", results[i].path);
+    }
+    return FC_OK;
+}
+
+/* No file is published until all have been written. */
+static fc_status deliver_results(const formula_result *results, size_t count, fc_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (result_write(&results[i], error) != FC_OK) return error->status;
+    for (size_t i = 0; i < count; i++)
+        if (output_publish(&results[i].output, error) != FC_OK)
+            return blame(results[i].path, error);
+    return FC_OK;
+}
+
+static fc_status evaluate(const formula_job *job, fc_error *error) {
+    const fc_program *program =
+        fc_formula_bind(job->formula, job->graph, job->operands, &job->binding, error);
+    if (!program) return error->status;
+    size_t count = program->value_count;
+    formula_result *results = must_have(calloc(count + 1, sizeof *results));
+    fc_status status = open_results(job->line, program, results, error);
+    if (status == FC_OK) status = run_statements(program, error);
+    if (status == FC_OK) status = compute_results(results, count, error);
+    if (status == FC_OK) status = deliver_results(results, count, error);
+    for (size_t i = 0; i < count; i++) result_close(&results[i]);
+    free(results);
+    return status;
+}
+
+fc_status command_eval(const command_line *line, fc_error *error) {
+    return job_run(line, true, evaluate, error);
+}

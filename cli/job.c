@@ -1,0 +1,104 @@
+#include "job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "operand.h"
+
+enum { FIRST_OPERAND = 2 }; /* among the words, after the command and the formula */
+
+static bool show_progress(void *data, uint64_t done, uint64_t total) {
+    (void)data;
+    progress_show("computing", done, total);
+    return true;
+}
+
+/* Not /tmp, which is often held in memory. */
+static char *spill_folder(const command_line *line) {
+    const char *chosen = getenv("TMPDIR");
+    if (chosen && *chosen) return must_have(strdup(chosen));
+    const char *output = line->output_count > 0 ? line->outputs[0] : "-";
+    bool is_file = strcmp(output, "-") != 0 && strncmp(output, "/dev/", strlen("/dev/")) != 0;
+    return is_file ? folder_of(output) : must_have(strdup("/var/tmp"));
+}
+
+static void set_up(formula_job *job) {
+    const command_line *line = job->line;
+    job->spill.folder = job->spill_folder = spill_folder(line);
+    fc_allocator allocator = spill_allocator(&job->spill);
+    job->context = must_have(fc_context_new(&allocator));
+    fc_context_set_threads(job->context, line->threads);
+    fc_context_set_memory_cap(job->context, line->memory_cap);
+    fc_context_set_progress(job->context, show_progress, NULL);
+    fc_graph_options options = {
+        .size = sizeof options, .context = job->context, .rules = line->rules};
+    job->graph = must_have(fc_graph_new_with(&options));
+}
+
+static fc_status read_names(formula_job *job, fc_error *error) {
+    size_t count = job->line->word_count - FIRST_OPERAND;
+    job->names = must_have(fc_graph_allocate(job->graph, (count + 1) * sizeof(char *)));
+    job->binding = (fc_bind_options){
+        .size = sizeof job->binding, .known_names = job->names, .known_name_count = count};
+    for (size_t i = 0; i < count; i++) {
+        const char *word = job->line->words[FIRST_OPERAND + i];
+        size_t length = strcspn(word, "=");
+        if (length == 0 || word[length] == '\0')
+            return fc_fail(error, FC_ERROR_VALUE,
+                           "'%s' is not NAME=VALUE; quote a formula or a list that has spaces",
+                           excerpt_of(word).text);
+        char *name = must_have(fc_graph_allocate(job->graph, length + 1));
+        job->names[i] = memcpy(name, word, length);
+        name[length] = '\0';
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(job->names[earlier], name) == 0)
+                return fc_fail(error, FC_ERROR_VALUE, "'%s' is given twice", excerpt_of(name).text);
+    }
+    return FC_OK;
+}
+
+static fc_status load_operand(formula_job *job, operand_loader *loader, size_t given,
+                              bool with_elements, fc_error *error) {
+    const char *name = job->names[given];
+    for (size_t i = 0; i < fc_formula_name_count(job->formula); i++) {
+        if (strcmp(fc_formula_name(job->formula, i), name) != 0) continue;
+        bool assigned = fc_formula_name_use(job->formula, i) & FC_NAME_ASSIGNED;
+        operand_use use = !with_elements ? USE_LAYOUT : assigned ? USE_WRITE : USE_READ;
+        const char *value = job->line->words[FIRST_OPERAND + given] + strlen(name) + 1;
+        job->operands[i] = operand_load(loader, name, value, use, error);
+        return job->operands[i] ? FC_OK : error->status;
+    }
+    report_warning(name, "the formula does not use this operand");
+    return FC_OK;
+}
+
+static fc_status load_operands(formula_job *job, bool with_elements, fc_error *error) {
+    job->operands = must_have(calloc(fc_formula_name_count(job->formula) + 1, sizeof(fc_expr *)));
+    operand_loader loader = {.graph = job->graph, .dialect = job->line->dialect};
+    fc_status status = FC_OK;
+    for (size_t i = 0; i < job->binding.known_name_count && status == FC_OK; i++)
+        status = load_operand(job, &loader, i, with_elements, error);
+    free(loader.input_text.data);
+    return status;
+}
+
+fc_status job_run(const command_line *line, bool with_elements, job_action *action,
+                  fc_error *error) {
+    formula_job job = {.line = line};
+    set_up(&job);
+    fc_status status = read_names(&job, error);
+    if (status == FC_OK) {
+        job.formula = fc_formula_parse(job.context, line->words[1], strlen(line->words[1]), error);
+        status = job.formula ? load_operands(&job, with_elements, error) : error->status;
+    }
+    if (status == FC_OK) status = action(&job, error);
+    if (status == FC_ERROR_MEMORY && job.spill.failed) *error = job.spill.failure;
+
+    free(job.operands);
+    fc_graph_free(job.graph);
+    fc_formula_free(job.formula);
+    fc_context_free(job.context);
+    free(job.spill_folder);
+    return status;
+}

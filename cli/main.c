@@ -1,0 +1,125 @@
+/* The `fusecast` command. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "commands.h"
+#include "disk/temporary.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: fusecast eval FORMULA [NAME=VALUE]... [-o FILE]\n"
+    "       fusecast explain FORMULA [NAME=VALUE]...\n"
+    "       fusecast functions\n"
+    "       fusecast info\n"
+    "\n"
+    "Evaluates a formula over arrays with NumPy's broadcasting, or explains how the\n"
+    "shapes line up. Input files never change, unless -o names one.\n"
+    "\n"
+    "  fusecast eval '(x - mean(x, axis=0)) / s' x=data.npy s='[1, 2, 4]' -o z.npy\n"
+    "  fusecast eval 'sum(p * n)' p=orders.csv:price n=orders.csv:count\n"
+    "  fusecast explain 'x + y' x='float32[5]' y='float32[5,1]'\n"
+    "\n"
+    "A VALUE is a number, a [list], a .npy file, a text table, TABLE:COLUMN by name\n"
+    "or by number from 1, or - for standard input. explain also takes bare shapes.\n"
+    "\n"
+    "  -o, --output FILE      write .npy, .csv or .tsv; without it, print the result\n"
+    "      --format FORMAT    npy, csv or tsv, whatever the name of the output\n"
+    "      --dtype DTYPE      cast the result, as in --dtype float32\n"
+    "      --strict           refuse accidental outer products, like (5,) with (5,1)\n"
+    "      --leading          align shapes at their first axis, as Julia does\n"
+    "  -j, --threads N        use at most N threads\n"
+    "      --memory-cap SIZE  refuse to hold more than SIZE of intermediate arrays\n"
+    "      --delimiter NAME   comma, semicolon, tab, space or bar, in tables read\n"
+    "      --decimal MARK     point or comma, in tables read\n"
+    "      --skip N           pass over the first N lines of tables read\n"
+    "  -h, --help             show this text\n"
+    "      --version          show the version\n";
+
+static const struct command {
+    const char *name;
+    command_function *run;
+    bool takes_formula;
+} commands[] = {
+    {"eval", command_eval, true},
+    {"explain", command_explain, true},
+    {"functions", command_functions, false},
+    {"info", command_info, false},
+};
+
+static const struct command *find_command(const command_line *line, fc_error *error) {
+    const struct command *command = NULL;
+    for (size_t i = 0; i < sizeof commands / sizeof *commands && line->word_count > 0; i++)
+        if (strcmp(commands[i].name, line->words[0]) == 0) command = &commands[i];
+    if (!command)
+        fc_fail(error, FC_ERROR_VALUE, "the first word must be eval, explain, functions or info");
+    else if (command->takes_formula && line->word_count < 2)
+        fc_fail(error, FC_ERROR_VALUE, "%s needs a formula", command->name);
+    else if (!command->takes_formula && line->word_count > 1)
+        fc_fail(error, FC_ERROR_VALUE, "%s takes no arguments", command->name);
+    else
+        return command;
+    return NULL;
+}
+
+static int misused(const fc_error *error) {
+    report_error(error->message);
+    fputs("Try 'fusecast --help'.\n", stderr);
+    return EXIT_USAGE;
+}
+
+static int run(const command_line *line) {
+    fc_error error;
+    fc_status status = FC_OK;
+    if (line->help) {
+        fputs(usage, stdout);
+    } else if (line->version) {
+        printf("fusecast %s\n", fc_version());
+    } else {
+        const struct command *command = find_command(line, &error);
+        if (!command) return misused(&error);
+        status = command->run(line, &error);
+    }
+    if (status == FC_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = system_failure("write to standard output", &error);
+    if (status == FC_OK) return EXIT_SUCCESS;
+    report_error(error.message);
+    return EXIT_FAILURE;
+}
+
+static void tidy_up(void) {
+    progress_clear();
+    temporary_remove_all();
+}
+
+static void on_interrupt(int number) {
+    tidy_up();
+    raise(number);
+}
+
+static void handle_signals(void) {
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        struct sigaction action;
+        sigaction(fatal[i], NULL, &action);
+        if (action.sa_handler == SIG_IGN) continue; /* as under nohup */
+        action = (struct sigaction){.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
+        sigaction(fatal[i], &action, NULL);
+    }
+    /* A limit on the size of files is then an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+int main(int argc, char **argv) {
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    atexit(tidy_up);
+    handle_signals();
+    command_line line;
+    fc_error error;
+    int code =
+        command_line_parse(argc, argv, &line, &error) == FC_OK ? run(&line) : misused(&error);
+    command_line_free(&line);
+    return code;
+}

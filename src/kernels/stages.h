@@ -16,7 +16,9 @@ typedef enum fc_stage_op {
     FC_STAGE_DIVIDE,
     FC_STAGE_DIVIDE_INTO, /* a / v */
     FC_STAGE_MINIMUM,
+    FC_STAGE_MINIMUM_SECOND, /* minimum(a, v), which differs in the sign of zero */
     FC_STAGE_MAXIMUM,
+    FC_STAGE_MAXIMUM_SECOND,
     FC_STAGE_NEGATIVE,
     FC_STAGE_ABSOLUTE,
     FC_STAGE_SQUARE,
@@ -60,7 +62,7 @@ struct fc_chain {
     const fc_stage_set *set;
     const fc_stage *stages;
     const fc_stage *cached; /* the same without streaming, for the ends of a run; often `stages` */
-    int input_count, cell_count;
+    int stage_count, first_cell, cell_count;
     int operations;
     uint8_t item_sizes[1 + FC_CHAIN_INPUTS]; /* by place; 0 for a single value */
 };

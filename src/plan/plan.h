@@ -1,6 +1,6 @@
 /* What the planner makes of some assignments, and all that running them needs.
  *
- *   program   passes, run one after the other
+ *   plan      passes, run one after the other
  *   pass      one sweep over memory, shared among threads
  *   nest      the loops of a pass or of a reduction inside it, cut into blocks
  *   step      one kernel over one block, at the shape of its own result
@@ -11,6 +11,10 @@
 #include "expr/node.h"
 #include "kernels/kernels.h"
 
+/* Whether there is scratch for blocks that suit a cache, as there is not in most firmware. */
+#define FC_ROOMY (FC_CONFIG_SCRATCH_BYTES >= 16384)
+#define FC_SLOT_ALIGNMENT (FC_ROOMY ? 64 : 8)
+
 /* A set of a nest's axes. Axis 0 is the innermost. */
 typedef uint32_t fc_axes;
 
@@ -18,7 +22,7 @@ static inline fc_axes fc_axis_bit(int axis) { return (fc_axes)1 << axis; }
 static inline bool fc_has_axis(fc_axes axes, int axis) { return (axes >> axis) & 1; }
 static inline int fc_lowest_axis(fc_axes axes) { return __builtin_ctz(axes); }
 
-/* What an offset counts from. The origins from FC_ORIGIN_INPUTS on are a prepared plan's inputs. */
+/* What an offset counts from. A leaf without data counts from FC_ORIGIN_INPUTS plus its id. */
 enum { FC_ORIGIN_ZERO, FC_ORIGIN_SCRATCH, FC_ORIGIN_HELD, FC_ORIGIN_NUMBERS, FC_ORIGIN_INPUTS };
 
 /* Where the elements of a value lie. A place in scratch holds the current block alone. */
@@ -93,7 +97,8 @@ struct fc_nest {
     /* For a reduction. */
     fc_reduction reduction;
     const fc_reducer *reducer;
-    const fc_place *states; /* counts states, not bytes */
+    fc_place states; /* counts states, not bytes */
+    ptrdiff_t state_count;
 };
 
 /* A result that a pass leaves in memory for later ones. */
@@ -110,8 +115,8 @@ typedef struct fc_hold {
     ptrdiff_t *lengths, *strides;
 } fc_hold;
 
-typedef struct fc_pass {
-    struct fc_pass *next;
+typedef struct fc_engine_pass {
+    struct fc_engine_pass *next;
     const fc_nest *nest;
     const fc_hold *hold; /* NULL for a pass that writes destinations */
     size_t destination_count;
@@ -125,7 +130,8 @@ typedef struct fc_pass {
      */
     ptrdiff_t chunk_blocks, chunks_at_once;
     size_t states_offset, states_bytes; /* in held memory; the total comes before the chunks */
-} fc_pass;
+    size_t extras_offset;               /* within one set of states */
+} fc_engine_pass;
 
 /* A weak number that depends on a parameter, which each run stores at FC_ORIGIN_NUMBERS. */
 typedef struct fc_late_number {
@@ -135,39 +141,37 @@ typedef struct fc_late_number {
     size_t offset;
 } fc_late_number;
 
-typedef struct fc_program {
+typedef struct fc_engine_plan {
     const fc_context *context;
     const fc_kernel_set *kernels;
-    fc_pass *passes;
-    size_t held_bytes;   /* all that lies at FC_ORIGIN_HELD */
-    size_t capped_bytes; /* the part that counts against the memory cap */
-    uint64_t work;       /* elements in the blocks of all nests, for progress */
+    fc_engine_pass *passes;
+    size_t held_bytes;    /* all that lies at FC_ORIGIN_HELD */
+    size_t capped_bytes;  /* the part that counts against the memory cap */
+    size_t scratch_bytes; /* the most that a pass needs for each thread */
+    uint64_t work;        /* elements in the blocks of all nests, for progress */
     fc_late_number *late_numbers;
     size_t number_bytes;
-} fc_program;
-
-/* The leaves whose memory or value each run supplies. */
-typedef struct fc_inputs {
-    /* The position of a leaf among them, or -1. */
-    int (*position)(const fc_expr *leaf, const void *data);
-    const void *data;
-} fc_inputs;
+} fc_engine_plan;
 
 typedef struct fc_plan_request {
     const fc_assignment *assignments; /* checked as exec/engine.h says */
     size_t count;
-    const fc_inputs *inputs; /* NULL unless the plan is prepared */
-    bool explaining;         /* allows leaves without data, and ignores the caps */
+    bool prepared;          /* parameters, and leaves without data, are supplied by each run */
+    bool explaining;        /* allows leaves without data, and ignores the caps */
+    void *const *arguments; /* if given, the data of the leaves that have none, by their ids */
 } fc_plan_request;
 
-/* The program lives in `arena`, and refers to the graph. */
-fc_status fc_plan_program(fc_program *program, const fc_plan_request *request, fc_arena *arena,
-                          fc_error *error);
+/* Whether two leaves may share elements, given the request's arguments. */
+bool fc_request_overlap(const fc_plan_request *request, const fc_expr *a, const fc_expr *b);
+
+/* The plan lives in `arena`, and refers to the graph. */
+fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
+                              fc_error *error);
 
 /* How many threads will share `pass`. */
-static inline int fc_pass_workers(const fc_program *program, const fc_pass *pass) {
+static inline int fc_pass_workers(const fc_engine_plan *plan, const fc_engine_pass *pass) {
     if (FC_CONFIG_THREADS == 1 || pass->most_workers == 1) return 1;
-    int threads = fc_context_threads(program->context);
+    int threads = fc_context_threads(plan->context);
     return threads < pass->most_workers ? threads : pass->most_workers;
 }
 

@@ -1,0 +1,36 @@
+/* A prepared plan: made by prepare.c, run by rerun.c. */
+#ifndef FC_BROADCAST_PREPARED_H
+#define FC_BROADCAST_PREPARED_H
+
+#include "plan/plan.h"
+
+enum { FC_NO_INPUT = -1 };
+
+/* Memory that a run touches: an input's, counted from its data, or that of a leaf that stays. */
+typedef struct fc_region {
+    int input;
+    uintptr_t low, high;
+    uintptr_t misalignment; /* the bits of an input's address that should be clear */
+} fc_region;
+
+/* A weak number that depends on a parameter. */
+typedef struct fc_variable {
+    const fc_expr *node;
+    int input;
+} fc_variable;
+
+/* The plan has its own copy of the trees. There the inputs have no data, and their positions for
+ * ids; the variables, operands first, have the ids that follow. */
+struct fc_plan {
+    fc_graph *graph; /* owns all of this */
+    fc_engine_plan engine;
+    fc_assignment *assignments;
+    size_t assignment_count, input_count;
+    fc_region *regions; /* those that are written come first */
+    size_t region_count, written_count;
+    fc_variable *variables;
+    size_t variable_count;
+    bool has_hidden_memory; /* an array type that only `touches` can compare with new data */
+};
+
+#endif

@@ -1,0 +1,136 @@
+/* Runs a prepared plan on new data and parameters, and plans again when the data demand it. */
+#include "broadcast/prepared.h"
+#include "core/context.h"
+#include "core/dtype.h"
+#include "exec/engine.h"
+#include "expr/number.h"
+
+static const fc_number *value_of(const fc_plan *plan, const fc_number *values,
+                                 const fc_expr *node) {
+    bool varies = node->facts & FC_TREE_HAS_PARAMETER;
+    return varies ? &values[node->id - plan->input_count] : node->number;
+}
+
+static fc_status compute_variable(const fc_plan *plan, void *const *arguments, fc_number *values,
+                                  size_t index, fc_error *error) {
+    const fc_variable *variable = &plan->variables[index];
+    const fc_expr *node = variable->node;
+    fc_number *value = &values[index];
+    if (variable->input != FC_NO_INPUT) {
+        const void *element = arguments[variable->input];
+        if (!element) return fc_fail(error, FC_ERROR_VALUE, "argument %d is NULL", variable->input);
+        fc_number_load(value, node->as.parameter_dtype, element);
+        return FC_OK;
+    }
+    if (!node->operand_count) {
+        *value = *node->number;
+        return FC_OK;
+    }
+    const fc_number *a = value_of(plan, values, node->operands[0]);
+    const fc_number *b = node->operand_count > 1 ? value_of(plan, values, node->operands[1]) : NULL;
+    fc_status status = fc_number_apply(node->as.call.op, a, b, value, error);
+    if (status != FC_OK || value->kind == node->number->kind) return status;
+    return fc_fail(error, FC_ERROR_TYPE,
+                   "with these parameters a power is another kind of number than was planned for");
+}
+
+static fc_status store_numbers(const fc_plan *plan, const fc_engine_plan *engine,
+                               void *const *arguments, fc_number *values, char *numbers,
+                               fc_error *error) {
+    fc_status status = FC_OK;
+    for (size_t i = 0; i < plan->variable_count && status == FC_OK; i++) {
+        status = compute_variable(plan, arguments, values, i, error);
+    }
+    for (const fc_late_number *late = engine->late_numbers; late && status == FC_OK;
+         late = late->next) {
+        const fc_number *value = value_of(plan, values, late->node);
+        status = fc_number_store(value, late->dtype, numbers + late->offset, error);
+    }
+    return status;
+}
+
+__attribute__((noinline)) static fc_status run_with_numbers(const fc_plan *plan,
+                                                            const fc_engine_plan *engine,
+                                                            void *const *arguments,
+                                                            fc_error *error) {
+    max_align_t buffer[FC_CONFIG_PLAN_BYTES / 4 / sizeof(max_align_t)];
+    fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
+    fc_number *values = FC_ARENA_NEW(&arena, fc_number, plan->variable_count);
+    char *numbers = fc_arena_take(&arena, engine->number_bytes);
+    fc_status status = values && numbers
+                           ? store_numbers(plan, engine, arguments, values, numbers, error)
+                           : fc_out_of_memory(error);
+    if (status == FC_OK) status = fc_engine_run(engine, arguments, numbers, error);
+    fc_arena_free(&arena);
+    return status;
+}
+
+static fc_status run(const fc_plan *plan, const fc_engine_plan *engine, void *const *arguments,
+                     fc_error *error) {
+    if (plan->variable_count) return run_with_numbers(plan, engine, arguments, error);
+    return fc_engine_run(engine, arguments, NULL, error);
+}
+
+static fc_status check_destinations(const fc_plan_request *request, fc_error *error) {
+    for (size_t i = 1; i < request->count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (!fc_request_overlap(request, request->assignments[i].destination,
+                                    request->assignments[j].destination)) {
+                continue;
+            }
+            return fc_fail(error, FC_ERROR_VALUE, "destinations %zu and %zu overlap", j, i);
+        }
+    }
+    return FC_OK;
+}
+
+__attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void *const *arguments,
+                                                      fc_error *error) {
+    for (size_t i = 0; i < plan->region_count; i++) {
+        int input = plan->regions[i].input;
+        if (input == FC_NO_INPUT || arguments[input]) continue;
+        return fc_fail(error, FC_ERROR_VALUE, "argument %d is NULL", input);
+    }
+    max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
+    fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
+    fc_plan_request request = {plan->assignments, plan->assignment_count, .prepared = true,
+                               .arguments = arguments};
+    fc_engine_plan engine;
+    fc_status status = check_destinations(&request, error);
+    if (status == FC_OK) status = fc_plan_assignments(&engine, &request, &arena, error);
+    if (status == FC_OK) status = run(plan, &engine, arguments, error);
+    fc_arena_free(&arena);
+    return status;
+}
+
+static uintptr_t start_of(const fc_region *region, void *const *arguments) {
+    return region->input == FC_NO_INPUT ? 0 : (uintptr_t)arguments[region->input];
+}
+
+/* The plan was made for inputs that are aligned, and apart from all that is written. */
+static bool is_as_planned(const fc_plan *plan, void *const *arguments) {
+    for (size_t i = 0; i < plan->region_count; i++) {
+        const fc_region *region = &plan->regions[i];
+        uintptr_t start = start_of(region, arguments);
+        if (start & region->misalignment || (!start && region->input != FC_NO_INPUT)) return false;
+        for (size_t j = 0; j < i && j < plan->written_count; j++) {
+            const fc_region *written = &plan->regions[j];
+            uintptr_t other = start_of(written, arguments);
+            if (start + region->low < other + written->high &&
+                other + written->low < start + region->high && written->input != region->input) {
+                return false;
+            }
+        }
+    }
+    return !plan->has_hidden_memory;
+}
+
+fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *error) {
+    static void *const no_arguments[1] = {NULL};
+    if (!plan || (plan->input_count && !arguments)) {
+        return fc_fail(error, FC_ERROR_VALUE, "the plan or its arguments are NULL");
+    }
+    if (!arguments) arguments = no_arguments;
+    if (!is_as_planned(plan, arguments)) return plan_again(plan, arguments, error);
+    return run(plan, &plan->engine, arguments, error);
+}

@@ -1,0 +1,54 @@
+/* Plans assignments, finds the memory that the plan needs, and runs its passes. */
+#include "exec/engine.h"
+
+#include "core/context.h"
+#include "exec/job.h"
+
+static fc_status run_passes(fc_job *job) {
+    for (const fc_engine_pass *pass = job->plan->passes; pass; pass = pass->next) {
+        if (!fc_run_pass(job, pass)) return fc_job_status(job);
+    }
+    return FC_OK;
+}
+
+/* All of it is found before anything is written. */
+__attribute__((noinline)) static fc_status run_with_memory(fc_job *job) {
+    const fc_engine_plan *plan = job->plan;
+    _Alignas(FC_SLOT_ALIGNMENT) char on_stack[FC_CONFIG_SCRATCH_BYTES / 6];
+    size_t scratch = plan->scratch_bytes > FC_CONFIG_SCRATCH_BYTES ? plan->scratch_bytes : 0;
+    job->threads = scratch && FC_CONFIG_THREADS > 1 ? fc_context_threads(plan->context) : 1;
+    if (job->threads > FC_CONFIG_THREADS) job->threads = FC_CONFIG_THREADS;
+    size_t bytes = plan->held_bytes + scratch * (size_t)job->threads;
+
+    const fc_allocator *allocator = &plan->context->allocator;
+    char *memory = on_stack;
+    if (bytes > sizeof on_stack) memory = allocator->allocate(allocator->data, bytes, 64);
+    if (!memory) return fc_out_of_memory(job->error);
+    job->held = (uintptr_t)memory;
+    job->large_scratch = memory + plan->held_bytes;
+    fc_status status = run_passes(job);
+    job->held = 0;
+    job->large_scratch = NULL;
+    if (memory != on_stack) allocator->release(allocator->data, memory, bytes);
+    return status;
+}
+
+fc_status fc_engine_run(const fc_engine_plan *plan, void *const *arguments, const void *numbers,
+                        fc_error *error) {
+    fc_job job = {
+        .plan = plan, .arguments = arguments, .numbers = (uintptr_t)numbers, .error = error};
+    bool needs_memory = plan->held_bytes || plan->scratch_bytes > FC_CONFIG_SCRATCH_BYTES;
+    return needs_memory ? run_with_memory(&job) : run_passes(&job);
+}
+
+fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_error *error) {
+    max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
+    const fc_context *context = assignments[0].source->graph->context;
+    fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
+    fc_engine_plan plan;
+    fc_plan_request request = {.assignments = assignments, .count = count};
+    fc_status status = fc_plan_assignments(&plan, &request, &arena, error);
+    if (status == FC_OK) status = fc_engine_run(&plan, NULL, NULL, error);
+    if (arena.chunks) fc_arena_free(&arena);
+    return status;
+}

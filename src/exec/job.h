@@ -1,0 +1,64 @@
+/* One run of a plan, and the threads that work on it. */
+#ifndef FC_EXEC_JOB_H
+#define FC_EXEC_JOB_H
+
+#include <stdatomic.h>
+
+#include "plan/plan.h"
+
+typedef struct fc_job {
+    const fc_engine_plan *plan;
+    void *const *arguments; /* the data of a prepared plan's inputs */
+    uintptr_t held, numbers;
+    fc_error *error;
+    atomic_int status;   /* the first failure */
+    atomic_size_t ticks; /* of progress */
+    int threads;         /* that `large_scratch` has room for */
+    char *large_scratch; /* for passes whose scratch does not fit the stack */
+} fc_job;
+
+typedef struct fc_worker {
+    fc_job *job;
+    uintptr_t origins[FC_ORIGIN_INPUTS];
+    ptrdiff_t unreported; /* elements */
+    bool is_caller;
+} fc_worker;
+
+/* A position among the blocks of a nest. The entries past the last axis are 0 and 1. */
+typedef struct fc_cursor {
+    const fc_nest *nest;
+    const struct fc_cursor *outer;
+    bool has_run; /* so the slots hold the values of `start` */
+    fc_states states;
+    ptrdiff_t first_state;
+    ptrdiff_t start[FC_CONFIG_RANK + 1], length[FC_CONFIG_RANK + 1];
+} fc_cursor;
+
+/* Ends the job with `status`. Returns where to describe it, or NULL if a failure came before. */
+static inline fc_error *fc_job_fail(fc_job *job, fc_status status) {
+    int expected = FC_OK;
+    return atomic_compare_exchange_strong(&job->status, &expected, (int)status) ? job->error : NULL;
+}
+
+static inline fc_status fc_job_status(const fc_job *job) {
+    return (fc_status)atomic_load_explicit(&job->status, memory_order_relaxed);
+}
+
+/* Each of these returns false once the job has failed. */
+
+/* steps.c */
+bool fc_run_step(fc_worker *worker, const fc_cursor *cursor, const fc_step *step);
+
+/* callbacks.c: one run of a step that calls the user's code. */
+bool fc_call_user(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
+bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
+
+/* nests.c */
+bool fc_run_blocks(fc_worker *worker, fc_cursor *cursor, ptrdiff_t first, ptrdiff_t count);
+bool fc_run_inner_nest(fc_worker *worker, const fc_cursor *outer, const fc_nest *nest,
+                       void *results, fc_states states);
+
+/* passes.c */
+bool fc_run_pass(fc_job *job, const fc_engine_pass *pass);
+
+#endif

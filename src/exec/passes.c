@@ -1,0 +1,157 @@
+/* Shares the blocks of a pass among threads. */
+#include "core/context.h"
+#include "exec/job.h"
+#include "platform/platform.h"
+
+enum { SHARES = FC_CONFIG_THREADS < 32 ? FC_CONFIG_THREADS : 32, TASKS_PER_WORKER = 16 };
+
+/* Each worker starts on a share of its own, so that from one call to the next it meets the same
+ * memory, and then helps with the others. */
+typedef struct share {
+    _Alignas(FC_CONFIG_THREADS > 1 ? 64 : sizeof(ptrdiff_t)) atomic_ptrdiff_t next;
+    ptrdiff_t end;
+} share;
+
+/* A task is a run of blocks. In a reduction it is a chunk, with its own states. */
+typedef struct tasks {
+    fc_job *job;
+    const fc_engine_pass *pass;
+    ptrdiff_t first_block, task_blocks;
+    uint64_t float_mode;
+    int share_count;
+    share shares[SHARES];
+} tasks;
+
+static fc_worker worker_for(fc_job *job, int index, char *scratch) {
+    return (fc_worker){.job = job,
+                       .origins = {[FC_ORIGIN_SCRATCH] = (uintptr_t)scratch,
+                                   [FC_ORIGIN_HELD] = job->held,
+                                   [FC_ORIGIN_NUMBERS] = job->numbers},
+                       .is_caller = index == 0};
+}
+
+static void start_cursor(fc_cursor *cursor, const fc_nest *nest) {
+    cursor->nest = nest;
+    cursor->outer = NULL;
+    cursor->has_run = false;
+    cursor->first_state = 0;
+}
+
+/* The total comes first, then one for each chunk under way. */
+static fc_states states_at(const fc_job *job, const fc_engine_pass *pass, ptrdiff_t index) {
+    char *values = (char *)(job->held + pass->states_offset) + (size_t)index * pass->states_bytes;
+    return (fc_states){values, values + pass->extras_offset};
+}
+
+static bool run_task(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_cursor *cursor) {
+    const fc_engine_pass *pass = list->pass;
+    if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer) {
+        cursor->states = states_at(list->job, pass, pass->chunks_at_once ? 1 + task : 0);
+        pass->nest->reducer->start(cursor->states, pass->nest->state_count);
+    }
+    ptrdiff_t first = list->first_block + task * list->task_blocks;
+    ptrdiff_t left = pass->blocks - first;
+    return fc_run_blocks(worker, cursor, first,
+                         left < list->task_blocks ? left : list->task_blocks);
+}
+
+static void take_tasks(tasks *list, int index, char *scratch) {
+    fc_worker worker = worker_for(list->job, index, scratch);
+    fc_cursor cursor;
+    start_cursor(&cursor, list->pass->nest);
+    for (int i = 0; i < list->share_count; i++) {
+        share *own = &list->shares[(index + i) % list->share_count];
+        while (atomic_load_explicit(&own->next, memory_order_relaxed) < own->end) {
+            ptrdiff_t task = atomic_fetch_add_explicit(&own->next, 1, memory_order_relaxed);
+            if (task >= own->end) break;
+            if (fc_job_status(list->job) != FC_OK || !run_task(list, task, &worker, &cursor))
+                return;
+        }
+    }
+}
+
+static void work(void *data, int index) {
+    tasks *list = data;
+    _Alignas(FC_SLOT_ALIGNMENT) char on_stack[FC_CONFIG_SCRATCH_BYTES];
+    size_t bytes = list->pass->scratch_bytes;
+    char *scratch = on_stack;
+    if (bytes > sizeof on_stack) scratch = list->job->large_scratch + (size_t)index * bytes;
+    bool adopts_mode = FC_CONFIG_THREADS > 1 && index > 0;
+    uint64_t own_mode = adopts_mode ? fc_platform_float_mode() : 0;
+    if (adopts_mode) fc_platform_set_float_mode(list->float_mode);
+    take_tasks(list, index, scratch);
+    if (adopts_mode) fc_platform_set_float_mode(own_mode);
+}
+
+static void run_tasks(tasks *list, ptrdiff_t count, int workers) {
+    if (workers > count) workers = (int)count;
+    int shares = list->share_count = workers < SHARES ? workers : SHARES;
+    for (int i = 0; i < shares; i++) {
+        atomic_init(&list->shares[i].next, count * i / shares);
+        list->shares[i].end = count * (i + 1) / shares;
+    }
+    if (FC_CONFIG_THREADS == 1 || workers == 1) {
+        work(list, 0);
+        return;
+    }
+    const fc_context *context = list->job->plan->context;
+    fc_executor *execute = context->executor ? context->executor : fc_platform_execute;
+    list->float_mode = fc_platform_float_mode();
+    execute(context->executor_data, workers, work, list);
+}
+
+static void reduce(tasks *list, int workers) {
+    const fc_engine_pass *pass = list->pass;
+    const fc_reducer *reducer = pass->nest->reducer;
+    ptrdiff_t states = pass->nest->state_count;
+    fc_states total = states_at(list->job, pass, 0);
+    reducer->start(total, states);
+    list->task_blocks = pass->chunk_blocks;
+    if (!pass->chunks_at_once && pass->blocks) run_tasks(list, 1, 1);
+    while (pass->chunks_at_once && list->first_block < pass->blocks) {
+        ptrdiff_t chunks = (pass->blocks - list->first_block - 1) / pass->chunk_blocks + 1;
+        if (chunks > pass->chunks_at_once) chunks = pass->chunks_at_once;
+        run_tasks(list, chunks, workers);
+        if (fc_job_status(list->job) != FC_OK) return;
+        for (ptrdiff_t i = 1; i <= chunks; i++) {
+            reducer->merge(total, states_at(list->job, pass, i), states);
+        }
+        list->first_block += chunks * pass->chunk_blocks;
+    }
+    reducer->finish((void *)(list->job->held + pass->hold->offset), total, states);
+}
+
+__attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_pass *pass) {
+    /* Beyond this, the caller could run out of tasks long before the others, and stop reporting. */
+    enum { LARGEST_TASK = 1 << 22 };
+    int workers = fc_pass_workers(job->plan, pass);
+    if (pass->scratch_bytes > FC_CONFIG_SCRATCH_BYTES && workers > job->threads) {
+        workers = job->threads;
+    }
+    tasks list;
+    list.job = job;
+    list.pass = pass;
+    list.first_block = 0;
+    if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer) {
+        reduce(&list, workers);
+        return;
+    }
+    list.task_blocks = pass->blocks;
+    if (workers > 1) {
+        ptrdiff_t most = LARGEST_TASK / pass->nest->block_size;
+        ptrdiff_t even = pass->blocks / (workers * TASKS_PER_WORKER);
+        list.task_blocks = even > most ? most : even > 0 ? even : 1;
+    }
+    run_tasks(&list, (pass->blocks - 1) / list.task_blocks + 1, workers);
+}
+
+bool fc_run_pass(fc_job *job, const fc_engine_pass *pass) {
+    if (pass->blocks == 1 && !pass->scratch_bytes && !pass->nest->reducer) {
+        fc_worker worker = worker_for(job, 0, NULL);
+        fc_cursor cursor;
+        start_cursor(&cursor, pass->nest);
+        return fc_run_blocks(&worker, &cursor, 0, 1);
+    }
+    run_as_tasks(job, pass);
+    return fc_job_status(job) == FC_OK;
+}

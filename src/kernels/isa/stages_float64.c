@@ -1,0 +1,2 @@
+#define STAGE_BITS 64
+#include "kernels/stages/set.h"

@@ -1,0 +1,205 @@
+/* Cuts a nest into blocks whose slots fit the scratch, and chooses the order to visit them in. */
+#include "plan/draft.h"
+
+enum {
+    WHOLE_GROUPS = FC_ROOMY ? 128 : 8, /* a multiple of every vector loop's step */
+    SMALLEST_BLOCK = FC_ROOMY ? 64 : 8,
+    TILE = FC_ROOMY ? 32 : 1,
+    FOLDED_ROWS = FC_ROOMY ? 8 : 1, /* per visit to the states */
+    /* Elements. What several steps pass on should stay in the first-level cache. */
+    BLOCK_OF_SEVERAL_STEPS = 1024,
+    BLOCK_OF_ONE_STEP = 16384,
+    INNER_WORK = 1 << 17, /* for the inner reductions of one block */
+    WIDE_STRIP = 1024     /* for an inner reduction that runs down columns */
+};
+
+static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
+static ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
+
+/* An inner nest covers only the outer block of the axes that it keeps. */
+static ptrdiff_t span_of(const fc_axis *axis, const fc_nest *outer) {
+    return outer && axis->outer != FC_REDUCED_AXIS ? outer->axes[axis->outer].block : axis->length;
+}
+
+static ptrdiff_t block_along(const fc_nest *nest, fc_axes axes) {
+    ptrdiff_t elements = 1;
+    for (; axes; axes &= axes - 1) elements *= nest->axes[fc_lowest_axis(axes)].block;
+    return elements;
+}
+
+static ptrdiff_t most_elements(const fc_draft *draft) {
+    int unhoisted = 0;
+    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
+        unhoisted += step->depends == draft->all;
+    }
+    return unhoisted > 1 && !draft->tiled ? BLOCK_OF_SEVERAL_STEPS : BLOCK_OF_ONE_STEP;
+}
+
+/* Keeps the blocks of a nest with inner reductions small enough to share among threads. */
+static ptrdiff_t most_results(const fc_draft *draft, fc_axes varies, const fc_draft *inner) {
+    ptrdiff_t each = inner->elements / fc_elements_along(&draft->nest, varies);
+    bool down_columns = inner->nest.rank && inner->nest.axes[0].outer != FC_REDUCED_AXIS;
+    return larger(INNER_WORK / larger(each, 1), down_columns ? WIDE_STRIP : 1);
+}
+
+/* The longest that the block can be on `axis`, where it now has length 1. */
+static ptrdiff_t room_along(const fc_draft *draft, int axis, ptrdiff_t elements, size_t budget) {
+    const fc_nest *nest = &draft->nest;
+    ptrdiff_t room = elements / block_along(nest, draft->all);
+    size_t fixed = 0;
+    size_t each = 0;
+    for (const fc_slot *slot = draft->slots; slot; slot = slot->next) {
+        size_t bytes = slot->item_size * (size_t)block_along(nest, slot->place.axes);
+        *(fc_has_axis(slot->place.axes, axis) ? &each : &fixed) += bytes;
+    }
+    if (each) room = smaller(room, fixed < budget ? (ptrdiff_t)((budget - fixed) / each) : 0);
+    for (const fc_value *value = draft->values; FC_HAS_GROUP(REDUCTIONS) && value;
+         value = value->next) {
+        fc_axes varies = value->place.axes;
+        if (value->kind != FC_VALUE_REDUCTION || !fc_has_axis(varies, axis)) continue;
+        room =
+            smaller(room, most_results(draft, varies, value->as.inner) / block_along(nest, varies));
+    }
+    return larger(room, 1);
+}
+
+/* Rounds down so that a run is whole groups of vectors, if that loses little. */
+static ptrdiff_t rounded(ptrdiff_t length, ptrdiff_t inside) {
+    ptrdiff_t unit = WHOLE_GROUPS / smaller(inside & -inside, WHOLE_GROUPS);
+    while (unit > length) unit /= 2;
+    return length & -unit;
+}
+
+static void reserve_outer_axes(fc_draft *draft, const fc_nest *outer) {
+    fc_nest *nest = &draft->nest;
+    ptrdiff_t left = TILE;
+    for (int axis = 1; axis < nest->rank; axis++) {
+        fc_axis *info = &nest->axes[axis];
+        bool under_states = nest->reducer && info->outer == FC_REDUCED_AXIS &&
+                            nest->axes[axis - 1].outer != FC_REDUCED_AXIS &&
+                            nest->axes[0].outer != FC_REDUCED_AXIS;
+        ptrdiff_t wanted = fc_has_axis(draft->tiled, axis) ? TILE : under_states ? FOLDED_ROWS : 1;
+        info->block = smaller(smaller(wanted, left), span_of(info, outer));
+        left /= info->block;
+    }
+}
+
+static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
+    fc_nest *nest = &draft->nest;
+    size_t padding = 0;
+    size_t each = 0;
+    for (const fc_slot *slot = draft->slots; slot; slot = slot->next) {
+        padding += FC_SLOT_ALIGNMENT;
+        each += slot->item_size;
+    }
+    /* A tree with very many live values overruns the budget, and its scratch is allocated. */
+    budget = budget > padding + each * SMALLEST_BLOCK ? budget - padding : each * SMALLEST_BLOCK;
+    if (!draft->ordered) reserve_outer_axes(draft, outer);
+
+    ptrdiff_t elements = most_elements(draft);
+    ptrdiff_t inside = 1;
+    for (int axis = 0; axis < nest->rank; axis++) {
+        fc_axis *info = &nest->axes[axis];
+        ptrdiff_t reserved = info->block;
+        ptrdiff_t span = span_of(info, outer);
+        info->block = 1;
+        ptrdiff_t room = larger(room_along(draft, axis, elements, budget), reserved);
+        info->block = room < span ? larger(rounded(room, inside), reserved) : span;
+        if (room < span) break;
+        inside *= span;
+    }
+}
+
+/* The work that each block saves by following its neighbour along `axis`. */
+static float saving_along(const fc_draft *draft, int axis, float *total) {
+    float saving = 0;
+    *total = 0;
+    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
+        float cost = (step->cost + 1) * (float)block_along(&draft->nest, step->axes);
+        *total += cost;
+        if (step->depends && !fc_has_axis(step->depends, axis)) saving += cost;
+    }
+    return saving;
+}
+
+/* Memory is best visited in order, unless strips across it let much work be done only once. */
+static void choose_walk(fc_draft *draft) {
+    fc_nest *nest = &draft->nest;
+    float savings[FC_CONFIG_RANK];
+    for (int axis = 0; axis < nest->rank; axis++) {
+        float total = 0;
+        float saving = saving_along(draft, axis, &total);
+        savings[axis] = saving > total / 4 ? saving : 0;
+        int place = axis;
+        for (; place > 0 && savings[nest->walk[place - 1]] < savings[axis]; place--) {
+            nest->walk[place] = nest->walk[place - 1];
+        }
+        nest->walk[place] = (uint8_t)axis;
+    }
+}
+
+static size_t lay_out_slots(const fc_draft *draft, size_t offset) {
+    for (fc_slot *slot = draft->slots; slot; slot = slot->next) {
+        ptrdiff_t stride = slot->item_size;
+        for (fc_axes axes = slot->place.axes; axes; axes &= axes - 1) {
+            slot->place.strides[fc_lowest_axis(axes)] = stride;
+            stride *= draft->nest.axes[fc_lowest_axis(axes)].block;
+        }
+        slot->place.offset = offset;
+        offset += fc_round_up((size_t)stride, FC_SLOT_ALIGNMENT);
+    }
+    return offset;
+}
+
+/* States lie in the order of the outer nest's axes, as its slots do. */
+static bool lay_out_states(fc_draft *draft, const fc_nest *outer) {
+    fc_nest *nest = &draft->nest;
+    nest->states.strides = FC_PLANNER_NEW(draft->planner, ptrdiff_t, nest->rank);
+    if (!nest->states.strides) return false;
+    nest->state_count = 1;
+    for (int axis = 0; axis < nest->rank; axis++) {
+        if (nest->axes[axis].outer == FC_REDUCED_AXIS) continue;
+        nest->states.axes |= fc_axis_bit(axis);
+        nest->states.strides[axis] = nest->state_count;
+        nest->state_count *= span_of(&nest->axes[axis], outer);
+    }
+    return true;
+}
+
+static bool has_inner_nests(const fc_draft *draft) {
+    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
+        if (step->kind == FC_STEP_REDUCE) return true;
+    }
+    return false;
+}
+
+bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, size_t budget) {
+    fc_nest *nest = &draft->nest;
+    draft->scratch_end = scratch_start;
+    if (FC_HAS_GROUP(REDUCTIONS) && nest->reducer && !lay_out_states(draft, outer)) return false;
+    if (draft->elements == 0) return true;
+
+    bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && has_inner_nests(draft);
+    if (!outer && !draft->slots && draft->elements <= BLOCK_OF_SEVERAL_STEPS) {
+        for (int axis = 0; axis < nest->rank; axis++)
+            nest->axes[axis].block = nest->axes[axis].length;
+    } else {
+        choose_block(draft, outer, shares_scratch ? budget / 2 : budget);
+        if (nest->rank > 1 && !draft->ordered) choose_walk(draft);
+    }
+    nest->block_size = block_along(nest, draft->all);
+    size_t end = draft->scratch_end = lay_out_slots(draft, scratch_start);
+    for (fc_step *step = nest->steps; step; step = step->next) {
+        if (!fc_make_loops(draft, step)) return false;
+    }
+
+    /* Inner nests run one at a time, so they share what is left. */
+    size_t left = budget > end - scratch_start ? budget - (end - scratch_start) : 0;
+    for (const fc_value *value = draft->values; shares_scratch && value; value = value->next) {
+        if (value->kind != FC_VALUE_REDUCTION) continue;
+        fc_draft *inner = value->as.inner;
+        if (!fc_cut_blocks(inner, nest, end, left)) return false;
+        if (inner->scratch_end > draft->scratch_end) draft->scratch_end = inner->scratch_end;
+    }
+    return true;
+}

@@ -1,0 +1,84 @@
+/* Results that one pass leaves in memory for later ones. */
+#include "core/dtype.h"
+#include "plan/draft.h"
+#include "plan/order.h"
+
+static bool is_weak(const fc_expr *node, const void *data) {
+    (void)data;
+    return node->number != NULL;
+}
+
+static bool reads_destination(const fc_planner *planner, const fc_expr *node) {
+    const fc_plan_request *request = planner->request;
+    if (node->number) return false;
+    for (size_t i = 0; node->kind == FC_EXPR_ARRAY && i < request->count; i++) {
+        if (fc_request_overlap(request, node, request->assignments[i].destination)) return true;
+    }
+    for (size_t i = 0; i < node->operand_count; i++) {
+        uint32_t position = fc_walk_position(&planner->nodes, fc_expanded(node->operands[i]));
+        if (planner->marks[position].reads_destination) return true;
+    }
+    return false;
+}
+
+static bool make_marks(fc_planner *planner) {
+    static const fc_walk_options options = {.expand = true, .stops_at = is_weak};
+    const fc_plan_request *request = planner->request;
+    const fc_expr **sources = FC_PLANNER_NEW(planner, const fc_expr *, request->count);
+    if (!sources) return false;
+    for (size_t i = 0; i < request->count; i++) sources[i] = request->assignments[i].source;
+    if (!fc_walk_trees(&planner->nodes, planner->arena, sources, request->count, &options)) {
+        return fc_planner_out_of_memory(planner);
+    }
+    planner->marks = FC_PLANNER_NEW(planner, fc_mark, planner->nodes.count);
+    if (!planner->marks) return false;
+    for (uint32_t i = 0; i < planner->nodes.count; i++) {
+        bool reads =
+            FC_HAS_GROUP(REDUCTIONS) && reads_destination(planner, planner->nodes.nodes[i]);
+        planner->marks[i] = (fc_mark){.reads_destination = reads};
+    }
+    return true;
+}
+
+fc_mark *fc_mark_of(fc_planner *planner, const fc_expr *node) {
+    if (!planner->marks && !make_marks(planner)) return NULL;
+    return &planner->marks[fc_walk_position(&planner->nodes, node)];
+}
+
+bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offset) {
+    size_t *total = &planner->plan->held_bytes;
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4 ||
+        *total > SIZE_MAX / 4) {
+        return fc_planner_out_of_memory(planner);
+    }
+    *offset = *total;
+    *total += fc_round_up(bytes, FC_SLOT_ALIGNMENT);
+    return true;
+}
+
+fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason reason) {
+    fc_mark *mark = fc_mark_of(planner, node);
+    if (!mark || mark->hold) return mark ? mark->hold : NULL;
+    int rank = node->shape.rank;
+    fc_hold *hold = fc_planner_take(planner, sizeof *hold + 2 * (size_t)rank * sizeof(ptrdiff_t));
+    if (!hold) return NULL;
+    *hold = (fc_hold){.node = node, .reason = reason, .lengths = (ptrdiff_t *)(hold + 1)};
+    hold->strides = hold->lengths + rank;
+
+    ptrdiff_t guide[FC_CONFIG_RANK] = {0};
+    if (!(node->facts & FC_TREE_IMPURE)) fc_guess_strides(node, guide);
+    size_t elements = 1;
+    for (int i = 0; i < rank; i++) {
+        bool stretched = node->kind == FC_EXPR_ARRAY && guide[i] == 0;
+        hold->lengths[i] = stretched ? 1 : node->shape.lengths[i];
+        elements *= (size_t)hold->lengths[i];
+    }
+    size_t item_size = fc_item_size(node->dtype);
+    if (!fc_hold_bytes(planner, elements, item_size, &hold->offset)) return NULL;
+    fc_strides_like(guide, (fc_shape){rank, hold->lengths}, item_size, hold->strides);
+    hold->bytes = elements * item_size;
+    if (reason != FC_HOLD_SCRATCH) planner->plan->capped_bytes += hold->bytes;
+    mark->hold = hold;
+    return hold;
+}

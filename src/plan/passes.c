@@ -1,0 +1,240 @@
+/* Splits assignments into passes, and takes each pass through the phases of planning. */
+#include <string.h>
+
+#include "core/context.h"
+#include "plan/draft.h"
+
+enum {
+    MOST_CHUNKS = 64,
+    MOST_STATES = 8 * FC_SMALL_RESULT,
+    SMALLEST_CHUNK = 1 << 14, /* elements */
+    LARGEST_CHUNK = 1 << 20
+};
+
+/* About ten microseconds, in float64 additions: less is not worth waking a thread for. */
+static const float cost_per_worker = 60000;
+
+static uint64_t work_of(const fc_draft *draft) {
+    uint64_t work = (uint64_t)draft->elements;
+    for (const fc_value *value = draft->values; FC_HAS_GROUP(REDUCTIONS) && value;
+         value = value->next) {
+        if (value->kind == FC_VALUE_REDUCTION) work += work_of(value->as.inner);
+    }
+    return work;
+}
+
+static fc_engine_pass *finish_pass(fc_draft *draft, const fc_hold *hold) {
+    if (!fc_arrange_axes(draft) || !fc_schedule(draft)) return NULL;
+    if (!fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES)) return NULL;
+    fc_engine_pass *pass = FC_PLANNER_NEW(draft->planner, fc_engine_pass, 1);
+    if (!pass) return NULL;
+    const fc_nest *nest = &draft->nest;
+    ptrdiff_t blocks = nest->block_size > 0;
+    for (int i = 0; blocks && i < nest->rank; i++) {
+        const fc_axis *axis = &nest->axes[i];
+        if (axis->block < axis->length) blocks *= (axis->length - 1) / axis->block + 1;
+    }
+    float workers = draft->serial ? 1 : draft->cost / cost_per_worker;
+    if (workers > (float)blocks) workers = (float)blocks;
+    if (workers > FC_CONFIG_THREADS) workers = FC_CONFIG_THREADS;
+    *pass = (fc_engine_pass){.nest = nest,
+                             .hold = hold,
+                             .destination_count = hold ? 0 : draft->output_count,
+                             .blocks = blocks,
+                             .scratch_bytes = draft->scratch_end,
+                             .cost = draft->cost,
+                             .most_workers = workers > 1 ? (int)workers : 1};
+    fc_engine_plan *plan = draft->planner->plan;
+    plan->work += work_of(draft);
+    if (pass->scratch_bytes > plan->scratch_bytes) plan->scratch_bytes = pass->scratch_bytes;
+    return pass;
+}
+
+static void connect(fc_output *output, fc_value *source) {
+    output->source = source;
+    source->uses++;
+    if (!source->destination) source->destination = output->destination;
+}
+
+static bool add_destination(fc_draft *draft, fc_value *memory) {
+    memory = fc_value_share(draft, memory);
+    if (!memory) return false;
+    memory->is_destination = true;
+    draft->outputs[draft->output_count++].destination = memory;
+    return true;
+}
+
+/* The pass for the last `count` of the assignments in `written`, which have one shape. */
+static fc_engine_pass *assignment_pass(fc_planner *planner, const fc_assignment *const *written,
+                                       size_t written_count, size_t count) {
+    const fc_assignment *const *own = written + written_count - count;
+    uint32_t nodes = 0;
+    for (size_t i = 0; i < count && nodes < FC_MAX_NODES; i++) nodes += own[i]->source->size + 1;
+    fc_draft *draft = fc_draft_new(planner, own[0]->destination->shape, nodes);
+    size_t each = sizeof(fc_output) + 2 * sizeof(void *) + sizeof(fc_dtype);
+    if (!draft || !(draft->outputs = fc_planner_take(planner, count * each))) return NULL;
+    const fc_expr **sources = (const fc_expr **)(draft->outputs + count);
+    fc_value **values = (fc_value **)(sources + count);
+    fc_dtype *dtypes = (fc_dtype *)(values + count);
+    draft->written = written;
+    draft->written_count = written_count;
+
+    fc_frame frame;
+    fc_frame_whole(&frame, draft->space.rank);
+    for (size_t i = 0; i < count; i++) {
+        if (!add_destination(draft, fc_lower_leaf(draft, &frame, own[i]->destination))) return NULL;
+        sources[i] = own[i]->source;
+        dtypes[i] = own[i]->destination->dtype;
+    }
+    if (!fc_lower(draft, &frame, sources, dtypes, count, values)) return NULL;
+    for (size_t i = 0; i < count; i++) connect(&draft->outputs[i], values[i]);
+    return finish_pass(draft, NULL);
+}
+
+static fc_engine_pass *elementwise_hold_pass(fc_planner *planner, const fc_hold *hold) {
+    const fc_expr *node = hold->node;
+    fc_draft *draft = fc_draft_new(planner, (fc_shape){node->shape.rank, hold->lengths}, 4);
+    if (!draft || !(draft->outputs = FC_PLANNER_NEW(planner, fc_output, 1))) return NULL;
+    draft->holding = node;
+    fc_frame frame;
+    fc_frame_whole(&frame, node->shape.rank);
+    fc_value *value = NULL;
+    if (!add_destination(draft, fc_lower_hold(draft, &frame, hold))) return NULL;
+    if (!fc_lower(draft, &frame, &node, &node->dtype, 1, &value)) return NULL;
+    connect(draft->outputs, value);
+    return finish_pass(draft, hold);
+}
+
+/* The chunks depend on the shapes alone, and so does the result. */
+static bool cut_chunks(fc_planner *planner, fc_engine_pass *pass, const fc_draft *draft) {
+    const fc_nest *nest = pass->nest;
+    ptrdiff_t most = MOST_STATES / nest->state_count - 1;
+    if (most > MOST_CHUNKS) most = MOST_CHUNKS;
+    pass->chunk_blocks = pass->blocks;
+    if (pass->most_workers > 1 && most > 1) {
+        ptrdiff_t elements = draft->elements / most;
+        if (elements > LARGEST_CHUNK) elements = LARGEST_CHUNK;
+        /* Expensive elements, such as those with reductions inside, are worth smaller chunks. */
+        bool cheap = draft->cost < 16 * (float)draft->elements;
+        if (cheap && elements < SMALLEST_CHUNK) elements = SMALLEST_CHUNK;
+        if (cheap && elements < 16 * nest->state_count) elements = 16 * nest->state_count;
+        pass->chunk_blocks = elements / nest->block_size + 1;
+        ptrdiff_t chunks = (pass->blocks - 1) / pass->chunk_blocks + 1;
+        pass->chunks_at_once = chunks < most ? chunks : most;
+    }
+    if (pass->chunks_at_once < pass->most_workers) {
+        pass->most_workers = pass->chunks_at_once ? (int)pass->chunks_at_once : 1;
+    }
+    size_t count = (size_t)nest->state_count;
+    pass->extras_offset = fc_round_up(count * nest->reducer->value_size, FC_SLOT_ALIGNMENT);
+    pass->states_bytes =
+        pass->extras_offset + fc_round_up(count * nest->reducer->extra_size, FC_SLOT_ALIGNMENT);
+    if (count > FC_SMALL_RESULT) planner->plan->capped_bytes += pass->states_bytes;
+    return fc_hold_bytes(planner, (size_t)pass->chunks_at_once + 1, pass->states_bytes,
+                         &pass->states_offset);
+}
+
+static fc_engine_pass *reduction_pass(fc_planner *planner, const fc_hold *hold) {
+    int rank = hold->node->shape.rank;
+    int8_t outer[FC_CONFIG_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++) {
+        for (int other = 0; other < rank; other++) {
+            if (hold->strides[other] < hold->strides[axis]) outer[axis]++;
+        }
+    }
+    fc_draft *draft = fc_draft_reduction(planner, hold->node, outer, 0);
+    fc_engine_pass *pass = draft ? finish_pass(draft, hold) : NULL;
+    return pass && cut_chunks(planner, pass, draft) ? pass : NULL;
+}
+
+/* Planning a hold can only add holds for nodes below it, so one sweep from the top finds all. */
+static bool plan_holds(fc_planner *planner) {
+    for (uint32_t i = planner->nodes.count; i-- > 0;) {
+        const fc_hold *hold = planner->marks[i].hold;
+        if (!hold) continue;
+        const fc_expr *node = hold->node;
+        bool folds = FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_REDUCTION &&
+                     (node->elements <= FC_SMALL_RESULT || (node->facts & FC_TREE_IMPURE));
+        fc_engine_pass *pass =
+            folds ? reduction_pass(planner, hold) : elementwise_hold_pass(planner, hold);
+        if (!pass) return false;
+        pass->next = planner->plan->passes;
+        planner->plan->passes = pass;
+    }
+    return true;
+}
+
+static bool have_one_shape(const fc_assignment *a, const fc_assignment *b) {
+    fc_shape x = a->destination->shape;
+    fc_shape y = b->destination->shape;
+    return x.rank == y.rank &&
+           (!x.rank || !memcmp(x.lengths, y.lengths, (size_t)x.rank * sizeof(ptrdiff_t)));
+}
+
+static bool plan_assignments(fc_planner *planner) {
+    const fc_plan_request *request = planner->request;
+    const fc_assignment **list = FC_PLANNER_NEW(planner, const fc_assignment *, request->count);
+    if (!list) return false;
+    size_t count = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        if (request->assignments[i].destination->elements) list[count++] = &request->assignments[i];
+    }
+    fc_engine_pass **end = &planner->plan->passes;
+    for (size_t first = 0, last = 0; first < count; first = last) {
+        last = first + 1;
+        for (size_t i = last; i < count; i++) {
+            const fc_assignment *other = list[i];
+            if (!have_one_shape(list[first], other)) continue;
+            list[i] = list[last];
+            list[last++] = other;
+        }
+        *end = assignment_pass(planner, list, last, last - first);
+        if (!*end) return false;
+        end = &(*end)->next;
+    }
+    return true;
+}
+
+static fc_status check_request(const fc_plan_request *request, const fc_context *context,
+                               fc_error *error) {
+    for (size_t i = 0; i < request->count; i++) {
+        const fc_assignment *assignment = &request->assignments[i];
+        if (assignment->source->facts & FC_TREE_FOREIGN) {
+            return fc_fail(error, FC_ERROR_STYLE,
+                           "this tree has a value or shape that only its own style can compute");
+        }
+        ptrdiff_t elements = assignment->destination->elements;
+        if ((size_t)elements > context->element_cap && !request->explaining) {
+            return fc_fail(error, FC_ERROR_LIMIT, "the result has %td elements, and the cap is %zu",
+                           elements, context->element_cap);
+        }
+    }
+    return FC_OK;
+}
+
+static fc_status refuse_holds(const fc_engine_plan *plan, fc_error *error) {
+    const fc_engine_pass *pass = plan->passes;
+    while (pass->hold->reason == FC_HOLD_SCRATCH) pass = pass->next;
+    const char *cause = pass->hold->reason == FC_HOLD_OVERLAP
+                            ? "an operand overlaps the destination and must be copied"
+                            : "an inner reduction must hold its result";
+    return fc_fail(error, FC_ERROR_MEMORY, "%s: that needs %zu bytes, and the memory cap is %zu",
+                   cause, plan->capped_bytes, plan->context->memory_cap);
+}
+
+fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
+                              fc_error *error) {
+    const fc_graph *graph = request->assignments[0].source->graph;
+    *plan = (fc_engine_plan){.context = graph->context, .kernels = fc_kernels()};
+    fc_planner planner = {.request = request,
+                          .plan = plan,
+                          .arena = arena,
+                          .error = error,
+                          .status = check_request(request, graph->context, error),
+                          .leading = graph->rules & FC_ALIGN_LEADING};
+    if (planner.status != FC_OK || !plan_assignments(&planner) || !plan_holds(&planner)) {
+        return planner.status;
+    }
+    bool over_cap = plan->capped_bytes > graph->context->memory_cap && !request->explaining;
+    return over_cap ? refuse_holds(plan, error) : FC_OK;
+}

@@ -1,0 +1,216 @@
+/* How a reduction is computed: written out term by term, by an inner nest for each block, or once
+ * by a pass of its own. */
+#include "core/context.h"
+#include "core/dtype.h"
+#include "plan/draft.h"
+#include "plan/order.h"
+
+enum {
+    DEEPEST_NEST = 6,
+    MOST_INNER_NESTS = 4, /* for one node; more could multiply at every level */
+    ONE_BLOCK = 256,      /* elements that surely fit */
+    ENOUGH_ROWS = 64,     /* to share among threads */
+    MOST_TERMS = 4,
+    LARGEST_TERM = 32 /* nodes */
+};
+
+static bool finds_position(fc_reduction reduction) {
+    return reduction == FC_ARGMIN || reduction == FC_ARGMAX;
+}
+
+static bool add_positions(fc_draft *draft, uint32_t reduced) {
+    fc_value *positions = fc_value_new(draft, FC_VALUE_MEMORY, FC_NO_DTYPE, 0);
+    if (!positions) return false;
+    positions->place.axes = reduced & draft->all;
+    ptrdiff_t stride = 1;
+    for (int axis = draft->space.rank - 1; axis >= 0; axis--) {
+        positions->place.strides[axis] = stride;
+        if (fc_has_axis(reduced, axis)) stride *= draft->space.lengths[axis];
+    }
+    fc_value_add(draft, positions);
+    draft->positions = positions;
+    return true;
+}
+
+fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int8_t *outer,
+                             int depth) {
+    const fc_reduction_node *reduction = &node->as.reduction;
+    const fc_expr *operand = node->operands[0];
+    int rank = operand->shape.rank;
+    fc_draft *draft = fc_draft_new(planner, operand->shape, operand->size);
+    if (!draft || !(draft->outer = FC_PLANNER_NEW(planner, int8_t, rank))) return NULL;
+    draft->depth = depth;
+    draft->unmerged = draft->all & ~reduction->axes;
+    draft->nest.reduction = reduction->reduction;
+    draft->nest.reducer =
+        planner->plan->kernels->reducer(reduction->reduction, reduction->computes_in);
+    if (!draft->nest.reducer) {
+        planner->status =
+            fc_fail(planner->error, FC_ERROR_UNSUPPORTED, "this build has no %s for %s",
+                    fc_reduction_name(reduction->reduction), fc_dtype_name(reduction->computes_in));
+        return NULL;
+    }
+    for (int axis = 0; axis < rank; axis++) draft->outer[axis] = FC_REDUCED_AXIS;
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        if (node->shape.lengths[axis] == 1) continue;
+        draft->outer[fc_axis_before_reduction(node, axis)] = outer[axis];
+    }
+    if (operand->elements == 0) return draft;
+
+    fc_frame frame;
+    fc_frame_whole(&frame, rank);
+    if (!fc_lower(draft, &frame, &operand, &reduction->computes_in, 1, &draft->folded)) return NULL;
+    draft->folded->uses++;
+    if (finds_position(reduction->reduction) && !add_positions(draft, reduction->axes)) return NULL;
+    return draft;
+}
+
+/* ---- Written out ---- */
+
+static bool stretches_its_leaves(const fc_expr *node, ptrdiff_t elements) {
+    node = fc_expanded(node);
+    if (node->kind == FC_EXPR_ARRAY) return node->elements < elements;
+    for (size_t i = 0; !node->number && i < node->operand_count; i++) {
+        if (!stretches_its_leaves(node->operands[i], elements)) return false;
+    }
+    return true;
+}
+
+/* A sum over a few coordinates of a table that exists only as stretched operands, such as the
+ * distances between two sets of points, is better as x[..., 0] + x[..., 1] + ...: the terms run
+ * along a long axis and fuse, and gathering the coordinates is hoisted. */
+static bool is_worth_writing_out(const fc_expr *node) {
+    const fc_reduction_node *reduction = &node->as.reduction;
+    const fc_expr *operand = node->operands[0];
+    if (reduction->reduction != FC_SUM || fc_is_complex(node->dtype)) return false;
+    if (node->dtype == FC_FLOAT32 && !FC_HAS_DTYPE(FC_FLOAT64)) return false;
+    if (!reduction->axes || (reduction->axes & (reduction->axes - 1))) return false;
+    ptrdiff_t terms = operand->shape.lengths[fc_lowest_axis(reduction->axes)];
+    if (terms < 2 || terms > MOST_TERMS || node->elements < ONE_BLOCK) return false;
+    if (operand->size > LARGEST_TERM || (operand->facts & FC_TREE_REDUCES)) return false;
+    return stretches_its_leaves(operand, operand->elements);
+}
+
+static fc_value *sum_of_terms(fc_draft *draft, fc_frame *frame, const fc_expr *node,
+                              ptrdiff_t first, ptrdiff_t count) {
+    fc_dtype dtype = node->dtype == FC_FLOAT32 ? FC_FLOAT64 : node->dtype;
+    fc_value *halves[2] = {0};
+    if (count == 1) {
+        frame->fixed_index = first;
+        if (!fc_lower(draft, frame, node->operands, &node->dtype, 1, halves)) return NULL;
+        return fc_value_cast(draft, halves[0], dtype);
+    }
+    ptrdiff_t half = (count + 1) / 2;
+    halves[0] = sum_of_terms(draft, frame, node, first, half);
+    halves[1] = halves[0] ? sum_of_terms(draft, frame, node, first + half, count - half) : NULL;
+    return fc_value_call(draft, FC_ADD, dtype, dtype, halves, 2);
+}
+
+static fc_value *write_out(fc_draft *draft, const fc_expr *node, const int8_t *axes) {
+    fc_shape shape = node->operands[0]->shape;
+    fc_frame frame = {.rank = shape.rank};
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        frame.axes[fc_axis_before_reduction(node, axis)] = axes[axis];
+    }
+    int reduced = fc_lowest_axis(node->as.reduction.axes);
+    frame.axes[reduced] = FC_FIXED_AXIS;
+    fc_value *sum = sum_of_terms(draft, &frame, node, 0, shape.lengths[reduced]);
+    return fc_value_cast(draft, sum, node->dtype);
+}
+
+/* ---- For each block, or held ---- */
+
+/* Whether blocks can be visited so that all that need one part of the result come together. */
+static bool is_read_in_one_go(const fc_draft *draft, fc_axes varies) {
+    if (varies == draft->all || draft->elements <= ONE_BLOCK) return true;
+    if (draft->nest.reducer) return varies == draft->unmerged;
+    const fc_place *guide = &draft->outputs[0].destination->place;
+    for (fc_axes kept = varies; kept; kept &= kept - 1) {
+        ptrdiff_t stride = fc_magnitude(guide->strides[fc_lowest_axis(kept)]);
+        for (fc_axes others = draft->all & ~varies; others; others &= others - 1) {
+            if (fc_magnitude(guide->strides[fc_lowest_axis(others)]) > stride) return false;
+        }
+    }
+    return varies != 0;
+}
+
+static bool reduces_rows(const fc_expr *node) {
+    const fc_expr *operand = node->operands[0];
+    ptrdiff_t strides[FC_CONFIG_RANK];
+    fc_guess_strides(operand, strides);
+    int innermost = -1;
+    for (int axis = 0; axis < operand->shape.rank; axis++) {
+        if (strides[axis] == 0) continue;
+        if (innermost < 0 || fc_magnitude(strides[axis]) <= fc_magnitude(strides[innermost])) {
+            innermost = axis;
+        }
+    }
+    return innermost < 0 || fc_has_axis(node->as.reduction.axes, innermost);
+}
+
+/* Threads share an inner nest's work by its results, so few results need another way. */
+static bool needs_own_pass_for_threads(const fc_expr *node) {
+    ptrdiff_t work = node->operands[0]->elements;
+    if (FC_CONFIG_THREADS == 1 || node->elements > FC_SMALL_RESULT) return false;
+    if (work < FC_LARGE_WORK || work / 8 < node->elements) return false;
+    return node->elements < ENOUGH_ROWS || !reduces_rows(node);
+}
+
+static fc_value *inner_nest(fc_draft *draft, const fc_expr *node, const int8_t *axes,
+                            fc_axes varies) {
+    fc_value *value = fc_value_new(draft, FC_VALUE_REDUCTION, node->dtype, 0);
+    if (!value) return NULL;
+    value->as.inner = fc_draft_reduction(draft->planner, node, axes, draft->depth + 1);
+    if (!value->as.inner) return NULL;
+    ptrdiff_t guess[FC_CONFIG_RANK];
+    fc_guess_strides(node, guess);
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        if (node->shape.lengths[axis] != 1) value->place.strides[axes[axis]] = guess[axis];
+    }
+    value->place.axes = varies;
+    draft->serial |= value->as.inner->serial;
+    draft->permuted |= value->as.inner->permuted;
+    fc_value_add(draft, value);
+    return value;
+}
+
+static fc_value *held(fc_draft *draft, const fc_frame *frame, const fc_expr *node, bool reread) {
+    bool is_scratch = !reread && node->elements <= FC_SMALL_RESULT;
+    fc_hold *hold =
+        fc_hold_node(draft->planner, node, is_scratch ? FC_HOLD_SCRATCH : FC_HOLD_REDUCTION);
+    return fc_value_share(draft, fc_lower_hold(draft, frame, hold));
+}
+
+static bool is_within_cap(fc_planner *planner, const fc_expr *node) {
+    size_t cap = planner->plan->context->element_cap;
+    ptrdiff_t elements = node->operands[0]->elements;
+    if ((size_t)elements <= cap || planner->request->explaining) return true;
+    return fc_planner_ok(planner,
+                         fc_fail(planner->error, FC_ERROR_LIMIT,
+                                 "the operand of %s has %td elements, and the cap is %zu",
+                                 fc_reduction_name(node->as.reduction.reduction), elements, cap));
+}
+
+fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_expr *node) {
+    fc_mark *mark = fc_mark_of(draft->planner, node);
+    if (!mark || !is_within_cap(draft->planner, node)) return NULL;
+    int8_t axes[FC_CONFIG_RANK] = {0};
+    fc_axes varies = 0;
+    for (int i = 0; i < node->shape.rank; i++) {
+        if (node->shape.lengths[i] == 1) continue;
+        axes[i] = (int8_t)fc_frame_axis(draft, frame, node->shape.rank, i);
+        varies |= fc_axis_bit(axes[i]);
+    }
+    if (node != draft->holding) {
+        bool reread = !is_read_in_one_go(draft, varies);
+        bool too_many = draft->depth == DEEPEST_NEST || mark->inner_nests == MOST_INNER_NESTS;
+        bool unsafe =
+            (node->facts & FC_TREE_IMPURE) || (mark->reads_destination && draft->written_count);
+        if (mark->hold || reread || too_many || unsafe || needs_own_pass_for_threads(node)) {
+            return held(draft, frame, node, reread);
+        }
+        mark->inner_nests++;
+    }
+    if (is_worth_writing_out(node)) return write_out(draft, node, axes);
+    return inner_nest(draft, node, axes, varies);
+}

@@ -1,0 +1,178 @@
+/* Turns the values of a draft into steps, in the order that they were made. */
+#include "core/dtype.h"
+#include "plan/steps.h"
+
+/* A result this large would only push out of the cache what is still of use. */
+static const float streaming_bytes = 64e6F;
+
+static const float user_block_cost = 8;
+static const float user_scalar_cost = 40;
+static const float fold_cost = 1.5F;
+
+static fc_step *call_step(fc_draft *draft, fc_value *value) {
+    bool is_user = value->kind == FC_VALUE_USER;
+    fc_step *step = fc_step_new(draft, is_user ? FC_STEP_USER : FC_STEP_KERNEL, value->dtype,
+                                value->place.axes, 1 + value->operand_count);
+    if (!step) return NULL;
+    unsigned may_be_single = 0;
+    if (is_user) {
+        bool by_block = value->as.user->signature->block != NULL;
+        step->as.user = value->as.user;
+        step->cost = by_block ? user_block_cost : user_scalar_cost;
+        may_be_single = by_block ? 0 : ~0U;
+    } else {
+        step->op = value->op;
+        step->as.kernel = value->as.kernel.run;
+        step->cost = (float)value->as.kernel.cost;
+        may_be_single = value->as.kernel.scalars;
+    }
+    fc_axes run = fc_run_axes(draft, step->axes);
+    for (int i = 0; i < value->operand_count; i++) {
+        const fc_place *place =
+            fc_operand_place(draft, value->operands[i], run, (may_be_single >> i) & 1);
+        if (!place) return NULL;
+        step->places[1 + i] = place;
+        if (run & ~place->axes) step->scalars |= 1U << i;
+    }
+    return step;
+}
+
+/* Marks what must outlast the step that wrote it, before anything is freed. */
+static void keep_hoisted_operands(const fc_step *step) {
+    for (int i = 1; i < step->place_count; i++) {
+        if (step->places[i]->origin != FC_ORIGIN_SCRATCH) continue;
+        fc_slot *slot = (fc_slot *)step->places[i];
+        slot->kept |= slot->depends != step->depends;
+    }
+}
+
+static void use_operands(fc_draft *draft, const fc_value *value) {
+    for (int i = 0; i < value->operand_count; i++) {
+        if (value->operands[i]->in_chain) {
+            use_operands(draft, value->operands[i]);
+        } else {
+            fc_value_used(draft, value->operands[i]);
+        }
+    }
+}
+
+static bool take_slot(fc_draft *draft, fc_value *value) {
+    fc_axes axes = value->place.axes;
+    value->slot = fc_slot_take(draft, fc_item_size(value->dtype), axes, axes);
+    if (value->slot) value->found = &value->slot->place;
+    return value->slot != NULL;
+}
+
+static bool fits_destination(const fc_draft *draft, const fc_value *value) {
+    return value->destination && value->place.axes == draft->all &&
+           fc_is_plain_memory(draft, value->destination, fc_run_axes(draft, draft->all));
+}
+
+static bool is_worth_streaming(const fc_draft *draft, const fc_value *value) {
+    float bytes = (float)draft->elements * (float)fc_item_size(value->dtype);
+    return bytes >= streaming_bytes && value->uses == 1 && !value->destination->uses;
+}
+
+static bool schedule_call(fc_draft *draft, fc_value *value) {
+    bool direct = fits_destination(draft, value);
+    bool streams = direct && is_worth_streaming(draft, value);
+    bool chained = value->chain_operations > (streams ? 0 : 1);
+    fc_step *step = chained ? fc_chain_step(draft, value) : call_step(draft, value);
+    if (!step || (chained && streams && !fc_chain_stream(draft, step))) return false;
+    keep_hoisted_operands(step);
+    use_operands(draft, value);
+    if (direct && !value->destination->uses) {
+        value->found = &value->destination->place;
+    } else if (!take_slot(draft, value)) {
+        return false;
+    }
+    step->places[0] = value->found;
+    fc_step_add(draft, step);
+    return true;
+}
+
+static bool schedule_reduction(fc_draft *draft, fc_value *value) {
+    fc_draft *inner = value->as.inner;
+    const fc_reducer *reducer = inner->nest.reducer;
+    fc_axes axes = value->place.axes;
+    fc_step *step = fc_step_new(draft, FC_STEP_REDUCE, value->dtype, axes, 3);
+    fc_slot *states = fc_slot_take(draft, reducer->value_size, axes, axes);
+    fc_slot *extras = fc_slot_take(draft, reducer->extra_size, axes, axes);
+    if (!step || !states || !extras || !take_slot(draft, value) || !fc_schedule(inner))
+        return false;
+    step->places[0] = value->found;
+    step->places[1] = &states->place;
+    step->places[2] = &extras->place;
+    step->as.inner = &inner->nest;
+    step->cost = 1 + inner->cost / (float)fc_elements_along(&draft->nest, axes);
+    fc_step_add(draft, step);
+    fc_slot_free(draft, states);
+    fc_slot_free(draft, extras);
+    return true;
+}
+
+static bool schedule_fold(fc_draft *draft) {
+    static const fc_place no_positions = {0};
+    fc_step *step = fc_step_new(draft, FC_STEP_FOLD, draft->folded->dtype, draft->all, 3);
+    if (!step) return false;
+    /* One call folds along axes of one kind, so only those need be contiguous. */
+    fc_axes run = fc_run_axes(draft, draft->all);
+    for (int axis = 1; axis < draft->nest.rank; axis++) {
+        const fc_axis *axes = draft->nest.axes;
+        if ((axes[axis].outer == FC_REDUCED_AXIS) != (axes[0].outer == FC_REDUCED_AXIS)) {
+            run &= fc_axis_bit(axis) - 1;
+        }
+    }
+    step->places[0] = &draft->nest.states;
+    step->places[1] = fc_operand_place(draft, draft->folded, run, false);
+    step->places[2] = draft->positions ? &draft->positions->place : &no_positions;
+    step->cost = fold_cost;
+    fc_step_add(draft, step);
+    return step->places[1] != NULL;
+}
+
+/* What was not computed in place is copied last, when every operand has been read. */
+static bool schedule_stores(fc_draft *draft) {
+    for (size_t i = 0; i < draft->output_count; i++) {
+        fc_value *source = draft->outputs[i].source;
+        if (!source->is_destination || source->slot) continue;
+        if (source != draft->outputs[i].destination && !fc_copy_aside(draft, source)) return false;
+    }
+    for (size_t i = 0; i < draft->output_count; i++) {
+        const fc_output *output = &draft->outputs[i];
+        if (output->source->found == &output->destination->place) continue;
+        if (!fc_store(draft, output->source, output->destination)) return false;
+    }
+    return true;
+}
+
+static float cost_of(const fc_draft *draft) {
+    float cost = 0;
+    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
+        float each = step->cost;
+        for (int i = 0; i < step->place_count; i++) {
+            const fc_place *place = step->places[i];
+            if (place->origin != FC_ORIGIN_SCRATCH && place->axes == step->axes) each += 1;
+        }
+        cost += each * (float)fc_elements_along(&draft->nest, step->depends);
+    }
+    return cost;
+}
+
+bool fc_schedule(fc_draft *draft) {
+    if (draft->elements == 0) return true;
+    fc_find_chains(draft);
+    for (fc_value *value = draft->values; value; value = value->next) {
+        if (value->kind == FC_VALUE_MEMORY) {
+            value->found = &value->place;
+        } else if (FC_HAS_GROUP(REDUCTIONS) && value->kind == FC_VALUE_REDUCTION) {
+            if (!schedule_reduction(draft, value)) return false;
+        } else if (!value->in_chain && !schedule_call(draft, value)) {
+            return false;
+        }
+    }
+    bool folds = FC_HAS_GROUP(REDUCTIONS) && draft->folded;
+    if (!(folds ? schedule_fold(draft) : schedule_stores(draft))) return false;
+    draft->cost = cost_of(draft);
+    return true;
+}

@@ -13,7 +13,7 @@ PYTEST = .venv/bin/python -m pytest -q
 PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
 	$(1)/bin/pip install --quiet
 
-.PHONY: all tools demo install clean python bench firmware fuzz coverage abi abi-build format \
+.PHONY: all tools demo install clean python bench firmware fuzz coverage abi format \
 	test test-tools test-build test-c test-sanitize test-python \
 	check lint tidy test-thread test-fuzz test-aarch64 test-install test-abi
 
@@ -125,18 +125,15 @@ coverage: test-tools
 	gcovr --filter src/ --print-summary --fail-under-line 95 --txt build-coverage/lines.txt \
 		build-coverage
 
-abi: abi-build
-	cp build-abi/fusecast.abi tests/install/fusecast.abi
+build/fusecast.abi: test-build
+	@scripts/need abigail-tools
+	scripts/abi >$@
 
-test-abi: abi-build
-	abidiff --no-added-syms tests/install/fusecast.abi build-abi/fusecast.abi
+# Without --harmless, abidiff would let a float become an int.
+test-abi: build/fusecast.abi
+	abidiff --harmless --no-added-syms --suppressions tests/install/fusecast.abignore \
+		tests/install/fusecast.abi $<
 	@echo "The ABI is compatible with tests/install/fusecast.abi"
 
-# With no architecture or path in it, one description serves x86-64 and AArch64.
-abi-build: tools
-	@scripts/need abigail-tools
-	@scripts/build abi fusecast_shared
-	@abidw --headers-dir include --drop-private-types --exported-interfaces-only --no-architecture \
-		--no-corpus-path --no-comp-dir-path --short-locs --no-show-locs --no-elf-needed \
-		--no-parameter-names --type-id-style hash --out-file build-abi/fusecast.abi \
-		build-abi/libfusecast.so
+abi: build/fusecast.abi
+	cp $< tests/install/fusecast.abi

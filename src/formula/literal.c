@@ -1,5 +1,4 @@
-/* Python's number literals, and the constants that have names. */
-#include <math.h>
+/* Python's number literals. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,17 +14,6 @@ typedef struct scanner {
     char *digits; /* those read so far, without underscores */
     uint32_t count;
 } scanner;
-
-const double *fc_constant_named(const fc_source *source, fc_extent name) {
-    static const struct {
-        const char *name;
-        double value;
-    } constants[] = {
-        {"pi", 3.141592653589793}, {"e", 2.718281828459045}, {"inf", INFINITY}, {"nan", NAN}};
-    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
-        if (fc_extent_is(source, name, constants[i].name)) return &constants[i].value;
-    return NULL;
-}
 
 static unsigned digit_value(char c) {
     if (c >= '0' && c <= '9') return (unsigned)(c - '0');

@@ -1,48 +1,61 @@
 /* The table of a formula's names, and what each statement does with them. */
+#include <math.h>
 #include <string.h>
 
 #include "formula/parser.h"
 
 enum { FIRST_CAPACITY = 8 };
 
-static uint32_t *table_entry(const fc_parser *parser, const char *text, uint32_t length) {
+const fc_constant fc_constants[] = {{"pi", 3.141592653589793}, {"e", 2.718281828459045}, {"inf", INFINITY}, {"nan", NAN}, {NULL, 0}};
+
+static const double *constant_named(const fc_source *source, fc_extent name) {
+    for (const fc_constant *constant = fc_constants; constant->name; constant++)
+        if (fc_extent_is(source, name, constant->name)) return &constant->value;
+    return NULL;
+}
+
+static uint32_t *table_entry(const fc_formula *formula, const char *text, size_t length) {
     /* Seeded with an address, so that no fixed text has names that all collide. */
-    uint64_t hash = (uintptr_t)parser->name_table;
-    for (uint32_t i = 0; i < length; i++) {
+    uint64_t hash = (uintptr_t)formula->name_table;
+    for (size_t i = 0; i < length; i++) {
         hash = (hash ^ (unsigned char)text[i]) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
     for (;; hash++) {
-        uint32_t *entry = &parser->name_table[hash & (2 * parser->name_capacity - 1)];
+        uint32_t *entry = &formula->name_table[hash & (2 * formula->name_capacity - 1)];
         if (!*entry) return entry;
-        const fc_name *name = &parser->formula->names[*entry - 1];
+        const fc_name *name = &formula->names[*entry - 1];
         if (name->length == length && memcmp(name->text, text, length) == 0) return entry;
     }
 }
 
+uint32_t fc_find_name(const fc_formula *formula, const char *text) {
+    return formula->name_count ? *table_entry(formula, text, strlen(text)) - 1 : FC_NO_NAME;
+}
+
 static bool grow(fc_parser *parser) {
     fc_formula *formula = parser->formula;
-    size_t capacity = parser->name_capacity ? 2 * parser->name_capacity : FIRST_CAPACITY;
+    size_t capacity = formula->name_capacity ? 2 * formula->name_capacity : FIRST_CAPACITY;
     size_t table_bytes = 2 * capacity * sizeof(uint32_t);
     fc_name *names = fc_parser_take(parser, &formula->arena, capacity * sizeof *names);
-    uint32_t *table = names ? fc_parser_take(parser, &parser->scratch, table_bytes) : NULL;
+    uint32_t *table = names ? fc_parser_take(parser, &formula->arena, table_bytes) : NULL;
     if (!table) return false;
 
     for (uint32_t i = 0; i < formula->name_count; i++) names[i] = formula->names[i];
     formula->names = names;
-    parser->name_table = memset(table, 0, table_bytes);
-    parser->name_capacity = (uint32_t)capacity;
+    formula->name_table = memset(table, 0, table_bytes);
+    formula->name_capacity = (uint32_t)capacity;
     for (uint32_t i = 0; i < formula->name_count; i++)
-        *table_entry(parser, names[i].text, names[i].length) = i + 1;
+        *table_entry(formula, names[i].text, names[i].length) = i + 1;
     return true;
 }
 
 static fc_name *intern(fc_parser *parser, fc_term *term) {
     fc_formula *formula = parser->formula;
-    if (formula->name_count == parser->name_capacity && !grow(parser)) return NULL;
+    if (formula->name_count == formula->name_capacity && !grow(parser)) return NULL;
     const char *text = parser->source->text + term->token.begin;
     uint32_t length = term->token.end - term->token.begin;
-    uint32_t *entry = table_entry(parser, text, length);
+    uint32_t *entry = table_entry(formula, text, length);
     if (!*entry) {
         char *copy = fc_parser_take(parser, &formula->arena, length + 1);
         if (!copy || !fc_count_node(parser, term->token.begin)) return NULL;
@@ -51,7 +64,7 @@ static fc_name *intern(fc_parser *parser, fc_term *term) {
         formula->names[formula->name_count] =
             (fc_name){.text = copy,
                       .length = length,
-                      .constant = fc_constant_named(parser->source, term->token)};
+                      .constant = constant_named(parser->source, term->token)};
         *entry = ++formula->name_count;
     }
     term->as.name = *entry - 1;
@@ -60,7 +73,7 @@ static fc_name *intern(fc_parser *parser, fc_term *term) {
 
 /* `np.pi` is the constant whatever `pi` is bound to. */
 static bool resolve_numpy_constant(fc_parser *parser, fc_term *term) {
-    const double *constant = fc_constant_named(parser->source, term->token);
+    const double *constant = constant_named(parser->source, term->token);
     if (!constant)
         return fc_fail_at(parser->error, parser->source, term->token.begin, FC_ERROR_NAME,
                           "formulas have np.pi, np.e, np.inf and np.nan, not np.%s",

@@ -16,9 +16,6 @@ typedef struct fc_parser {
     fc_token token; /* the next to be used */
     fc_term **tail; /* where the statement's next term goes */
     uint32_t node_count;
-
-    uint32_t *name_table; /* a hash table of positions in the formula's names, each plus one */
-    uint32_t name_capacity;
 } fc_parser;
 
 #define FC_REFUSE(parser, at, ...)                                                                 \
@@ -50,8 +47,6 @@ fc_term *fc_new_call(fc_parser *parser, fc_op op, fc_extent where, fc_term *cons
 /* ---- literal.c ---- */
 
 fc_term *fc_parse_number(fc_parser *parser, fc_extent literal);
-/* The value of `pi` and its kin, or NULL. */
-const double *fc_constant_named(const fc_source *source, fc_extent name);
 
 /* ---- expression.c ---- */
 

@@ -118,7 +118,21 @@ struct fc_formula {
     fc_source source;
     fc_statement *statements;
     fc_name *names;
-    uint32_t statement_count, name_count, term_count;
+    uint32_t *name_table; /* a hash table of positions in `names`, each plus one */
+    uint32_t statement_count, term_count, name_count, name_capacity;
 };
+
+#define FC_NO_NAME UINT32_MAX
+
+/* The position of a name in `formula->names`, or FC_NO_NAME. */
+uint32_t fc_find_name(const fc_formula *formula, const char *text);
+
+typedef struct fc_constant {
+    const char *name;
+    double value;
+} fc_constant;
+
+/* `pi` and its kin. A NULL name ends the list. */
+extern const fc_constant fc_constants[];
 
 #endif

@@ -1,0 +1,208 @@
+/* An assignment joins the last pass if its source can be put in terms of the memory before that
+ * pass: where it reads one of the pass's destinations, it reads that destination's source instead.
+ * That is done only where it costs nothing, with no copy and no reduction computed twice. */
+#include "formula/schedule.h"
+
+#include <string.h>
+
+#include "broadcast/alias.h"
+#include "broadcast/hooks.h"
+#include "core/context.h"
+#include "core/shape.h"
+#include "expr/graph.h"
+#include "expr/walk.h"
+
+/* Each newcomer is compared with all that is in the pass, so this keeps the time linear. */
+enum { MOST_JOINED = 64, WALK_BYTES = 8192 };
+
+struct fc_read {
+    fc_read *next;
+    const fc_expr *leaf;
+    bool in_step; /* read at the index being written, and so not by a reduction */
+};
+
+static fc_pass *last_pass(const fc_scheduler *s) { return &s->passes[s->pass_count - 1]; }
+
+static bool is_same_view(const fc_expr *a, const fc_expr *b) {
+    const fc_array_node *x = &a->as.array;
+    const fc_array_node *y = &b->as.array;
+    if (x->indirect || y->indirect || a->dtype != b->dtype || x->view.data != y->view.data ||
+        ((x->view.flags ^ y->view.flags) & FC_BYTE_SWAPPED) || !fc_same_shape(a->shape, b->shape))
+        return false;
+    if (!x->view.data && (x->base != y->base || x->offset != y->offset)) return false;
+    for (int axis = 0; axis < a->shape.rank; axis++)
+        if (a->shape.lengths[axis] > 1 && x->view.strides[axis] != y->view.strides[axis])
+            return false;
+    return true;
+}
+
+/* Styles may run loops of their own, and impure functions must keep their order. */
+static bool may_share(const fc_assignment *assignment, fc_shape shape) {
+    const fc_expr *destination = assignment->destination;
+    const fc_expr *source = assignment->source;
+    return !destination->style.type && !fc_leaf_type(destination) && !source->style.type &&
+           !(source->facts & (FC_TREE_IMPURE | FC_TREE_FOREIGN)) &&
+           source->shape.rank <= shape.rank && fc_same_shape(destination->shape, shape);
+}
+
+static bool all_may_share(const fc_assignment *assignments, size_t count, fc_shape shape) {
+    for (size_t i = 0; i < count; i++)
+        if (!may_share(&assignments[i], shape)) return false;
+    return true;
+}
+
+/* The first assignment of the last pass whose destination overlaps `leaf`, or NULL. Destinations
+ * are disjoint, so one that is the same view is the only one. */
+static fc_assignment *writer_of(const fc_scheduler *s, const fc_expr *leaf) {
+    for (size_t i = 0; i < last_pass(s)->count; i++)
+        if (fc_leaves_may_overlap(s->open[i].destination, leaf)) return &s->open[i];
+    return NULL;
+}
+
+/* ---- Rewriting a source ---- */
+
+/* What the destination will hold, as a tree with its dtype and shape. */
+static const fc_expr *written_value(const fc_assignment *assignment) {
+    const fc_expr *destination = assignment->destination;
+    const fc_expr *value = assignment->source;
+    if (value->number || value->dtype != destination->dtype)
+        value = fc_cast(value, destination->dtype);
+    if (fc_same_shape(value->shape, destination->shape)) return value;
+
+    fc_index padding[FC_MAX_RANK + 1] = {FC_ELLIPSIS};
+    size_t count = 1;
+    if (destination->graph->rules & FC_ALIGN_LEADING)
+        for (int axis = value->shape.rank; axis < destination->shape.rank; axis++)
+            padding[count++] = FC_NEW_AXIS;
+    return fc_broadcast_to(count > 1 ? fc_slice(value, padding, count) : value, destination->shape);
+}
+
+/* `node` over the new forms of its operands, or NULL if it can have none. */
+static const fc_expr *rewritten(const fc_scheduler *s, const fc_expr *node, const fc_walk *walk,
+                                const fc_expr *const *forms) {
+    if (node->kind == FC_EXPR_ARRAY) {
+        const fc_assignment *writer = writer_of(s, node);
+        if (!writer) return node;
+        return is_same_view(writer->destination, node) && !node->style.type ? written_value(writer)
+                                                                            : NULL;
+    }
+    bool changed = false;
+    for (size_t i = 0; i < node->operand_count; i++)
+        changed |= forms[fc_walk_position(walk, node->operands[i])] != node->operands[i];
+    if (!changed) return node;
+
+    fc_call call;
+    const fc_expr *operands[FC_CONFIG_ARITY];
+    if (!fc_expr_call(node, &call) || call.count > FC_CONFIG_ARITY || node->style.type) return NULL;
+    for (size_t i = 0; i < call.count; i++)
+        operands[i] = forms[fc_walk_position(walk, call.operands[i])];
+    call.operands = operands;
+    return fc_broadcasted(&call);
+}
+
+static fc_status rewrite(const fc_scheduler *s, const fc_walk *walk, fc_arena *arena,
+                         const fc_expr **source) {
+    const fc_expr **forms = FC_ARENA_NEW(arena, const fc_expr *, walk->count);
+    if (!forms) return FC_ERROR_MEMORY;
+    for (uint32_t i = 0; i < walk->count; i++) {
+        const fc_expr *node = walk->nodes[i];
+        forms[i] = rewritten(s, node, walk, forms);
+        if (forms[i] && fc_expr_status(forms[i], NULL) == FC_ERROR_MEMORY) return FC_ERROR_MEMORY;
+        if (!forms[i] || forms[i]->dtype != node->dtype) return FC_DECLINED;
+    }
+    *source = forms[walk->count - 1];
+    return FC_OK;
+}
+
+/* Notes the leaves of `*source`. For a `newcomer`, it also rewrites the source, or declines. */
+static fc_status study(fc_scheduler *s, const fc_expr **source, bool newcomer) {
+    char buffer[WALK_BYTES];
+    fc_arena arena = fc_arena_over(buffer, sizeof buffer, s->scratch.allocator);
+    fc_walk walk;
+    fc_status status =
+        fc_walk_trees(&walk, &arena, source, 1, &(fc_walk_options){0}) ? FC_OK : FC_ERROR_MEMORY;
+    for (uint32_t i = 0; status == FC_OK && i < walk.count; i++) {
+        if (walk.nodes[i]->kind != FC_EXPR_ARRAY) continue;
+        fc_read *read = FC_ARENA_NEW(&s->scratch, fc_read, 1);
+        if (read) *read = (fc_read){s->reads, walk.nodes[i], !((*source)->facts & FC_TREE_REDUCES)};
+        s->reads = read;
+        if (!read) status = FC_ERROR_MEMORY;
+    }
+    if (status == FC_OK && newcomer) status = rewrite(s, &walk, &arena, source);
+    fc_arena_free(&arena);
+    return status;
+}
+
+/* ---- Joining ---- */
+
+/* Whether the pass can also write `destination` without copying anything that it reads. */
+static bool may_write(const fc_scheduler *s, const fc_expr *destination) {
+    const fc_assignment *writer = writer_of(s, destination);
+    if (writer && !is_same_view(writer->destination, destination)) return false;
+    for (const fc_read *read = s->reads; read; read = read->next)
+        if (fc_leaves_may_overlap(read->leaf, destination) &&
+            !(read->in_step && is_same_view(read->leaf, destination)))
+            return false;
+    return true;
+}
+
+/* The group stands right after the last pass. If this declines, its sources may have changed. */
+static fc_status join(fc_scheduler *s, fc_assignment *group, size_t count) {
+    fc_pass *pass = last_pass(s);
+    fc_shape shape = s->open->destination->shape;
+    if (s->joined + count >= MOST_JOINED || !all_may_share(group, count, shape) ||
+        !all_may_share(s->open, pass->count, shape))
+        return FC_DECLINED;
+
+    fc_status status = FC_OK;
+    for (size_t i = 0; !s->joined && i < pass->count && !status; i++)
+        status = study(s, &s->open[i].source, false);
+    for (size_t i = 0; i < count && !status; i++)
+        if (!may_write(s, group[i].destination)) status = FC_DECLINED;
+    for (size_t i = 0; i < count && !status; i++) status = study(s, &group[i].source, true);
+    if (status != FC_OK) return status;
+
+    for (size_t i = 0; i < count; i++) {
+        fc_assignment *superseded = writer_of(s, group[i].destination);
+        *(superseded ? superseded : &s->open[pass->count++]) = group[i];
+    }
+    s->joined += count;
+    return FC_OK;
+}
+
+static void forget_reads(fc_scheduler *s, const fc_allocator *allocator) {
+    s->joined = 0;
+    s->reads = NULL;
+    s->scratch = fc_arena_over(s->buffer, sizeof s->buffer, allocator);
+}
+
+fc_status fc_scheduler_add(fc_scheduler *s, const fc_assignment *group, size_t count,
+                           fc_error *error) {
+    if (s->pass_count) {
+        fc_assignment *after = s->open + last_pass(s)->count;
+        fc_status status = join(s, memcpy(after, group, count * sizeof *group), count);
+        if (status != FC_DECLINED) return status ? fc_out_of_memory(error) : FC_OK;
+        fc_arena_free(&s->scratch);
+        forget_reads(s, s->scratch.allocator);
+        s->open = after;
+    }
+    s->passes[s->pass_count++] = (fc_pass){memcpy(s->open, group, count * sizeof *group), count};
+    return FC_OK;
+}
+
+bool fc_scheduler_start(fc_scheduler *s, fc_graph *graph, const fc_pass *passes, size_t pass_count,
+                        size_t more) {
+    size_t reopened = pass_count ? passes[pass_count - 1].count : 0;
+    forget_reads(s, &graph->context->allocator);
+    s->passes = FC_ARENA_NEW(&graph->arena, fc_pass, pass_count + more);
+    s->pass_count = pass_count;
+    s->open = FC_ARENA_NEW(&graph->arena, fc_assignment, reopened + more);
+    if (!s->passes || !s->open) return false;
+    if (!pass_count) return true;
+    memcpy(s->passes, passes, pass_count * sizeof *passes);
+    last_pass(s)->assignments =
+        memcpy(s->open, passes[pass_count - 1].assignments, reopened * sizeof *s->open);
+    return true;
+}
+
+void fc_scheduler_end(fc_scheduler *s) { fc_arena_free(&s->scratch); }

@@ -1,0 +1,148 @@
+/* A temporary stays a lazy tree for as long as that gives the value that it had when it was
+ * defined. Otherwise it is held: computed into an array of its own, by one more assignment. */
+#include "broadcast/alias.h"
+#include "broadcast/check.h"
+#include "broadcast/hooks.h"
+#include "core/context.h"
+#include "core/dtype.h"
+#include "expr/graph.h"
+#include "expr/walk.h"
+#include "formula/binder.h"
+#include "formula/foresight.h"
+
+/* Every write searches the lazy temporaries. Once that has cost this much they are held unsearched,
+ * which happens to each only once and so keeps binding linear. */
+enum { MOST_SEARCHED = 100 * FC_MAX_NODES, WALK_BYTES = 8192 };
+
+bool fc_schedule_assignment(fc_binder *binder, fc_assignment assignment) {
+    fc_status status = fc_check_in_style(&assignment, 1, binder->error);
+    if (status == FC_OK) status = fc_scheduler_add(binder->scheduler, &assignment, 1, binder->error);
+    return status == FC_OK || fc_blame(binder, binder->statement->at);
+}
+
+static bool count_against_cap(fc_binder *binder, const fc_temporary *temporary) {
+    const fc_source *source = &binder->formula->source;
+    size_t cap = binder->explaining ? SIZE_MAX : binder->graph->context->memory_cap;
+    size_t bytes = (size_t)temporary->value->elements * fc_item_size(temporary->value->dtype);
+    if (bytes <= cap - binder->bound->held_bytes) {
+        binder->bound->held_bytes += bytes;
+        return true;
+    }
+    return fc_fail_at(binder->error, source, binder->statement->at, FC_ERROR_MEMORY,
+                      "'%s' must be held because %s, and its %zu bytes would pass the memory cap "
+                      "of %zu bytes",
+                      FC_QUOTE(source, temporary->statement->target->token),
+                      fc_holding_reason(temporary->holding), bytes, cap);
+}
+
+/* An array for `value`, of the type that its style asks for. NULL with the binder's error. */
+static const fc_expr *new_home(const fc_binder *binder, const fc_expr *value) {
+    if (fc_check_element_cap(value, binder->error)) return NULL;
+    if (binder->explaining) {
+        const fc_expr *layout = fc_wrap(binder->graph, value->dtype, NULL, value->shape);
+        return value->style.type ? fc_restyle(layout, value->style) : layout;
+    }
+    fc_array *array = NULL;
+    const fc_expr *home = NULL;
+    if (fc_allocate_result(value, &array, binder->error) == FC_OK)
+        home = fc_operand(binder->graph, array);
+    fc_array_release(array);
+    return home;
+}
+
+static bool hold(fc_binder *binder, fc_temporary *temporary, fc_holding holding) {
+    temporary->holding = holding;
+    temporary->next = binder->held;
+    binder->held = temporary;
+    if (!count_against_cap(binder, temporary)) return false;
+    fc_assignment filling = {new_home(binder, temporary->value), temporary->value,
+                             FC_CASTING_SAME_KIND};
+    if (!filling.destination) return fc_blame(binder, binder->statement->at);
+    if (!fc_schedule_assignment(binder, filling)) return false;
+    temporary->value = filling.destination;
+    return true;
+}
+
+const char *fc_holding_reason(fc_holding holding) {
+    return holding == FC_HELD_IMPURE ? "it calls an impure function"
+                                     : "an operand of it is overwritten before its last use";
+}
+
+bool fc_define_temporary(fc_binder *binder, const fc_expr *value) {
+    const fc_statement *statement = binder->statement;
+    fc_temporary *temporary = FC_ARENA_NEW(&binder->graph->arena, fc_temporary, 1);
+    if (!temporary) return !fc_out_of_memory(binder->error);
+    *temporary = (fc_temporary){.statement = statement, .value = value};
+    binder->temporaries[statement->assigned->as.name] = temporary;
+
+    if (!statement->last_read) return true;
+    if (value->facts & FC_TREE_IMPURE) return hold(binder, temporary, FC_HELD_IMPURE);
+    if (value->facts & FC_TREE_HAS_ARRAY) {
+        temporary->next = binder->lazy;
+        binder->lazy = temporary;
+    }
+    return true;
+}
+
+/* Unlinks the temporaries that no later statement reads, and counts the others. */
+static size_t drop_dead(fc_binder *binder) {
+    size_t count = 0;
+    for (fc_temporary **link = &binder->lazy; *link;) {
+        if ((*link)->statement->last_read > binder->statement->index) {
+            link = &(*link)->next;
+            count++;
+        } else {
+            *link = (*link)->next;
+        }
+    }
+    return count;
+}
+
+/* For each lazy temporary, whether it reads `destination`. NULL when out of memory. */
+static bool *find_readers(fc_binder *binder, size_t count, const fc_expr *destination,
+                          fc_arena *arena) {
+    bool *readers = FC_ARENA_NEW(arena, bool, count);
+    const fc_expr **roots = FC_ARENA_NEW(arena, const fc_expr *, count);
+    if (!readers || !roots) return NULL;
+    size_t root_count = 0;
+    for (const fc_temporary *t = binder->lazy; t; t = t->next) {
+        readers[root_count] = true;
+        roots[root_count++] = t->value;
+    }
+    if (binder->searched > MOST_SEARCHED) return readers;
+
+    fc_walk walk;
+    if (!fc_walk_trees(&walk, arena, roots, root_count, &(fc_walk_options){0})) return NULL;
+    bool *reads = FC_ARENA_NEW(arena, bool, walk.count);
+    if (!reads) return NULL;
+    binder->searched += walk.count + count;
+    for (uint32_t i = 0; i < walk.count; i++) {
+        const fc_expr *node = walk.nodes[i];
+        reads[i] = node->kind == FC_EXPR_ARRAY && fc_leaves_may_overlap(node, destination);
+        for (size_t j = 0; j < node->operand_count; j++)
+            reads[i] |= reads[fc_walk_position(&walk, node->operands[j])];
+    }
+    for (size_t i = 0; i < root_count; i++) readers[i] = reads[fc_walk_position(&walk, roots[i])];
+    return readers;
+}
+
+bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
+    size_t count = drop_dead(binder);
+    if (!count) return true;
+    char buffer[WALK_BYTES];
+    fc_arena arena = fc_arena_over(buffer, sizeof buffer, &binder->graph->context->allocator);
+    const bool *readers = find_readers(binder, count, destination, &arena);
+    bool ok = readers || !fc_out_of_memory(binder->error);
+    fc_temporary **link = &binder->lazy;
+    for (size_t i = 0; ok && i < count; i++) {
+        fc_temporary *temporary = *link;
+        if (readers[i]) {
+            *link = temporary->next;
+            ok = hold(binder, temporary, FC_HELD_OVERWRITTEN);
+        } else {
+            link = &temporary->next;
+        }
+    }
+    fc_arena_free(&arena);
+    return ok;
+}

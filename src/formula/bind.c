@@ -78,7 +78,8 @@ static bool assign(fc_binder *binder, const fc_expr **value) {
                       "cannot assign to part of '%s': it is not an array that was passed",
                       FC_QUOTE(&binder->formula->source, statement->assigned->token));
     if (statement->next && !statement->last_read) return refuse_unread(binder);
-    if (target->kind == FC_TERM_NAME) *value = updated(binder, binder->values[target->index], *value);
+    if (target->kind == FC_TERM_NAME)
+        *value = updated(binder, binder->values[target->index], *value);
     if (fc_expr_status(*value, binder->error)) return fc_blame(binder, statement->at);
     return fc_define_temporary(binder, *value);
 }

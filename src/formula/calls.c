@@ -168,16 +168,38 @@ static fc_term *parse_complex(const call *c) {
     return c->count == 1 ? parse_cast(c, FC_COMPLEX128) : parse_user_call(c, &fc_complex_of_parts);
 }
 
+static fc_term *new_literal(const call *c, fc_dtype dtype, bool value) {
+    fc_term *term = fc_new_term(c->parser, FC_TERM_NUMBER, c->callee.name, NULL, 0);
+    if (!term) return NULL;
+    term->as.number.dtype = dtype;
+    if (dtype == FC_BOOL)
+        term->as.number.value.truth = value;
+    else
+        term->as.number.value.integer = value;
+    return term;
+}
+
+/* `where(True, chosen, x)` has the dtype and shape of `x`. With no `chosen` it is all ones. */
+static fc_term *new_like(const call *c, fc_term *x, fc_term *chosen) {
+    fc_term *yes = new_literal(c, FC_BOOL, true);
+    if (!yes) return NULL;
+    return fc_new_call(c->parser, FC_WHERE, c->callee.name,
+                       (fc_term *[]){yes, chosen ? chosen : yes, x}, 3);
+}
+
+static fc_term *parse_copy(const call *c) {
+    return match_exactly(c, 1) ? new_like(c, c->arguments[0], c->arguments[0]) : NULL;
+}
+
+static fc_term *parse_ones_like(const call *c) {
+    return match_exactly(c, 1) ? new_like(c, c->arguments[0], NULL) : NULL;
+}
+
 static fc_term *parse_round(const call *c) {
     fc_term *slots[MOST_PARAMETERS] = {0};
     if (!match(c, &(parameters){1, 2, {NULL, "decimals"}}, slots)) return NULL;
-    if (!slots[1]) {
-        slots[1] = fc_new_term(c->parser, FC_TERM_NUMBER, c->callee.name, NULL, 0);
-        if (!slots[1]) return NULL;
-        slots[1]->as.number.dtype = FC_INT64;
-        slots[1]->as.number.value.integer = 0;
-    }
-    return fc_new_call(c->parser, FC_ROUND, c->callee.name, slots, 2);
+    if (!slots[1]) slots[1] = new_literal(c, FC_INT64, false);
+    return slots[1] ? fc_new_call(c->parser, FC_ROUND, c->callee.name, slots, 2) : NULL;
 }
 
 static fc_term *parse_clip(const call *c) {
@@ -186,7 +208,7 @@ static fc_term *parse_clip(const call *c) {
     fc_extent name = c->callee.name;
     if (slots[1] && slots[2]) return fc_new_call(c->parser, FC_CLIP, name, slots, 3);
     if (slots[1]) return fc_new_call(c->parser, FC_MAXIMUM, name, slots, 2);
-    if (!slots[2]) return fc_new_call(c->parser, FC_POSITIVE, name, slots, 1);
+    if (!slots[2]) return new_like(c, slots[0], slots[0]);
     return fc_new_call(c->parser, FC_MINIMUM, name, (fc_term *[]){slots[0], slots[2]}, 2);
 }
 
@@ -309,7 +331,8 @@ fc_term *fc_parse_subscript(fc_parser *parser, fc_term *object, fc_extent bracke
 static const special specials[] = {
     {"astype", parse_astype},   {"clip", parse_clip},           {"round", parse_round},
     {"around", parse_round},    {"amin", parse_amin},           {"amax", parse_amax},
-    {"reshape", parse_reshape}, {"transpose", parse_transpose}, {"complex", parse_complex}};
+    {"reshape", parse_reshape}, {"transpose", parse_transpose}, {"complex", parse_complex},
+    {"copy", parse_copy},       {"ones_like", parse_ones_like}};
 
 static void refuse_unknown(const call *c) {
     fc_speller speller = fc_speller_for(c->name);

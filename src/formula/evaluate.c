@@ -30,8 +30,8 @@ static fc_status wrap_bindings(fc_binder *binder, const fc_binding *bindings, si
             bindings[i].weak ? fc_weak(graph, view->dtype, view->data) : fc_wrap_view(graph, view);
     }
     binder->operands = operands;
-    *options = (fc_bind_options){
-        .size = sizeof *options, .known_names = names, .known_name_count = count};
+    *options =
+        (fc_bind_options){.size = sizeof *options, .known_names = names, .known_name_count = count};
     return FC_OK;
 }
 

@@ -6,7 +6,11 @@
 
 enum { FIRST_CAPACITY = 8 };
 
-const fc_constant fc_constants[] = {{"pi", 3.141592653589793}, {"e", 2.718281828459045}, {"inf", INFINITY}, {"nan", NAN}, {NULL, 0}};
+const fc_constant fc_constants[] = {{"pi", 3.141592653589793},
+                                    {"e", 2.718281828459045},
+                                    {"inf", INFINITY},
+                                    {"nan", NAN},
+                                    {NULL, 0}};
 
 static const double *constant_named(const fc_source *source, fc_extent name) {
     for (const fc_constant *constant = fc_constants; constant->name; constant++)

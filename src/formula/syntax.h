@@ -71,8 +71,7 @@ struct fc_term {
         } big;
     } as;
 
-    /* For the parser alone. */
-    fc_term *below;     /* on the stack of operands */
+    fc_term *below;     /* on the parser's stack of operands */
     uint8_t precedence; /* of its operator, unless it has none or is in parentheses */
     bool in_numpy;      /* a name after `np.` */
 };

@@ -16,7 +16,8 @@ enum { MOST_SEARCHED = 100 * FC_MAX_NODES, WALK_BYTES = 8192 };
 
 bool fc_schedule_assignment(fc_binder *binder, fc_assignment assignment) {
     fc_status status = fc_check_in_style(&assignment, 1, binder->error);
-    if (status == FC_OK) status = fc_scheduler_add(binder->scheduler, &assignment, 1, binder->error);
+    if (status == FC_OK)
+        status = fc_scheduler_add(binder->scheduler, &assignment, 1, binder->error);
     return status == FC_OK || fc_blame(binder, binder->statement->at);
 }
 
@@ -44,7 +45,7 @@ static const fc_expr *new_home(const fc_binder *binder, const fc_expr *value) {
     }
     fc_array *array = NULL;
     const fc_expr *home = NULL;
-    if (fc_allocate_result(value, &array, binder->error) == FC_OK)
+    if (fc_allocate_in_style(value, &array, binder->error) == FC_OK)
         home = fc_operand(binder->graph, array);
     fc_array_release(array);
     return home;

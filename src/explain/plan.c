@@ -1,0 +1,175 @@
+/* The planner's passes in words. */
+#include "plan/plan.h"
+
+#include "broadcast/check.h"
+#include "broadcast/hooks.h"
+#include "core/context.h"
+#include "explain/explainer.h"
+
+enum { MOST_PASSES = 12, MOST_STEPS = 12, DEEPEST = 4 };
+
+static void tell_lengths(fc_text *text, const fc_nest *nest, bool of_block) {
+    for (int axis = nest->rank - 1; axis >= 0; axis--) {
+        const fc_axis *a = &nest->axes[axis];
+        fc_say_count(text, (uint64_t)(of_block ? a->block : a->length), NULL);
+        if (!of_block && nest->reducer && a->outer == FC_REDUCED_AXIS) fc_say(text, " (reduced)");
+        if (axis) fc_say(text, " x ");
+    }
+}
+
+static void tell_loops(fc_text *text, const fc_nest *nest) {
+    if (nest->rank == 0 || nest->block_size == 0) {
+        fc_say(text, nest->block_size ? "one element\n" : "no elements\n");
+        return;
+    }
+    fc_say(text, "loops over ");
+    tell_lengths(text, nest, false);
+    fc_say(text, " in blocks of ");
+    tell_lengths(text, nest, true);
+    fc_say(text, "\n");
+}
+
+static void tell_step(fc_text *text, const fc_nest *nest, const fc_step *step) {
+    const char *dtype = fc_dtype_name(step->dtype);
+    switch (step->kind) {
+    case FC_STEP_KERNEL: fc_say(text, "%s, giving %s", fc_op_name(step->op), dtype); break;
+    case FC_STEP_CHAIN:
+        fc_say_count(text, (uint64_t)step->as.chain->operations, "operation");
+        fc_say(text, " in registers, giving %s", dtype);
+        break;
+    case FC_STEP_USER: fc_say(text, "%s, giving %s", step->as.user->function->name, dtype); break;
+    case FC_STEP_MOVE: fc_say(text, "move %s", dtype); break;
+    case FC_STEP_READ: fc_say(text, "read from a %s", step->as.array->type->name); break;
+    case FC_STEP_WRITE: fc_say(text, "write to a %s", step->as.array->type->name); break;
+    case FC_STEP_FOLD: fc_say(text, "fold into the %s", fc_reduction_name(nest->reduction)); break;
+    case FC_STEP_REDUCE:
+        fc_say(text, "%s for each block, which ", fc_reduction_name(step->as.inner->reduction));
+        tell_loops(text, step->as.inner);
+        return;
+    }
+    fc_say(text, "\n");
+}
+
+static void tell_steps(fc_text *text, const fc_nest *outermost) {
+    struct level {
+        const fc_nest *nest;
+        const fc_step *step;
+        size_t told;
+    } levels[DEEPEST] = {{outermost, outermost->steps, 0}};
+
+    for (int depth = 0; depth >= 0;) {
+        struct level *level = &levels[depth];
+        const fc_step *step = level->step;
+        if (!step) {
+            depth--;
+            continue;
+        }
+        fc_say(text, "%*s", 6 + 2 * depth, "");
+        if (level->told++ == MOST_STEPS) {
+            size_t left = 0;
+            for (; level->step; level->step = level->step->next) left++;
+            fc_say(text, "and ");
+            fc_say_count(text, left, "more step");
+            fc_say(text, "\n");
+            continue;
+        }
+        tell_step(text, level->nest, step);
+        level->step = step->next;
+        if (step->kind == FC_STEP_REDUCE && depth + 1 < DEEPEST)
+            levels[++depth] = (struct level){step->as.inner, step->as.inner->steps, 0};
+    }
+}
+
+static void tell_hold(fc_explainer *explainer, const fc_hold *hold) {
+    static const char *const reasons[] = {
+        [FC_HOLD_OVERLAP] = ", because it overlaps a destination",
+        [FC_HOLD_REDUCTION] = ", because it is read again across blocks or reads a destination",
+        [FC_HOLD_SCRATCH] = " of scratch"};
+    const fc_expr *node = hold->node;
+    char buffer[FC_MENTION_SIZE];
+    const char *name = explainer->name_of(explainer, node, buffer);
+    const char *verb = hold->reason == FC_HOLD_OVERLAP ? "copies" : "holds";
+    if (name)
+        fc_say(&explainer->text, "%s %s in ", verb, name);
+    else if (node->kind == FC_EXPR_REDUCTION)
+        fc_say(&explainer->text, "%s an inner %s in ", verb,
+               fc_reduction_name(node->as.reduction.reduction));
+    else
+        fc_say(&explainer->text, "%s an operand in ", verb);
+    fc_say_count(&explainer->text, hold->bytes, "byte");
+    fc_say(&explainer->text, "%s", reasons[hold->reason]);
+}
+
+/* Starts the line of the next pass, unless too many have been listed. */
+static bool start_pass(fc_explainer *explainer) {
+    size_t number = ++explainer->pass_count;
+    if (number <= MOST_PASSES) fc_say(&explainer->text, "  pass %zu ", number);
+    if (number == MOST_PASSES + 1) fc_say(&explainer->text, "  and more passes\n");
+    return number <= MOST_PASSES;
+}
+
+static void tell_pass(fc_explainer *explainer, const fc_program *plan, const fc_pass *pass) {
+    fc_text *text = &explainer->text;
+    if (pass->hold && pass->hold->reason != FC_HOLD_SCRATCH)
+        fc_count_held(explainer, pass->hold->bytes);
+    if (!start_pass(explainer)) return;
+    if (pass->hold) {
+        tell_hold(explainer, pass->hold);
+    } else {
+        fc_say(text, "writes ");
+        fc_say_count(text, pass->destination_count, "array");
+    }
+    fc_say(text, "\n    ");
+    fc_say_count(text, (uint64_t)pass->blocks, "block");
+    fc_say(text, " on ");
+    fc_say_count(text, (uint64_t)fc_pass_workers(plan, pass), "thread");
+    fc_say(text, ", with ");
+    fc_say_count(text, pass->scratch_bytes, "byte");
+    fc_say(text, " of scratch for a thread\n    ");
+    tell_loops(text, pass->nest);
+    tell_steps(text, pass->nest);
+}
+
+/* Declines if a style may run a loop of its own, and says so. */
+static fc_status align(fc_explainer *explainer, fc_assignment *assignment, fc_error *error) {
+    const fc_expr *source = assignment->source;
+    bool is_result =
+        !assignment->destination->as.array.view.data && !assignment->destination->as.array.indirect;
+    fc_style winner = source->style;
+    if (!is_result || !FC_HOOK(winner, copy)) {
+        fc_status status = fc_align_assignment(assignment, &winner, error);
+        if (status != FC_OK || !fc_has_own_loop(winner, assignment->destination)) return status;
+    }
+    explainer->has_own_loop = true;
+    const char *owner = FC_HOOK(winner, copy) || FC_HOOK(winner, copyto)
+                            ? winner.type->name
+                            : fc_leaf_type(assignment->destination)->name;
+    if (start_pass(explainer))
+        fc_say(&explainer->text, "is offered to the loop of %s, before the fused engine\n", owner);
+    return FC_DECLINED;
+}
+
+fc_status fc_tell_plan(fc_explainer *explainer, const fc_assignment *assignments, size_t count,
+                       fc_error *error) {
+    fc_graph *graph = explainer->graph;
+    fc_assignment *fused = FC_ARENA_NEW(&graph->arena, fc_assignment, count);
+    if (!fused) return fc_out_of_memory(error);
+    fc_plan_request request = {.assignments = fused, .explaining = true};
+    for (size_t i = 0; i < count; i++) {
+        fused[request.count] = assignments[i];
+        fc_status status = align(explainer, &fused[request.count], error);
+        if (status == FC_OK) request.count++;
+        if (status > FC_DECLINED) return status;
+    }
+    if (!request.count) return FC_OK;
+
+    fc_arena arena = {.allocator = &graph->context->allocator};
+    fc_program plan = {0};
+    fc_status status = fc_check_assignments(fused, request.count, error);
+    if (status == FC_OK) status = fc_plan_program(&plan, &request, &arena, error);
+    if (status == FC_OK && !plan.passes) fc_say(&explainer->text, "  nothing to compute\n");
+    for (const fc_pass *pass = plan.passes; pass && !status; pass = pass->next)
+        tell_pass(explainer, &plan, pass);
+    fc_arena_free(&arena);
+    return status;
+}

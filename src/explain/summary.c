@@ -1,0 +1,66 @@
+/* The result, and the memory that it takes. */
+#include "core/context.h"
+#include "core/dtype.h"
+#include "explain/explainer.h"
+
+static uint64_t saturating_sum(uint64_t a, uint64_t b) { return a + b < a ? UINT64_MAX : a + b; }
+
+static void tally_array(fc_tally *tally, uint64_t bytes) {
+    tally->bytes = saturating_sum(tally->bytes, bytes);
+    tally->arrays++;
+}
+
+void fc_tally_node(fc_tally *tally, const fc_expr *node) {
+    tally_array(tally, (uint64_t)node->elements * fc_item_size(node->dtype));
+}
+
+void fc_tell_results(fc_explainer *explainer, const fc_expr *const *values, size_t count) {
+    fc_text *text = &explainer->text;
+    fc_say(text, count == 1 ? "Result\n" : "Results\n");
+    for (size_t i = 0; i < count && i < FC_MOST_LISTED; i++) {
+        char style[FC_MENTION_SIZE];
+        fc_say(text, "  ");
+        fc_tell_type(text, values[i]);
+        fc_say(text, ", of style %s\n", fc_style_text(values[i]->style, style, sizeof style));
+    }
+    fc_tell_unlisted(text, count, "more result");
+    fc_say(text, "\nPlan\n");
+}
+
+const fc_expr *fc_result_layout(fc_explainer *explainer, const fc_expr *value) {
+    fc_tally_node(&explainer->fused, value);
+    return fc_wrap(explainer->graph, value->dtype, NULL, value->shape);
+}
+
+void fc_count_held(fc_explainer *explainer, size_t bytes) {
+    tally_array(&explainer->fused, bytes);
+    explainer->capped_bytes = saturating_sum(explainer->capped_bytes, bytes);
+}
+
+static void tell_tally(fc_text *text, const char *way, fc_tally tally) {
+    fc_say(text, "  %-14s", way);
+    if (!tally.arrays) {
+        fc_say(text, "nothing\n");
+        return;
+    }
+    fc_say_count(text, tally.bytes, "byte");
+    fc_say(text, " in ");
+    fc_say_count(text, tally.arrays, "array");
+    fc_say(text, "\n");
+}
+
+void fc_tell_memory(fc_explainer *explainer) {
+    fc_text *text = &explainer->text;
+    fc_say(text, "\nAllocated\n");
+    tell_tally(text, "fused", explainer->fused);
+    tell_tally(text, "step by step", explainer->stepwise);
+    if (explainer->has_own_loop)
+        fc_say(text, "  These count dense arrays; a style may store its results otherwise.\n");
+    size_t cap = explainer->graph->context->memory_cap;
+    if (explainer->capped_bytes <= cap) return;
+    fc_say(text, "  What is held and copied, ");
+    fc_say_count(text, explainer->capped_bytes, "byte");
+    fc_say(text, ", is past the memory cap of ");
+    fc_say_count(text, cap, "byte");
+    fc_say(text, ".\n");
+}

@@ -22,7 +22,7 @@ static bool is_in_place(const fc_binder *binder, const fc_statement *statement) 
     uint32_t name = statement->assigned->as.name;
     const fc_expr *operand = binder->operands[name];
     return !binder->temporaries[name] && operand && operand->kind == FC_EXPR_ARRAY &&
-           !fc_expr_is_constant(operand);
+           !operand->as.array.copied;
 }
 
 static bool assign_in_place(fc_binder *binder, const fc_expr *source, const fc_expr **value) {

@@ -39,13 +39,24 @@ static void refuse_name(const fc_binder *binder, const fc_term *term) {
 static const fc_expr *build_name(const fc_binder *binder, const fc_term *term) {
     const fc_expr *meaning = fc_meaning(binder, term->as.name);
     if (meaning) return meaning;
-    const double *constant = binder->formula->names[term->as.name].constant;
-    if (constant) return fc_num(binder->graph, *constant);
+    const fc_float *constant = binder->formula->names[term->as.name].constant;
+    if (constant) return fc_weak(binder->graph, FC_WIDEST_FLOAT, constant);
     refuse_name(binder, term);
     return NULL;
 }
 
 /* ---- Integers that shape the tree: axes, lengths and indices ---- */
+
+static fc_status decline_memory(const fc_expr *node, void *data) {
+    (void)data;
+    return node->kind == FC_EXPR_ARRAY && !node->as.array.copied ? FC_DECLINED : FC_OK;
+}
+
+/* Whether `x` is made of numbers alone, weak or not, so that its value is known now. */
+static bool is_fixed(const fc_expr *x) {
+    if (x->facts & (FC_TREE_HAS_PARAMETER | FC_TREE_IMPURE)) return false;
+    return fc_expr_is_constant(x) || fc_expr_walk(x, decline_memory, NULL, NULL) == FC_OK;
+}
 
 static bool refuse_integer(const fc_binder *binder, const fc_term *term, const char *role) {
     const fc_source *source = &binder->formula->source;
@@ -61,7 +72,7 @@ static bool refuse_integer(const fc_binder *binder, const fc_term *term, const c
 static bool read_integer(const fc_binder *binder, const fc_term *term, const char *role,
                          ptrdiff_t *result) {
     const fc_expr *x = value_of(binder, term);
-    if (!fc_is_integer(x->dtype) || x->shape.rank || !fc_expr_is_constant(x))
+    if (!fc_is_integer(x->dtype) || x->shape.rank || !is_fixed(x))
         return refuse_integer(binder, term, role);
 
     fc_number strong;
@@ -89,7 +100,7 @@ static bool read_int(const fc_binder *binder, const fc_term *term, const char *r
 
 static bool read_flag(const fc_binder *binder, const fc_term *term, bool *flag) {
     const fc_expr *x = value_of(binder, term);
-    if (x->dtype > FC_UINT64 || x->shape.rank || !fc_expr_is_constant(x))
+    if (x->dtype > FC_UINT64 || x->shape.rank || !is_fixed(x))
         return fc_fail_at(binder->error, &binder->formula->source, term->extent.begin,
                           FC_ERROR_TYPE, "keepdims must be True or False");
     fc_status status = x->number ? fc_number_store(x->number, FC_BOOL, flag, binder->error)
@@ -101,7 +112,8 @@ static bool check_entry_count(const fc_binder *binder, const fc_term *term, uint
                               uint32_t most) {
     return count <= most ||
            fc_fail_at(binder->error, &binder->formula->source, term->extent.begin, FC_ERROR_LIMIT,
-                      "%u entries are too many: the limit on rank is %d", count, FC_MAX_RANK);
+                      "%u entries are too many: the limit on rank is %d", (unsigned)count,
+                      FC_MAX_RANK);
 }
 
 static bool read_axes(const fc_binder *binder, fc_term *const *slot, int *axes, int *axis_count) {

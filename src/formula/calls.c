@@ -32,9 +32,9 @@ typedef struct special {
 
 /* ---- Arguments ---- */
 
-static bool refuse_count(const call *c, uint32_t fewest, uint32_t most, uint32_t given) {
-    uint32_t object = c->callee.form == FC_CALLEE_METHOD;
-    uint32_t wanted = (given < fewest ? fewest : most) - object;
+static bool refuse_count(const call *c, unsigned fewest, unsigned most, unsigned given) {
+    unsigned object = c->callee.form == FC_CALLEE_METHOD;
+    unsigned wanted = (given < fewest ? fewest : most) - object;
     const char *bound = given < fewest ? "at least " : "at most ";
     return fc_fail_at(c->parser->error, c->parser->source, c->callee.name.begin, FC_ERROR_TYPE,
                       "%s takes %s%u argument%s by position, not %u", c->name,

@@ -7,7 +7,7 @@
 #include "formula/spelling.h"
 
 /* Enough that a formula of a few lines allocates nothing but its result. */
-enum { FORMULA_BYTES = 12288, GRAPH_BYTES = 20480 };
+enum { FORMULA_BYTES = FC_CONFIG_PLAN_BYTES / 2, GRAPH_BYTES = FC_CONFIG_PLAN_BYTES / 4 * 3 };
 
 static fc_status wrap_bindings(fc_binder *binder, const fc_binding *bindings, size_t count,
                                fc_bind_options *options) {

@@ -182,8 +182,13 @@ static bool refuse_character(const fc_lexer *lexer, fc_error *error) {
     if (*text == '@')
         cause = "formulas have no matrix product; write sum(a[:, :, None] * b, axis=1)";
     if (cause) return fc_fail_at(error, source, lexer->at, FC_ERROR_SYNTAX, "%s", cause);
-    return fc_fail_at(error, source, lexer->at, FC_ERROR_SYNTAX, "unexpected character U+%04X",
-                      (unsigned)character);
+
+    /* By its number, since it may not show. */
+    char number[8] = "";
+    for (int i = 0, digits = 4 + (character > 0xffff) + (character > 0xfffff); i < digits; i++)
+        number[i] = "0123456789ABCDEF"[character >> 4 * (digits - 1 - i) & 15];
+    return fc_fail_at(error, source, lexer->at, FC_ERROR_SYNTAX, "unexpected character U+%s",
+                      number);
 }
 
 bool fc_next_token(fc_lexer *lexer, fc_token *token, fc_error *error) {

@@ -1,7 +1,7 @@
 /* Python's number literals. */
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "core/error.h"
 #include "formula/parser.h"
 
 /* Room for the "e-12345678" that follows the digits of a float. */
@@ -52,13 +52,13 @@ static unsigned read_base(scanner *s) {
     return 10;
 }
 
-static bool read_exponent(scanner *s, long *exponent) {
+static bool read_exponent(scanner *s, int *exponent) {
     bool negative = !accept(s, '+') && accept(s, '-');
     uint32_t first = s->count;
     bool any = read_digits(s, 10) > 0;
-    long magnitude = 0;
+    int magnitude = 0;
     for (uint32_t i = first; i < s->count && magnitude < HUGE_EXPONENT; i++)
-        magnitude = 10 * magnitude + (long)digit_value(s->digits[i]);
+        magnitude = 10 * magnitude + (int)digit_value(s->digits[i]);
     s->count = first;
     *exponent += negative ? -magnitude : magnitude;
     return any;
@@ -67,13 +67,15 @@ static bool read_exponent(scanner *s, long *exponent) {
 /* Reads what follows the first digits. strtod gets digits and an exponent but never a point, whose
  * spelling depends on the locale. */
 static bool read_float(scanner *s, fc_term *term) {
-    long exponent = accept(s, '.') ? -(long)read_digits(s, 10) : 0;
+    int exponent = accept(s, '.') ? -(int)read_digits(s, 10) : 0;
     if (accept(s, 'e') && !read_exponent(s, &exponent)) return false;
     bool imaginary = accept(s, 'j');
-    (void)snprintf(s->digits + s->count, EXPONENT_ROOM, "e%ld", exponent);
-    term->as.number.dtype = imaginary ? FC_COMPLEX128 : FC_FLOAT64;
+    s->digits[s->count] = '\0';
+    fc_append(s->digits + s->count, EXPONENT_ROOM, "e%d", exponent);
+    term->as.number.dtype = fc_number_dtype(imaginary ? FC_NUMBER_COMPLEX : FC_NUMBER_FLOAT);
     term->as.number.value.parts[!imaginary] = 0;
-    term->as.number.value.parts[imaginary] = strtod(s->digits, NULL);
+    term->as.number.value.parts[imaginary] =
+        FC_WIDEST_FLOAT == FC_FLOAT64 ? (fc_float)strtod(s->digits, NULL) : strtof(s->digits, NULL);
     return s->next == s->end;
 }
 

@@ -6,13 +6,13 @@
 
 enum { FIRST_CAPACITY = 8 };
 
-const fc_constant fc_constants[] = {{"pi", 3.141592653589793},
-                                    {"e", 2.718281828459045},
+const fc_constant fc_constants[] = {{"pi", (fc_float)3.141592653589793},
+                                    {"e", (fc_float)2.718281828459045},
                                     {"inf", INFINITY},
                                     {"nan", NAN},
                                     {NULL, 0}};
 
-static const double *constant_named(const fc_source *source, fc_extent name) {
+static const fc_float *constant_named(const fc_source *source, fc_extent name) {
     for (const fc_constant *constant = fc_constants; constant->name; constant++)
         if (fc_extent_is(source, name, constant->name)) return &constant->value;
     return NULL;
@@ -77,13 +77,13 @@ static fc_name *intern(fc_parser *parser, fc_term *term) {
 
 /* `np.pi` is the constant whatever `pi` is bound to. */
 static bool resolve_numpy_constant(fc_parser *parser, fc_term *term) {
-    const double *constant = constant_named(parser->source, term->token);
+    const fc_float *constant = constant_named(parser->source, term->token);
     if (!constant)
         return fc_fail_at(parser->error, parser->source, term->token.begin, FC_ERROR_NAME,
                           "formulas have np.pi, np.e, np.inf and np.nan, not np.%s",
                           FC_QUOTE(parser->source, term->token));
     term->kind = FC_TERM_NUMBER;
-    term->as.number.dtype = FC_FLOAT64;
+    term->as.number.dtype = FC_WIDEST_FLOAT;
     term->as.number.value.parts[0] = *constant;
     return true;
 }

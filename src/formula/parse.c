@@ -6,7 +6,7 @@
 #include "core/context.h"
 #include "formula/parser.h"
 
-enum { SCRATCH_BYTES = 2048 };
+enum { SCRATCH_BYTES = FC_CONFIG_PLAN_BYTES / 16 };
 
 static bool set_target(fc_parser *parser, fc_statement *statement, fc_term *target) {
     fc_term *root = target;

@@ -5,15 +5,15 @@
 
 #include <string.h>
 
-#include "broadcast/alias.h"
 #include "broadcast/hooks.h"
 #include "core/context.h"
 #include "core/shape.h"
+#include "expr/alias.h"
 #include "expr/graph.h"
 #include "expr/walk.h"
 
 /* Each newcomer is compared with all that is in the pass, so this keeps the time linear. */
-enum { MOST_JOINED = 64, WALK_BYTES = 8192 };
+enum { MOST_JOINED = 64, WALK_BYTES = FC_CONFIG_PLAN_BYTES / 4 };
 
 struct fc_read {
     fc_read *next;

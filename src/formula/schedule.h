@@ -3,6 +3,7 @@
 #define FC_FORMULA_SCHEDULE_H
 
 #include "core/arena.h"
+#include "core/config.h"
 #include "fusecast/formula.h"
 
 typedef struct fc_read fc_read;
@@ -16,7 +17,7 @@ typedef struct fc_scheduler {
     size_t joined;  /* how many times one has */
     fc_read *reads; /* the leaves of its sources, once `joined` is not 0 */
     fc_arena scratch;
-    char buffer[1024]; /* where the scratch starts */
+    char buffer[FC_CONFIG_PLAN_BYTES / 32]; /* where the scratch starts */
 } fc_scheduler;
 
 /* Starts from a copy of `passes`, with room in the graph for `more` assignments. False when out of

@@ -1,8 +1,10 @@
 #include "formula/source.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "core/error.h"
+#include "platform/platform.h"
 
 /* The bytes of a long line that an error shows on each side of the caret. */
 enum { REACH = 40 };
@@ -110,9 +112,12 @@ void fc_locate(fc_error *error, const fc_source *source, uint32_t at) {
 
     char line[2 * REACH + 16];
     int indent = excerpt(line, source, line_start, at);
-    char place[2 * sizeof line];
-    size_t size = 1 + (size_t)snprintf(place, sizeof place, "\n  line %d, column %d:\n    %s\n%*s",
-                                       error->line, error->column, line, indent + 5, "^");
+    char place[2 * sizeof line] = "";
+    fc_append(place, sizeof place, "\n  line %d, column %d:\n    %s\n    ", error->line,
+              error->column, line);
+    while (indent--) fc_append(place, sizeof place, " ");
+    fc_append(place, sizeof place, "^");
+    size_t size = strlen(place) + 1;
 
     size_t kept = strlen(error->message);
     if (kept > sizeof error->message - size) kept = sizeof error->message - size;
@@ -125,7 +130,7 @@ bool fc_fail_at(fc_error *error, const fc_source *source, uint32_t at, fc_status
     if (!error) return false;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    fc_platform_format(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->status = status;
     fc_locate(error, source, at);

@@ -1,7 +1,8 @@
 #include "formula/spelling.h"
 
-#include <stdio.h>
 #include <string.h>
+
+#include "core/error.h"
 
 /* A letter in the wrong case is half a slip. */
 enum { SLIP = 2, WRONG_CASE = 1 };
@@ -50,7 +51,6 @@ void fc_speller_try(fc_speller *speller, const char *name) {
 
 const char *fc_speller_advice(fc_speller *speller) {
     if (!speller->nearest) return "";
-    (void)snprintf(speller->advice, sizeof speller->advice, "; did you mean '%s'?",
-                   speller->nearest);
+    fc_append(speller->advice, sizeof speller->advice, "; did you mean '%s'?", speller->nearest);
     return speller->advice;
 }

@@ -3,6 +3,7 @@
 #define FC_FORMULA_SYNTAX_H
 
 #include "core/arena.h"
+#include "expr/number.h"
 #include "formula/source.h"
 #include "fusecast/formula.h"
 #include "fusecast/functions.h"
@@ -61,7 +62,7 @@ struct fc_term {
             union {
                 bool truth;
                 int64_t integer;
-                double parts[2];
+                fc_float parts[2];
             } value;
         } number;
         struct {
@@ -108,7 +109,7 @@ typedef struct fc_name {
     const char *text;
     uint32_t length;
     unsigned use;             /* FC_NAME_* */
-    const double *constant;   /* its value when it is not bound, or NULL */
+    const fc_float *constant; /* its value when it is not bound, or NULL */
     fc_statement *definition; /* for the parser alone: the latest assignment to the bare name */
 } fc_name;
 
@@ -128,7 +129,7 @@ uint32_t fc_find_name(const fc_formula *formula, const char *text);
 
 typedef struct fc_constant {
     const char *name;
-    double value;
+    fc_float value;
 } fc_constant;
 
 /* `pi` and its kin. A NULL name ends the list. */

@@ -1,10 +1,10 @@
 /* A temporary stays a lazy tree for as long as that gives the value that it had when it was
  * defined. Otherwise it is held: computed into an array of its own, by one more assignment. */
-#include "broadcast/alias.h"
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
 #include "core/context.h"
 #include "core/dtype.h"
+#include "expr/alias.h"
 #include "expr/graph.h"
 #include "expr/walk.h"
 #include "formula/binder.h"
@@ -12,7 +12,7 @@
 
 /* Every write searches the lazy temporaries. Once that has cost this much they are held unsearched,
  * which happens to each only once and so keeps binding linear. */
-enum { MOST_SEARCHED = 100 * FC_MAX_NODES, WALK_BYTES = 8192 };
+enum { MOST_SEARCHED = 100 * FC_MAX_NODES, WALK_BYTES = FC_CONFIG_PLAN_BYTES / 4 };
 
 bool fc_schedule_assignment(fc_binder *binder, fc_assignment assignment) {
     fc_status status = fc_check_in_style(&assignment, 1, binder->error);

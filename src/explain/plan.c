@@ -108,7 +108,8 @@ static bool start_pass(fc_explainer *explainer) {
     return number <= MOST_PASSES;
 }
 
-static void tell_pass(fc_explainer *explainer, const fc_program *plan, const fc_pass *pass) {
+static void tell_pass(fc_explainer *explainer, const fc_engine_plan *plan,
+                      const fc_engine_pass *pass) {
     fc_text *text = &explainer->text;
     if (pass->hold && pass->hold->reason != FC_HOLD_SCRATCH)
         fc_count_held(explainer, pass->hold->bytes);
@@ -164,11 +165,11 @@ fc_status fc_tell_plan(fc_explainer *explainer, const fc_assignment *assignments
     if (!request.count) return FC_OK;
 
     fc_arena arena = {.allocator = &graph->context->allocator};
-    fc_program plan = {0};
+    fc_engine_plan plan = {0};
     fc_status status = fc_check_assignments(fused, request.count, error);
-    if (status == FC_OK) status = fc_plan_program(&plan, &request, &arena, error);
+    if (status == FC_OK) status = fc_plan_assignments(&plan, &request, &arena, error);
     if (status == FC_OK && !plan.passes) fc_say(&explainer->text, "  nothing to compute\n");
-    for (const fc_pass *pass = plan.passes; pass && !status; pass = pass->next)
+    for (const fc_engine_pass *pass = plan.passes; pass && !status; pass = pass->next)
         tell_pass(explainer, &plan, pass);
     fc_arena_free(&arena);
     return status;

@@ -43,8 +43,8 @@ fc_status fc_check_plan(const fc_assignment *assignments, size_t count, fc_error
     char buffer[FC_CONFIG_PLAN_BYTES];
     fc_arena arena =
         fc_arena_over(buffer, sizeof buffer, &assignments->source->graph->context->allocator);
-    fc_program plan;
-    fc_status status = fc_plan_program(
+    fc_engine_plan plan;
+    fc_status status = fc_plan_assignments(
         &plan, &(fc_plan_request){.assignments = assignments, .count = count}, &arena, error);
     fc_arena_free(&arena);
     return status;

@@ -73,6 +73,7 @@ static const fc_expr *expand_comparison(const fc_call *call) {
  * be reached. */
 static const fc_expr *expand_choice(const fc_call *call, fc_dtype dtype) {
     const fc_expr *operands[] = {call->operands[0], call->operands[1], call->operands[2]};
+    if (call->op == FC_CLIP && !fc_is_integer(operands[0]->dtype)) return NULL;
     for (int i = 1; i < 3; i++) {
         const fc_expr *x = operands[i];
         if (!may_not_fit(x, dtype)) continue;

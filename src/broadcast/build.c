@@ -66,6 +66,8 @@ fc_status fc_default_instantiate(const fc_call *call, fc_shape *shape, fc_error 
 
 const fc_expr *fc_apply(fc_op op, const fc_expr *const *operands, size_t count) {
     if (!operands || !count || !operands[0]) return &fc_missing_node;
+    const fc_expr *node = FC_SHORT_CUTS ? fc_quick_call(op, operands, count) : NULL;
+    if (node) return node;
     return fc_broadcasted(&(fc_call){operands[0]->graph, op, .operands = operands, .count = count});
 }
 

@@ -41,7 +41,7 @@ const fc_expr *fc_call_fault(const fc_call *call) {
 
 /* ---- Shapes ---- */
 
-static bool stretches_to(fc_shape part, fc_shape whole, unsigned rules) {
+static inline bool stretches_to(fc_shape part, fc_shape whole, unsigned rules) {
     if (part.rank > whole.rank) return false;
     int first = fc_first_axis(part, whole.rank, rules);
     for (int axis = 0; axis < part.rank; axis++)
@@ -52,7 +52,7 @@ static bool stretches_to(fc_shape part, fc_shape whole, unsigned rules) {
 
 /* The operand that has the result's shape, if there is one. Nothing stretches it, so even the
  * strict rule has nothing to refuse. */
-static const fc_expr *widest_operand(const fc_call *call, unsigned rules) {
+static FC_HOT const fc_expr *widest_operand(const fc_call *call, unsigned rules) {
     if (!call->count) return NULL;
     const fc_expr *widest = call->operands[0];
     for (size_t i = 1; i < call->count; i++) {
@@ -126,6 +126,21 @@ static fc_status check_constants(const fc_call *call, const fc_typing *typing, f
     return FC_OK;
 }
 
+static FC_HOT fc_expr *call_node(const fc_call *call, const fc_typing *typing, fc_shape shape,
+                                 ptrdiff_t elements) {
+    fc_expr *node = fc_node_new(call->graph, FC_EXPR_CALL, call->operands, call->count,
+                                call->count * sizeof(fc_dtype));
+    if (!node) return NULL;
+    fc_dtype *takes = (fc_dtype *)(node + 1);
+    for (size_t i = 0; i < call->count; i++) takes[i] = typing->takes[i];
+    node->as.call = (fc_call_node){call->op, typing->computes_in, .takes = takes};
+    node->dtype = typing->result;
+    node->shape = shape;
+    node->elements = elements;
+    node->style.rank = shape.rank;
+    return node;
+}
+
 static const fc_expr *typed_call(const fc_call *call, const recipe *how) {
     fc_graph *graph = call->graph;
     fc_error error;
@@ -141,21 +156,45 @@ static const fc_expr *typed_call(const fc_call *call, const recipe *how) {
     if (expansion ? fc_expr_status(expansion, &error) : check_constants(call, &typing, &error))
         return fc_refuse_call(call, &error);
 
-    fc_expr *node = fc_node_new(graph, FC_EXPR_CALL, call->operands, call->count,
-                                call->count * sizeof(fc_dtype));
+    fc_expr *node = call_node(call, &typing, size.shape, size.elements);
     if (!node) return fc_no_node(graph);
-    fc_dtype *takes = (fc_dtype *)(node + 1);
-    for (size_t i = 0; i < call->count; i++) takes[i] = typing.takes[i];
-    const fc_function *function = typing.signature ? call->function : NULL;
-    node->as.call = (fc_call_node){call->op, typing.computes_in, takes, function, typing.signature};
-    node->dtype = typing.result;
-    node->shape = size.shape;
-    node->elements = size.elements;
-    node->style = how->style.type ? how->style : (fc_style){.rank = size.shape.rank};
+    if (how->style.type) node->style = how->style;
     if (size.foreign) node->facts |= FC_TREE_FOREIGN;
-    if (function && function->impure) node->facts |= FC_TREE_IMPURE;
+    if (typing.signature) {
+        node->as.call.function = call->function;
+        node->as.call.signature = typing.signature;
+        if (call->function->impure) node->facts |= FC_TREE_IMPURE;
+    }
     if (expansion) fc_node_expand(node, expansion);
     return node;
+}
+
+/* Whether `x` takes the dtype of `array` with no check and no expansion. */
+static inline bool goes_with(const fc_expr *x, const fc_expr *array, fc_op op) {
+    if (!x->number) return x->dtype == array->dtype && !x->style.type;
+    bool small = x->number->kind == FC_NUMBER_FLOAT ||
+                 (x->number->kind == FC_NUMBER_INTEGER && x->number->integer.count <= 1);
+    return small && array->dtype >= FC_FLOAT16 && op != FC_POWER && op != FC_DIVIDE &&
+           !x->style.type;
+}
+
+const fc_expr *fc_quick_call(fc_op op, const fc_expr *const *operands, size_t count) {
+    if (op < FC_ADD || op > FC_RECIPROCAL || count != fc_ops[op].arity) return NULL;
+    const fc_expr *a = operands[0], *b = operands[count - 1];
+    if (!a || !b || a->graph != b->graph) return NULL;
+    const fc_expr *array = a->number ? b : a;
+    fc_dtype dtype = array->dtype;
+    if (array->number || array->style.type || !(fc_ops[op].domain >> dtype & 1) ||
+        fc_ops[op].result != FC_RESULT_SAME || !FC_HAS_GROUP(OPERATORS) ||
+        !goes_with(a->number ? a : b, array, op))
+        return NULL;
+
+    fc_call call = {a->graph, op, .operands = operands, .count = count == 1 ? 1 : 2};
+    const fc_expr *widest = widest_operand(&call, a->graph->rules);
+    if (!widest) return NULL;
+    fc_typing typing;
+    typing.result = typing.computes_in = typing.takes[0] = typing.takes[1] = dtype;
+    return call_node(&call, &typing, widest->shape, widest->elements);
 }
 
 static const fc_expr *weak_call(const fc_call *call, fc_style style) {

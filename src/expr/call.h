@@ -16,6 +16,10 @@ fc_status fc_call_shape(const fc_call *call, unsigned rules, fc_shape *shape, fc
 /* The node of a faultless call. `shape`, unless NULL, is a style's and replaces the shape rule. */
 const fc_expr *fc_styled_call(const fc_call *call, fc_style style, const fc_shape *shape);
 
+/* A short cut for dense arithmetic in one dtype, where one operand has the result's shape. It gives
+ * NULL for anything else, faults included. `operands` is not NULL. */
+const fc_expr *fc_quick_call(fc_op op, const fc_expr *const *operands, size_t count);
+
 /* The node of a faultless call on weak numbers alone. */
 const fc_expr *fc_weak_call(const fc_call *call);
 

@@ -40,36 +40,7 @@ void *fc_graph_copy(fc_graph *graph, const void *memory, size_t bytes) {
     return copy && bytes ? memcpy(copy, memory, bytes) : copy;
 }
 
-static void count_below(fc_expr *node, const fc_expr *below) {
-    node->size += below->size;
-    if (node->size > node->id + 1) node->size = node->id + 1;
-}
-
-fc_expr *fc_node_new(fc_graph *graph, fc_expr_kind kind, const fc_expr *const *operands,
-                     size_t count, size_t extra) {
-    if (!graph || fc_visible_nodes(graph) >= FC_MAX_NODES) return NULL;
-    size_t before_list = fc_round_up(sizeof(fc_expr) + extra, sizeof(fc_expr *));
-    fc_expr *node = fc_arena_take(&graph->arena, before_list + count * sizeof(fc_expr *));
-    if (!node) return NULL;
-    const fc_expr **list = (const fc_expr **)((char *)node + before_list);
-
-    /* Copying is quicker than the string instruction that compilers clear this much with. */
-    static const fc_expr blank = {.size = 1, .elements = 1};
-    *node = blank;
-    node->graph = graph;
-    node->kind = kind;
-    node->id = graph->node_count++;
-    node->operands = list;
-    node->operand_count = count;
-    for (size_t i = 0; i < count; i++) {
-        list[i] = operands[i];
-        node->facts |= operands[i]->facts;
-        count_below(node, operands[i]);
-    }
-    return node;
-}
-
 void fc_node_expand(fc_expr *node, const fc_expr *expansion) {
     node->expansion = expansion;
-    count_below(node, expansion);
+    fc_count_below(node, expansion);
 }

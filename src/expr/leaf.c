@@ -21,25 +21,31 @@ static bool is_permuted(const fc_view *view) {
     return false;
 }
 
-fc_expr *fc_leaf_new(fc_graph *graph, const fc_view *view, ptrdiff_t elements) {
-    int rank = view->shape.rank;
+static FC_HOT fc_expr *leaf_new(fc_graph *graph, fc_view view, ptrdiff_t elements) {
+    int rank = view.shape.rank;
     fc_expr *leaf =
         fc_node_new(graph, FC_EXPR_ARRAY, NULL, 0, 2 * (size_t)rank * sizeof(ptrdiff_t));
     if (!leaf) return NULL;
     ptrdiff_t *lengths = (ptrdiff_t *)(leaf + 1), *strides = lengths + rank;
-    for (int axis = 0; axis < rank; axis++) {
-        lengths[axis] = view->shape.lengths[axis];
-        if (view->strides) strides[axis] = view->strides[axis];
+    ptrdiff_t dense = (ptrdiff_t)fc_item_size(view.dtype);
+    for (ptrdiff_t axis = rank; axis-- > 0;) {
+        lengths[axis] = view.shape.lengths[axis];
+        strides[axis] = view.strides ? view.strides[axis] : dense;
+        if (!view.strides && lengths[axis]) dense *= lengths[axis];
     }
     leaf->shape = (fc_shape){rank, lengths};
-    if (!view->strides) fc_dense_strides(leaf->shape, fc_item_size(view->dtype), strides);
-    leaf->dtype = view->dtype;
-    leaf->facts = FC_TREE_HAS_ARRAY | (view->strides && is_permuted(view) ? FC_TREE_PERMUTED : 0);
+    leaf->dtype = view.dtype;
+    leaf->facts = FC_TREE_HAS_ARRAY;
     leaf->elements = elements;
     leaf->style.rank = rank;
     leaf->as.array = (fc_array_node){
-        .view = {view->data, view->dtype, view->flags, leaf->shape, strides}, .base = leaf};
+        .view = {view.data, view.dtype, view.flags, leaf->shape, strides}, .base = leaf};
+    if (view.strides && is_permuted(&leaf->as.array.view)) leaf->facts |= FC_TREE_PERMUTED;
     return leaf;
+}
+
+fc_expr *fc_leaf_new(fc_graph *graph, const fc_view *view, ptrdiff_t elements) {
+    return leaf_new(graph, *view, elements);
 }
 
 const fc_expr *fc_wrap_view(fc_graph *graph, const fc_view *view) {
@@ -51,12 +57,33 @@ const fc_expr *fc_wrap_view(fc_graph *graph, const fc_view *view) {
     return leaf ? leaf : fc_no_node(graph);
 }
 
+/* The elements of an array that is plainly valid, or else 0. */
+static inline ptrdiff_t plain_size(fc_dtype dtype, fc_shape shape) {
+    if ((unsigned)dtype >= FC_DTYPE_COUNT || !FC_HAS_DTYPE(dtype) ||
+        (unsigned)shape.rank > FC_CONFIG_RANK || !shape.lengths)
+        return 0;
+    ptrdiff_t elements = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.lengths[axis] < 0 ||
+            __builtin_mul_overflow(elements, shape.lengths[axis], &elements))
+            return 0;
+    return elements <= PTRDIFF_MAX / FC_LARGEST_ITEM ? elements : 0;
+}
+
+static FC_HOT const fc_expr *wrap(fc_graph *graph, fc_dtype dtype, void *data, unsigned flags,
+                                  fc_shape shape) {
+    ptrdiff_t elements = FC_SHORT_CUTS ? plain_size(dtype, shape) : 0;
+    if (!elements) return fc_wrap_view(graph, &(fc_view){data, dtype, flags, shape, NULL});
+    const fc_expr *leaf = leaf_new(graph, (fc_view){data, dtype, flags, shape, NULL}, elements);
+    return leaf ? leaf : fc_no_node(graph);
+}
+
 const fc_expr *fc_wrap(fc_graph *graph, fc_dtype dtype, void *data, fc_shape shape) {
-    return fc_wrap_view(graph, &(fc_view){data, dtype, 0, shape, NULL});
+    return wrap(graph, dtype, data, 0, shape);
 }
 
 const fc_expr *fc_wrap_const(fc_graph *graph, fc_dtype dtype, const void *data, fc_shape shape) {
-    return fc_wrap_view(graph, &(fc_view){(void *)data, dtype, FC_READ_ONLY, shape, NULL});
+    return wrap(graph, dtype, (void *)data, FC_READ_ONLY, shape);
 }
 
 fc_style fc_array_style(const fc_array *array) {

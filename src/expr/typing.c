@@ -103,7 +103,8 @@ static group promote_for(const fc_call *call) {
     if (call->op == FC_LDEXP) {
         group g = promote(operands, 1);
         /* A weak integer beside an array of exponents asks for no precision at all. */
-        if (g.lifted && !operands[1]->number && operands[1]->dtype != FC_BOOL && g.common < FC_FLOAT16)
+        if (g.lifted && !operands[1]->number && operands[1]->dtype != FC_BOOL &&
+            g.common < FC_FLOAT16)
             g = (group){operands, 1, FC_BOOL, false};
         return g;
     }

@@ -1,6 +1,7 @@
 #include "table/outline.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/report.h"
 #include "table/survey.h"
@@ -24,15 +25,21 @@ static size_t column_number(const char *text, size_t columns) {
     return number <= columns ? (size_t)number : 0;
 }
 
-/* How many cells of the row are `name`; `*column` is the last of them. */
-static size_t find_name(const row_reader *rows, const char *name, size_t *column) {
+static size_t count_matches(const row_reader *rows, const char *name,
+                            int (*compare)(const char *, const char *), size_t *column) {
     size_t matches = 0;
     for (size_t index = 0; index < rows->count; index++) {
-        if (strcmp(rows_cell(rows, index), name) != 0) continue;
+        if (compare(rows_cell(rows, index), name) != 0) continue;
         *column = index;
         matches++;
     }
     return matches;
+}
+
+/* How many cells of the row are `name`, or else are so in another case; `*column` is the last. */
+static size_t find_name(const row_reader *rows, const char *name, size_t *column) {
+    size_t exact = count_matches(rows, name, strcmp, column);
+    return exact ? exact : count_matches(rows, name, strcasecmp, column);
 }
 
 /* A name settles which row is the header, even where other names are numbers such as years. */

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/report.h"
 #include "table/delimiter.h"
@@ -21,7 +22,7 @@ typedef struct loader {
     number_list numbers;
     size_t row_count;
     tally gap; /* empty rows since the last that was read */
-    tally empty_cells, empty_rows, comments;
+    tally empty_cells, empty_rows, comments, totals;
     bool leading_zero;
 } loader;
 
@@ -73,11 +74,19 @@ static fc_status bad_cell(const loader *load, size_t line, size_t column, fc_err
                    cause.message, may_be_names ? "; FILE:COLUMN reads one column" : "", advice);
 }
 
+static bool is_labelled_total(const row_reader *rows) {
+    const char *label = rows_cell(rows, 0);
+    return isalpha((unsigned char)*label) &&
+           (strncasecmp(label, "total", 5) == 0 || strcasecmp(label, "grand total") == 0 ||
+            strcasecmp(label, "subtotal") == 0 || strcasecmp(label, "sum") == 0);
+}
+
 static fc_status load_row(loader *load, const row_reader *rows, fc_error *error) {
     const table_outline *outline = &load->outline;
     if (rows->count < outline->columns || rows->extent > outline->columns)
         return ragged_row(load, rows, error);
     close_gap(load);
+    if (is_labelled_total(rows)) count_at(&load->totals, 1, rows->start.line, 1);
     for (size_t column = outline->first; column <= outline->last; column++) {
         const char *cell = rows_cell(rows, column);
         number value;
@@ -149,6 +158,7 @@ static fc_array *finish(const loader *load, fc_error *error) {
     warn_of(source, load->empty_cells, "an empty cell was read as NaN");
     warn_of(source, load->empty_rows, "a row of empty cells was left out");
     warn_of(source, load->comments, "a row that starts with # was taken for a comment");
+    warn_of(source, load->totals, "a row that looks like a total was read as data");
     if (load->numbers.rounded) source->warn(source->name, "integers were rounded to fit float64");
     ptrdiff_t lengths[] = {(ptrdiff_t)load->row_count,
                            (ptrdiff_t)(load->outline.last - load->outline.first + 1)};
@@ -163,6 +173,17 @@ static place body_of(const table_source *source) {
     return text;
 }
 
+/* Excel takes the delimiter from a first line such as "sep=;". Returns it, or 0. */
+static char take_declared_delimiter(place *text) {
+    place rest = *text;
+    if (place_skip_line(&rest) != 5 || memcmp(text->at, "sep=", 4) != 0 ||
+        !strchr(",;\t| ", text->at[4]))
+        return 0;
+    char delimiter = text->at[4];
+    *text = rest;
+    return delimiter;
+}
+
 fc_array *table_read(const table_source *source, fc_error *error) {
     if (memchr(source->text, '\0', source->size)) {
         fc_fail(error, FC_ERROR_FORMAT,
@@ -172,7 +193,8 @@ fc_array *table_read(const table_source *source, fc_error *error) {
     }
     place text = body_of(source);
     char mark = source->dialect.decimal_mark;
-    char delimiter = source->dialect.delimiter;
+    char delimiter = take_declared_delimiter(&text);
+    if (source->dialect.delimiter) delimiter = source->dialect.delimiter;
     if (!delimiter) delimiter = delimiter_find(text, mark);
 
     loader load = {.source = source,

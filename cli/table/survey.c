@@ -35,6 +35,7 @@ fc_status survey_table(place text, char delimiter, table_survey *survey, fc_erro
     *survey = (table_survey){0};
     size_t sampled = 0;
     size_t lead = 0;
+    size_t text_rows = 0;
     size_t text_line = 0;
     excerpt text_cell = {""};
     row_reader rows;
@@ -44,7 +45,7 @@ fc_status survey_table(place text, char delimiter, table_survey *survey, fc_erro
         if (sampled < SAMPLE_ROWS && mark_numeric_columns(survey, &rows)) {
             vote_for_width(survey, &lead, rows.count);
             sampled++;
-        } else if (sampled == 0) {
+        } else if (sampled == 0 && text_rows++ < 2) { /* the second, as the first may be a header */
             text_line = rows.start.line;
             text_cell = excerpt_of(rows_cell(&rows, 0));
         }

@@ -1,0 +1,168 @@
+"""Large files stream, outputs appear whole or not at all, and inputs do not change."""
+
+import contextlib
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import COMMAND, assert_same, output, refusal, saved, scratch_folder  # noqa: F401
+
+SHAPE = (6100, 6100)  # 298 MB, which is more than the command may keep resident
+ENDLESS = "x + sum(sin(x[:, None] * x), axis=1)"
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def folder_contents():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "x.npy"
+    np.save(path, np.random.default_rng(0).integers(0, 1000, SHAPE))
+    yield path
+    path.unlink()
+
+
+STREAMED = {
+    "2*x + x[0]": lambda x: 2 * x + x[0],
+    "x.T + 1": lambda x: x.T + 1,
+    "x - x.T": lambda x: x - x.T,
+    "x[::-1, ::100]": lambda x: x[::-1, ::100],
+    "x - max(x, axis=0)": lambda x: x - x.max(axis=0),
+    "sum(x * x.T, axis=1)": lambda x: (x * x.T).sum(axis=1),
+    "x += x[::-1]": lambda x: x + x[::-1],
+}
+
+
+@pytest.mark.parametrize("formula", STREAMED)
+def test_large_files_stream(large, formula):
+    # A child starts with its parent's peak, so the parent is a small one.
+    command = [COMMAND, "eval", formula, f"x={large}", "-o", "y.npy"]
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *command]))
+    assert kilobytes * 1024 < 256e6
+    result = np.load("y.npy", mmap_mode="r")
+    os.remove("y.npy")
+    assert np.array_equal(result, STREAMED[formula](np.load(large, mmap_mode="r")))
+    assert folder_contents() == {}
+
+
+def test_a_large_result_is_printed_abridged(large):
+    assert output("eval", "x.T / 8", f"x={large}") == f"{np.load(large).T / 8}\n"
+
+
+def test_fortran_and_swapped_files_mix_with_others():
+    a = np.arange(170 * 180 * 190, dtype=">f8").reshape(170, 180, 190)
+    operands = saved(a=a, b=np.asfortranarray(a % 7, "<f8"))
+    output("eval", "a*b, transpose(b, (1, 0, 2))", *operands, "-o", "p.npy", "-o", "t.npy")
+    assert_same(np.load("p.npy"), a * (a % 7))
+    assert_same(np.load("t.npy"), (a % 7).transpose(1, 0, 2))
+
+
+@pytest.mark.parametrize("length", [3, 2_000_000])
+def test_an_input_changes_only_if_it_is_the_output(length):
+    operands = saved(x=np.arange(length))
+    before = folder_contents()
+    assert output("eval", "x += 1", *operands) == f"{np.arange(length) + 1}\n"
+    assert folder_contents() == before
+    output("eval", "x[::-1]", *operands, "-o", "x.npy")
+    assert_same(np.load("x.npy"), np.arange(length)[::-1])
+    assert os.listdir() == ["x.npy"]
+
+
+def test_an_output_keeps_its_permissions_and_its_link():
+    os.mkdir("data")
+    os.symlink("real.csv", "data/link.csv")
+    for value in "12":
+        output("eval", value, "-o", "data/link.csv", umask=0o027)
+        assert Path("data/real.csv").read_text() == f"{value}\n"
+        assert os.stat("data/real.csv").st_mode & 0o777 == {"1": 0o640, "2": 0o604}[value]
+        os.chmod("data/real.csv", 0o604)
+    assert os.readlink("data/link.csv") == "real.csv"
+    assert sorted(os.listdir("data")) == ["link.csv", "real.csv"]
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+
+@pytest.mark.parametrize(("length", "form"), [(9000, "npy"), (2_000_000, "npy"), (9000, "csv")])
+def test_running_out_of_space_leaves_the_old_file(length, form):
+    arguments = ["eval", "x + 1", *saved(x=np.ones(length)), "-o", "x.npy", "--format", form]
+    before = folder_contents()
+    assert "x.npy: cannot write" in refusal(*arguments, preexec_fn=limit_file_size)
+    assert folder_contents() == before
+
+
+def test_running_out_of_temporary_space_says_where(large):
+    message = refusal("eval", "x += 1", f"x={large}", preexec_fn=limit_file_size)
+    assert "a temporary file in /var/tmp" in message
+
+
+def test_a_full_standard_output_is_an_error():
+    with open("/dev/full", "wb") as full:
+        assert "No space left" in refusal("eval", "1", stdout=full)
+        assert "No space left" in refusal("functions", stdout=full)
+
+
+def test_a_failure_midway_leaves_the_old_file():
+    operands = saved(x=np.arange(2_000_000))
+    before = folder_contents()
+    assert "negative" in refusal("eval", "x ** (1000000 - x)", *operands, "-o", "x.npy")
+    assert folder_contents() == before
+
+
+@contextlib.contextmanager
+def long_run(stderr=subprocess.PIPE):
+    """Yields the command once it has both mapped x.npy and is about to replace it."""
+    arguments = [COMMAND, "eval", ENDLESS, "x=x.npy", "-o", "x.npy", "-j", "2"]
+    with subprocess.Popen(arguments, stderr=stderr) as process:
+        try:
+            while "(deleted)" not in Path(f"/proc/{process.pid}/maps").read_text():
+                assert process.poll() is None
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_kill_leaves_the_old_file_and_no_other(number):
+    saved(x=np.ones(2_000_000))
+    before = folder_contents()
+    with long_run() as process:
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    assert folder_contents() == before
+
+
+def test_an_input_that_shrinks_is_a_message():
+    saved(x=np.ones(2_000_000))
+    with long_run() as process:
+        os.truncate("x.npy", 100)
+        assert process.wait(60) == 1
+        assert b"x.npy: the file was truncated" in process.stderr.read()
+    assert os.listdir() == ["x.npy"]
+
+
+def test_a_terminal_gets_a_progress_bar_that_is_cleared():
+    saved(x=np.ones(2_000_000))
+    screen, terminal = pty.openpty()
+    with long_run(stderr=terminal) as process:
+        assert os.read(screen, 4096).startswith(b"\rcomputing  [")
+        process.terminate()
+        process.wait(60)
+        assert os.read(screen, 4096).endswith(b"\r\033[K")
+    os.close(screen)
+    os.close(terminal)

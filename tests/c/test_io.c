@@ -160,8 +160,9 @@ TEST(failures_to_write_are_reported) {
 
 TEST(a_failed_allocation_leaks_nothing) {
     for (size_t failing = 1; failing <= 2; failing++) {
-        tally counts = {.failing = failing};
+        tally counts;
         fc_context *context = counting_context(&counts);
+        counts.failing = failing;
         FILE *file = npy_of(1, DICTIONARY("'|u1'", "True", "(2, 2)"), "1234", 4);
         fc_error error;
         assert_null(fc_npy_read(context, file, &error));

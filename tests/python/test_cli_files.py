@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from command import COMMAND, assert_same, output, refusal, saved, scratch_folder  # noqa: F401
 
 SHAPE = (6100, 6100)  # 298 MB, which is more than the command may keep resident

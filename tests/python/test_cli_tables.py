@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from command import assert_same, evaluate, output, refusal, run, saved, scratch_folder  # noqa: F401
 
 NAN = np.nan

@@ -10,20 +10,19 @@ TEST(shapes_broadcast) {
     assert_shape(fc_expr_shape(fc_add(counting(FC_SHAPE(5)), counting(FC_SHAPE(5, 1)))),
                  FC_SHAPE(5, 5));
     assert_shape(fc_expr_shape(fc_add(counting(FC_SHAPE(0)), counting(FC_SHAPE(1)))), FC_SHAPE(0));
-    assert_refused(fc_add(counting(FC_SHAPE(0)), counting(FC_SHAPE(3))), FC_ERROR_SHAPE, "(0,)");
+    assert_failed(fc_add(counting(FC_SHAPE(0)), counting(FC_SHAPE(3))), FC_ERROR_SHAPE, "(0,)");
 }
 
 TEST(a_graph_has_its_rules) {
     use_rules(FC_STRICT);
-    assert_refused(fc_add(counting(FC_SHAPE(5)), counting(FC_SHAPE(5, 1))), FC_ERROR_SHAPE,
-                   "(5,1)");
+    assert_failed(fc_add(counting(FC_SHAPE(5)), counting(FC_SHAPE(5, 1))), FC_ERROR_SHAPE, "(5,1)");
     assert_shape(fc_expr_shape(fc_add(counting(FC_SHAPE(4, 1)), counting(FC_SHAPE(1, 3)))),
                  FC_SHAPE(4, 3));
     use_rules(FC_ALIGN_LEADING);
     assert_int_equal(fc_graph_rules(g), FC_ALIGN_LEADING);
     ASSERT_GIVES(fc_add(counting(FC_SHAPE(2, 3)), DOUBLES(10, 20)), FC_FLOAT64, 10, 11, 12, 23, 24,
                  25);
-    assert_refused(fc_add(counting(FC_SHAPE(2, 3)), counting(FC_SHAPE(3))), FC_ERROR_SHAPE, "add");
+    assert_failed(fc_add(counting(FC_SHAPE(2, 3)), counting(FC_SHAPE(3))), FC_ERROR_SHAPE, "add");
 }
 
 TEST(the_leftmost_error_travels_up) {
@@ -39,24 +38,24 @@ TEST(the_leftmost_error_travels_up) {
 
 TEST(misuse_is_an_error_node) {
     const fc_expr *x = DOUBLES(1);
-    assert_refused(fc_add(x, NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_sin(NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_cast(NULL, FC_INT8), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_transpose(NULL, NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_reduce(FC_SUM, NULL, NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_operand(g, NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_weak(g, FC_INT8, NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_broadcasted(NULL), FC_ERROR_VALUE, "NULL");
-    assert_refused(fc_add(fc_num(NULL, 1), x), FC_ERROR_MEMORY, "out of memory");
-    assert_refused(fc_apply(FC_ADD, &x, 1), FC_ERROR_TYPE, "add takes 2 operands, not 1");
-    assert_refused(fc_apply(FC_NO_OP, &x, 1), FC_ERROR_VALUE, "no function");
-    assert_refused(fc_wrap(g, FC_INT8, NULL, FC_SHAPE(-2, -3)), FC_ERROR_VALUE, "negative");
+    assert_failed(fc_add(x, NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_sin(NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_cast(NULL, FC_INT8), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_transpose(NULL, NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_reduce(FC_SUM, NULL, NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_operand(g, NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_weak(g, FC_INT8, NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_broadcasted(NULL), FC_ERROR_VALUE, "NULL");
+    assert_failed(fc_add(fc_num(NULL, 1), x), FC_ERROR_MEMORY, "out of memory");
+    assert_failed(fc_apply(FC_ADD, &x, 1), FC_ERROR_TYPE, "add takes 2 operands, not 1");
+    assert_failed(fc_apply(FC_NO_OP, &x, 1), FC_ERROR_VALUE, "no function");
+    assert_failed(fc_wrap(g, FC_INT8, NULL, FC_SHAPE(-2, -3)), FC_ERROR_VALUE, "negative");
     assert_int_not_equal(fc_expr_status(fc_cast(x, (fc_dtype)99), NULL), FC_OK);
     assert_int_not_equal(fc_expr_status(fc_wrap(g, FC_NO_DTYPE, NULL, FC_SHAPE(1)), NULL), FC_OK);
-    assert_refused(fc_error_node(g, &(fc_error){.message = "mine"}), FC_ERROR_USER, "mine");
+    assert_failed(fc_error_node(g, &(fc_error){.message = "mine"}), FC_ERROR_USER, "mine");
 
     fc_graph *other = fc_graph_new(NULL);
-    assert_refused(fc_add(x, fc_num(other, 1)), FC_ERROR_VALUE, "different graphs");
+    assert_failed(fc_add(x, fc_num(other, 1)), FC_ERROR_VALUE, "different graphs");
     fc_graph_free(other);
 }
 
@@ -126,15 +125,15 @@ TEST(ranks_and_sizes_have_limits) {
     for (size_t i = 0; i < COUNT_OF(ones); i++) ones[i] = 1;
     const fc_expr *deepest = counting((fc_shape){FC_MAX_RANK, ones});
     ASSERT_GIVES(fc_transpose(fc_reduce_axis(FC_VAR, deepest, -1), NULL), FC_FLOAT64, 0);
-    assert_refused(fc_wrap(g, FC_INT8, NULL, (fc_shape){FC_MAX_RANK + 1, ones}), FC_ERROR_LIMIT,
-                   "rank 33");
-    assert_refused(fc_slice(deepest, FC_INDICES(FC_NEW_AXIS)), FC_ERROR_LIMIT, "rank 33");
-    assert_refused(fc_wrap(g, FC_FLOAT64, NULL, FC_SHAPE(huge, huge)), FC_ERROR_LIMIT, "overflows");
+    assert_failed(fc_wrap(g, FC_INT8, NULL, (fc_shape){FC_MAX_RANK + 1, ones}), FC_ERROR_LIMIT,
+                  "rank 33");
+    assert_failed(fc_slice(deepest, FC_INDICES(FC_NEW_AXIS)), FC_ERROR_LIMIT, "rank 33");
+    assert_failed(fc_wrap(g, FC_FLOAT64, NULL, FC_SHAPE(huge, huge)), FC_ERROR_LIMIT, "overflows");
 
     const fc_expr *table = fc_add(fc_wrap(g, FC_INT8, NULL, FC_SHAPE(huge, 1)),
                                   fc_wrap(g, FC_INT8, NULL, FC_SHAPE(huge)));
     assert_int_equal(fc_expr_status(table, NULL), FC_OK);
-    assert_refused(fc_cast(table, FC_FLOAT64), FC_ERROR_LIMIT, "overflows");
+    assert_failed(fc_cast(table, FC_FLOAT64), FC_ERROR_LIMIT, "overflows");
 }
 
 TEST(a_graph_holds_100000_nodes) {
@@ -143,7 +142,7 @@ TEST(a_graph_holds_100000_nodes) {
     for (int count = 2; count < NODE_LIMIT; count++)
         x = count % 100 ? fc_add(x, x) : fc_power(x, two);
     assert_int_equal(fc_expr_status(x, NULL), FC_OK);
-    assert_refused(fc_sin(x), FC_ERROR_LIMIT, "100000 nodes");
+    assert_failed(fc_sin(x), FC_ERROR_LIMIT, "100000 nodes");
 }
 
 int main(void) {

@@ -57,11 +57,11 @@ TEST(big_integers_keep_their_identities) {
 }
 
 TEST(huge_numbers_are_refused) {
-    assert_refused(fc_power(n(9), to_the(9, 9)), FC_ERROR_OVERFLOW, "too large");
-    assert_refused(fc_left_shift(n(1), to_the(10, 30)), FC_ERROR_OVERFLOW, "too large");
-    assert_refused(fc_add(to_the(10, 400), f(1)), FC_ERROR_OVERFLOW, "convert to float");
-    assert_refused(fc_divide(to_the(10, 400), n(3)), FC_ERROR_OVERFLOW, "too large");
-    assert_refused(fc_power(f(10), n(400)), FC_ERROR_OVERFLOW, "too large");
+    assert_failed(fc_power(n(9), to_the(9, 9)), FC_ERROR_OVERFLOW, "too large");
+    assert_failed(fc_left_shift(n(1), to_the(10, 30)), FC_ERROR_OVERFLOW, "too large");
+    assert_failed(fc_add(to_the(10, 400), f(1)), FC_ERROR_OVERFLOW, "convert to float");
+    assert_failed(fc_divide(to_the(10, 400), n(3)), FC_ERROR_OVERFLOW, "too large");
+    assert_failed(fc_power(f(10), n(400)), FC_ERROR_OVERFLOW, "too large");
     assert_is(fc_multiply(f(1e308), n(10)), "inf");
 
     char digits[1000];
@@ -86,11 +86,11 @@ TEST(division_rounds_once) {
 }
 
 TEST(zero_is_no_divisor) {
-    assert_refused(fc_divide(n(1), n(0)), FC_ERROR_ZERO_DIVISION, "division by zero");
-    assert_refused(fc_floor_divide(f(1), n(0)), FC_ERROR_ZERO_DIVISION, "division by zero");
-    assert_refused(fc_remainder(n(1), truth(false)), FC_ERROR_ZERO_DIVISION, "division by zero");
-    assert_refused(fc_divide(n(1), z(0, 0)), FC_ERROR_ZERO_DIVISION, "division by zero");
-    assert_refused(to_the(0, -1), FC_ERROR_ZERO_DIVISION, "negative");
+    assert_failed(fc_divide(n(1), n(0)), FC_ERROR_ZERO_DIVISION, "division by zero");
+    assert_failed(fc_floor_divide(f(1), n(0)), FC_ERROR_ZERO_DIVISION, "division by zero");
+    assert_failed(fc_remainder(n(1), truth(false)), FC_ERROR_ZERO_DIVISION, "division by zero");
+    assert_failed(fc_divide(n(1), z(0, 0)), FC_ERROR_ZERO_DIVISION, "division by zero");
+    assert_failed(to_the(0, -1), FC_ERROR_ZERO_DIVISION, "negative");
 }
 
 TEST(integers_compare_exactly_with_floats) {
@@ -117,9 +117,9 @@ TEST(complex_numbers) {
     assert_is(fc_subtract(n(1), fc_negative(z(2, 3))), "(3+3j)");
     assert_is(fc_abs(z(3, 4)), "5.0");
     assert_is(fc_imag(fc_power(f(-4), f(0.5))), "2.0");
-    assert_refused(fc_less(z(1, 0), n(2)), FC_ERROR_TYPE, "ordered");
-    assert_refused(fc_bitwise_and(f(1), n(2)), FC_ERROR_TYPE, "integers");
-    assert_refused(fc_left_shift(n(1), n(-1)), FC_ERROR_VALUE, "negative shift");
+    assert_failed(fc_less(z(1, 0), n(2)), FC_ERROR_TYPE, "ordered");
+    assert_failed(fc_bitwise_and(f(1), n(2)), FC_ERROR_TYPE, "integers");
+    assert_failed(fc_left_shift(n(1), n(-1)), FC_ERROR_VALUE, "negative shift");
 }
 
 TEST(elements_load_and_store) {

@@ -42,7 +42,7 @@ TEST(dtypes_of_functions) {
         const fc_expr *operands[] = {of_dtype(rows[i].a), of_dtype(rows[i].b)};
         const fc_expr *call = fc_apply(rows[i].op, operands, rows[i].b ? 2 : 1);
         assert_int_equal(fc_expr_dtype(call), rows[i].result);
-        if (!rows[i].result) assert_refused(call, FC_ERROR_TYPE, fc_op_name(rows[i].op));
+        if (!rows[i].result) assert_failed(call, FC_ERROR_TYPE, fc_op_name(rows[i].op));
     }
 }
 
@@ -83,8 +83,8 @@ TEST(numbers_are_weak) {
     ASSERT_GIVES(fc_divide(BYTES(150), n(300)), FC_FLOAT64, 0.5);
     ASSERT_GIVES(fc_sqrt(n(4)), FC_FLOAT64, 2);
     ASSERT_GIVES(fc_power(n(2), n(63)), FC_UINT64, 0x1p63);
-    assert_refused(fc_add(BYTES(1), n(300)), FC_ERROR_OVERFLOW, "300 is out of bounds for uint8");
-    assert_refused(fc_cast(n(300), FC_UINT8), FC_ERROR_OVERFLOW, "300");
+    assert_failed(fc_add(BYTES(1), n(300)), FC_ERROR_OVERFLOW, "300 is out of bounds for uint8");
+    assert_failed(fc_cast(n(300), FC_UINT8), FC_ERROR_OVERFLOW, "300");
     const fc_expr *unit = fc_weak(g, FC_COMPLEX128, (double[]){0, 1});
     assert_int_equal(fc_expr_dtype(fc_add(of_dtype(FC_FLOAT16), unit)), FC_COMPLEX64);
     assert_int_equal(fc_expr_dtype(fc_add(of_dtype(FC_INT8), unit)), FC_COMPLEX128);
@@ -101,7 +101,7 @@ TEST(nothing_traps) {
     ASSERT_GIVES(fc_maximum(DOUBLES(NAN, 1), n(2)), FC_FLOAT64, NAN, 2);
     ASSERT_GIVES(fc_cast(DOUBLES(NAN, 1e9, -1), FC_UINT8), FC_UINT8, 0, 255, 0);
     ASSERT_GIVES(fc_cast(f(1e9), FC_UINT8), FC_UINT8, 255);
-    assert_refused(fc_power(LONGS(2), n(-1)), FC_ERROR_VALUE, "negative integer power");
+    assert_failed(fc_power(LONGS(2), n(-1)), FC_ERROR_VALUE, "negative integer power");
 }
 
 static bool holds(fc_op op, double a, double b) {
@@ -152,7 +152,7 @@ TEST(where_and_clip_take_numbers_out_of_range) {
     ASSERT_GIVES(fc_where(BYTES(2, 0), BYTES(1, 2), n(-1)), FC_UINT8, 1, 255);
     ASSERT_GIVES(fc_clip(BYTES(0, 9, 255), n(-1), n(300)), FC_UINT8, 0, 9, 255);
     ASSERT_GIVES(fc_clip(BYTES(0, 9, 255), n(5), n(300)), FC_UINT8, 5, 9, 255);
-    assert_refused(fc_clip(BYTES(0), n(300), n(400)), FC_ERROR_OVERFLOW, "300");
+    assert_failed(fc_clip(BYTES(0), n(300), n(400)), FC_ERROR_OVERFLOW, "300");
 }
 
 static fc_op engine_op(const fc_expr *x) { return fc_expanded(x)->as.call.op; }
@@ -186,8 +186,8 @@ TEST(round_follows_numpy) {
     const fc_expr *z = fc_wrap(g, FC_COMPLEX64, (float[]){1.26F, INFINITY, -0.01F, 2}, FC_SHAPE(2));
     ASSERT_GIVES(fc_real(fc_round(z, n(1))), FC_FLOAT32, 1.3F, -0.0);
     ASSERT_GIVES(fc_imag(fc_round(z, n(1))), FC_FLOAT32, INFINITY, 2);
-    assert_refused(fc_round(z, LONGS(1)), FC_ERROR_TYPE, "constant integer");
-    assert_refused(fc_round(z, f(1)), FC_ERROR_TYPE, "constant integer");
+    assert_failed(fc_round(z, LONGS(1)), FC_ERROR_TYPE, "constant integer");
+    assert_failed(fc_round(z, f(1)), FC_ERROR_TYPE, "constant integer");
 }
 
 static fc_status sum_of_floats(void *result, const void *const *operands, void *data,
@@ -216,8 +216,8 @@ TEST(a_user_function_takes_its_first_safe_signature) {
     ASSERT_GIVES(plus(BYTES(200), n(300)), FC_INT64, 500);
     ASSERT_GIVES(plus(BYTES(1), FLOATS(0.5F)), FC_FLOAT32, 1.5);
     ASSERT_GIVES(plus(BYTES(1), f(0.5)), FC_FLOAT32, 1.5);
-    assert_refused(plus(DOUBLES(1), n(1)), FC_ERROR_TYPE,
-                   "plus is not defined for float64 and int64");
+    assert_failed(plus(DOUBLES(1), n(1)), FC_ERROR_TYPE,
+                  "plus is not defined for float64 and int64");
 }
 
 int main(void) {

@@ -37,20 +37,20 @@ TEST(axes_are_chosen_as_in_numpy) {
     assert_shape(fc_expr_shape(REDUCE(FC_MIN, x, AXES(1), .keepdims = true)), FC_SHAPE(2, 1, 2));
     assert_same_trees(REDUCE(FC_PROD, x, .axes = (int[]){0}, .axis_count = 0), x);
 
-    assert_refused(fc_reduce_axis(FC_SUM, x, 3), FC_ERROR_AXIS, "axis 3");
-    assert_refused(REDUCE(FC_SUM, x, AXES(0, -3)), FC_ERROR_VALUE, "twice");
-    assert_refused(REDUCE(FC_ARGMIN, x, AXES(0, 1)), FC_ERROR_TYPE, "one axis");
-    assert_refused(REDUCE(FC_MAX, x, .dtype = FC_INT8), FC_ERROR_TYPE, "no dtype");
-    assert_refused(REDUCE(FC_MEAN, x, .ddof = 1), FC_ERROR_TYPE, "no ddof");
-    assert_refused(fc_reduce(FC_SUM, x, &(fc_reduce_options){0}), FC_ERROR_VALUE, "size");
-    assert_refused(whole((fc_reduction)11, x), FC_ERROR_VALUE, "no reduction");
+    assert_failed(fc_reduce_axis(FC_SUM, x, 3), FC_ERROR_AXIS, "axis 3");
+    assert_failed(REDUCE(FC_SUM, x, AXES(0, -3)), FC_ERROR_VALUE, "twice");
+    assert_failed(REDUCE(FC_ARGMIN, x, AXES(0, 1)), FC_ERROR_TYPE, "one axis");
+    assert_failed(REDUCE(FC_MAX, x, .dtype = FC_INT8), FC_ERROR_TYPE, "no dtype");
+    assert_failed(REDUCE(FC_MEAN, x, .ddof = 1), FC_ERROR_TYPE, "no ddof");
+    assert_failed(fc_reduce(FC_SUM, x, &(fc_reduce_options){0}), FC_ERROR_VALUE, "size");
+    assert_failed(whole((fc_reduction)11, x), FC_ERROR_VALUE, "no reduction");
 }
 
 TEST(a_number_reduces_like_a_vector_of_one) {
     ASSERT_GIVES(fc_reduce_axis(FC_SUM, fc_int(g, 3), 0), FC_INT64, 3);
     ASSERT_GIVES(whole(FC_ARGMAX, fc_num(g, NAN)), FC_INT64, 0);
     ASSERT_GIVES(whole(FC_STD, fc_int(g, 3)), FC_FLOAT64, 0);
-    assert_refused(fc_reduce_axis(FC_MEAN, fc_int(g, 3), 0), FC_ERROR_AXIS, "axis 0");
+    assert_failed(fc_reduce_axis(FC_MEAN, fc_int(g, 3), 0), FC_ERROR_AXIS, "axis 0");
 }
 
 TEST(empty_operands) {
@@ -61,8 +61,8 @@ TEST(empty_operands) {
     ASSERT_GIVES(whole(FC_MEAN, x), FC_FLOAT64, NAN);
     ASSERT_GIVES(whole(FC_STD, x), FC_FLOAT64, NAN);
     assert_shape(fc_expr_shape(computed(fc_reduce_axis(FC_MAX, x, 1))), FC_SHAPE(0));
-    assert_refused(fc_reduce_axis(FC_MAX, x, 0), FC_ERROR_VALUE, "no elements");
-    assert_refused(whole(FC_ARGMIN, x), FC_ERROR_VALUE, "no elements");
+    assert_failed(fc_reduce_axis(FC_MAX, x, 0), FC_ERROR_VALUE, "no elements");
+    assert_failed(whole(FC_ARGMIN, x), FC_ERROR_VALUE, "no elements");
 }
 
 TEST(a_dtype_may_be_asked_for) {
@@ -122,7 +122,7 @@ TEST(an_impure_operand_is_read_once) {
     x = fc_apply_function(g, &ticket, &x, 1);
     assert_false(fc_expr_is_pure(x));
     ASSERT_GIVES(whole(FC_MEAN, x), FC_FLOAT64, 2);
-    assert_refused(whole(FC_VAR, x), FC_ERROR_VALUE, "impure");
+    assert_failed(whole(FC_VAR, x), FC_ERROR_VALUE, "impure");
 }
 
 int main(void) {

@@ -91,7 +91,7 @@ static views random_reshape(views of) {
     const fc_expr *lazy = fc_reshape(of.lazy, (fc_shape){rank, lengths});
     if (fc_expr_status(lazy, NULL) == FC_OK)
         return (views){lazy, fc_reshape(computed(of.solid), (fc_shape){rank, lengths})};
-    assert_refused(lazy, FC_ERROR_SHAPE, "need a copy");
+    assert_failed(lazy, FC_ERROR_SHAPE, "need a copy");
     return of;
 }
 
@@ -120,8 +120,8 @@ TEST(a_view_moves_down_to_the_leaves) {
     assert_shape(fc_expr_shape(fc_expr_operand(tree, 0)), FC_SHAPE(2, 1));
     assert_shape(fc_expr_shape(computed(fc_slice(tree, FC_INDICES(FC_SLICE(0, 0, 1))))),
                  FC_SHAPE(0, 3));
-    assert_refused(fc_slice(tree, FC_INDICES(FC_AT(2))), FC_ERROR_INDEX, "out of bounds");
-    assert_refused(fc_reshape(tree, FC_SHAPE(-1)), FC_ERROR_SHAPE, "materialize it first");
+    assert_failed(fc_slice(tree, FC_INDICES(FC_AT(2))), FC_ERROR_INDEX, "out of bounds");
+    assert_failed(fc_reshape(tree, FC_SHAPE(-1)), FC_ERROR_SHAPE, "materialize it first");
     ASSERT_GIVES(fc_reshape(fc_negative(counting(FC_SHAPE(2, 2))), FC_SHAPE(-1)), FC_FLOAT64, -0.0,
                  -1, -2, -3);
     const fc_expr *none = fc_reduce_axis(FC_SUM, counting(FC_SHAPE(0, 3)), 0);

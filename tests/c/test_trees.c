@@ -133,7 +133,7 @@ TEST(a_rebuilt_tree_takes_views_of_its_new_leaves) {
     assert_ptr_equal(fc_expr_rebuild(g, total, NULL, NULL), total);
 
     const fc_expr *pushed = differences(fc_negative(s.from));
-    assert_refused(fc_expr_rebuild(g, pushed, replace, &s), FC_ERROR_SHAPE, "must keep its shape");
+    assert_failed(fc_expr_rebuild(g, pushed, replace, &s), FC_ERROR_SHAPE, "must keep its shape");
     s.to = DOUBLES(0, 10, 30);
     ASSERT_GIVES(fc_expr_rebuild(g, pushed, replace, &s), FC_FLOAT64, -10, -20);
     s.to = DOUBLES(1);
@@ -147,7 +147,7 @@ TEST(a_rebuilt_tree_outlives_the_first_graph) {
     x = fc_add(fc_multiply(x, fc_scalar(first, FC_INT8, &(int8_t){2})), fc_num(first, 0.5));
     const fc_expr *copy = fc_expr_rebuild(g, fc_broadcast_to(x, FC_SHAPE(2, 2)), NULL, NULL);
     swap s = {fc_num(first, 1), fc_num(first, 2), 0};
-    assert_refused(fc_expr_rebuild(g, s.from, replace, &s), FC_ERROR_VALUE, "another graph");
+    assert_failed(fc_expr_rebuild(g, s.from, replace, &s), FC_ERROR_VALUE, "another graph");
     fc_array_release(array);
     fc_graph_free(first);
     ASSERT_GIVES(copy, FC_FLOAT32, 2.5, 6.5, 2.5, 6.5);

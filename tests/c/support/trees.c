@@ -63,7 +63,7 @@ void assert_same_trees(const fc_expr *actual, const fc_expr *expected) {
     assert_shape(fc_expr_shape(actual), shape);
 }
 
-void assert_refused(const fc_expr *tree, fc_status status, const char *words) {
+void assert_failed(const fc_expr *tree, fc_status status, const char *words) {
     fc_error error = {0};
     fc_expr_status(tree, &error);
     assert_error(&error, status, words);

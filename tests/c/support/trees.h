@@ -34,6 +34,6 @@ void assert_elements(const fc_expr *tree, fc_dtype dtype, const double *values, 
                      int line);
 void assert_same_trees(const fc_expr *actual, const fc_expr *expected);
 /* The tree is an error node whose message holds `words`. */
-void assert_refused(const fc_expr *tree, fc_status status, const char *words);
+void assert_failed(const fc_expr *tree, fc_status status, const char *words);
 
 #endif

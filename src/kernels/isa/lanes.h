@@ -70,6 +70,8 @@ typedef union fc_lanes {
 #define FC_LANE_SIZE(member) sizeof(((fc_lanes *)NULL)->member[0])
 #define FC_AS(member, value) ((fc_lanes){.member = (FC_LANES_TYPE(member))(value)})
 
+static inline ptrdiff_t fc_fewer(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
+
 FC_SPECIALISED ptrdiff_t fc_lane_count(ptrdiff_t size) {
     return FC_HAS_LANES ? FC_REGISTER_BYTES / size : 1;
 }

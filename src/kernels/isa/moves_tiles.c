@@ -40,14 +40,14 @@ FC_SPECIALISED fc_lanes zip(fc_lanes a, fc_lanes b, ptrdiff_t size, bool high) {
     }
 }
 
-/* One piece's worth of rows by one register's worth of columns. */
+/* One piece's worth of rows by one register's worth of columns, or else one piece's worth. */
 FC_SPECIALISED void transpose_tile(char *to, ptrdiff_t to_row, const char *from,
-                                   ptrdiff_t from_column, ptrdiff_t size) {
+                                   ptrdiff_t from_column, ptrdiff_t size, bool whole) {
     const ptrdiff_t side = PIECE_BYTES / size;
     FC_LANES_OF(uint64_t) rows[PIECE_BYTES], zipped[PIECE_BYTES];
 #pragma GCC unroll 16
     for (ptrdiff_t i = 0; i < side; i++)
-        rows[i] = load_pieces(from + i * from_column, side * from_column).u64;
+        rows[i] = load_pieces(from + i * from_column, whole ? side * from_column : 0).u64;
 #pragma GCC unroll 4
     for (int round = 0; round < __builtin_ctz((unsigned)side); round++) {
 #pragma GCC unroll 16
@@ -59,32 +59,37 @@ FC_SPECIALISED void transpose_tile(char *to, ptrdiff_t to_row, const char *from,
     }
 #pragma GCC unroll 16
     for (ptrdiff_t i = 0; i < side; i++)
-        fc_store_lanes(to + i * to_row, FC_AS(u64, rows[i]), 8, true);
+        memcpy(to + i * to_row, &rows[i], whole ? FC_REGISTER_BYTES : PIECE_BYTES);
 }
 
 /* The last tile in each direction moves back to fit, and so writes some items twice. */
-FC_SPECIALISED bool transpose(fc_move move, ptrdiff_t size) {
-    const ptrdiff_t height = PIECE_BYTES / size, width = fc_lane_count(size);
+FC_SPECIALISED bool transpose_if_fit(fc_move move, ptrdiff_t size, bool whole) {
+    const ptrdiff_t height = PIECE_BYTES / size, width = whole ? fc_lane_count(size) : height;
     if (move.rows < height || move.columns < width) return false;
     for (ptrdiff_t column = 0; column < move.columns; column += width) {
-        ptrdiff_t left = column < move.columns - width ? column : move.columns - width;
+        ptrdiff_t left = fc_fewer(column, move.columns - width);
         for (ptrdiff_t row = 0; row < move.rows; row += height) {
-            ptrdiff_t top = row < move.rows - height ? row : move.rows - height;
+            ptrdiff_t top = fc_fewer(row, move.rows - height);
             transpose_tile(move.to + top * move.to_row + left * size, move.to_row,
-                           move.from + top * size + left * move.from_column, move.from_column,
-                           size);
+                           move.from + top * size + left * move.from_column, move.from_column, size,
+                           whole);
         }
     }
     return true;
 }
 
+FC_SPECIALISED bool transpose(const fc_move *move, ptrdiff_t size) {
+    return transpose_if_fit(*move, size, true) ||
+           (FC_REGISTER_BYTES > PIECE_BYTES && size < 8 && transpose_if_fit(*move, size, false));
+}
+
 bool FC_ISA_NAME(fc_transpose_tiles)(const fc_move *move) {
     switch (move->item_size) {
-    case 1: return transpose(*move, 1);
-    case 2: return transpose(*move, 2);
-    case 4: return transpose(*move, 4);
-    case 8: return transpose(*move, 8);
-    default: return transpose(*move, 16);
+    case 1: return transpose(move, 1);
+    case 2: return transpose(move, 2);
+    case 4: return transpose(move, 4);
+    case 8: return transpose(move, 8);
+    default: return transpose(move, 16);
     }
 }
 

@@ -56,7 +56,7 @@ static __attribute__((noinline)) void fold_packed_groups(const fc_reducer *reduc
     packed.row_stride = rows.columns * item_size;
     ptrdiff_t capacity = TILE_BYTES / packed.row_stride / group * group;
     for (ptrdiff_t row = 0; row < rows.rows; row += capacity) {
-        packed.rows = rows.rows - row < capacity ? rows.rows - row : capacity;
+        packed.rows = fc_fewer(rows.rows - row, capacity);
         packed.position = (ptrdiff_t)fc_fold_position(&rows, row);
         fc_move move = {.to = tile,
                         .from = fc_fold_row(&rows, row),
@@ -106,7 +106,7 @@ void FC_ISA_NAME(fc_along_transposed)(const fc_reducer *reducer, const fc_fold *
     turned.row_stride = capacity * item_size;
     for (ptrdiff_t row = 0; row < fold->rows; row += capacity) {
         turned.states = fc_states_at(reducer, fold->states, row);
-        turned.columns = fold->rows - row < capacity ? fold->rows - row : capacity;
+        turned.columns = fc_fewer(fold->rows - row, capacity);
         fc_move move = {.to = tile,
                         .from = fc_fold_row(fold, row),
                         .rows = turned.rows,

@@ -4,35 +4,57 @@
 #define INFINITY_32 UINT32_C(0x7f800000)
 #define INFINITY_64 UINT64_C(0x7ff0000000000000)
 
-#define EXTREME(name, lane, identity, keeps_first)                                                 \
-    FC_SPECIALISED fc_lanes name##_of(fc_lanes first, fc_lanes second) {                           \
-        FC_LANES_TYPE(lane) a = first.lane, b = second.lane;                                       \
-        return FC_AS(lane, FC_CHOOSE(keeps_first, a, b));                                          \
+#define PLAIN_min(a, b) FC_CHOOSE((a) < (b), a, b)
+#define PLAIN_max(a, b) FC_CHOOSE((a) > (b), a, b)
+#define PLAIN(op, suffix, a, b) PLAIN_##op(a, b)
+
+/* gcc does not see a single instruction in the plain forms, so name it where there is one. */
+#define X86_INTEGER(op, suffix, a, b)                                                              \
+    FC_X86(op##_##suffix)((fc_native_register)(a), (fc_native_register)(b))
+#if FC_REGISTER_BYTES == 64
+#define NARROW X86_INTEGER
+#define WIDE X86_INTEGER
+#elif FC_REGISTER_BYTES == 32
+#define NARROW X86_INTEGER
+#define WIDE PLAIN
+#else
+#define NARROW PLAIN
+#define WIDE PLAIN
+#endif
+
+/* A NaN on either side wins. x86 and the plain forms pass on only their second operand's. On x86
+ * both orders are taken: they differ only for zeros and NaNs, and a NaN survives an `or`. */
+#if defined(FC_X86)
+#define FLOAT(op, suffix, a, b)                                                                    \
+    FC_X86(or_##suffix)(FC_X86(op##_##suffix)(a, b), FC_X86(op##_##suffix)(b, a))
+#elif FC_HAS_LANES
+#define NEON_ps(op) v##op##q_f32
+#define NEON_pd(op) v##op##q_f64
+#define FLOAT(op, suffix, a, b) NEON_##suffix(op)(a, b)
+#else
+#define FLOAT(op, suffix, a, b) FC_CHOOSE((b) == (b), PLAIN_##op(b, a), b)
+#endif
+
+#define EXTREME(op, dtype, lane, identity, FORM, suffix)                                           \
+    FC_SPECIALISED fc_lanes op##_of_##dtype(fc_lanes a, fc_lanes b) {                              \
+        return FC_AS(lane, FORM(op, suffix, a.lane, b.lane));                                      \
     }                                                                                              \
-    FC_MONOID_REDUCER(name, FC_LANE_SIZE(lane), identity, name##_of)
+    FC_MONOID_REDUCER(op##_##dtype, FC_LANE_SIZE(lane), identity, op##_of_##dtype)
 
-EXTREME(min_int8, i8, INT8_MAX, a < b);
-EXTREME(max_int8, i8, INT8_MIN, a > b);
-EXTREME(min_uint8, u8, UINT8_MAX, a < b);
-EXTREME(max_uint8, u8, 0, a > b);
-EXTREME(min_int16, i16, INT16_MAX, a < b);
-EXTREME(max_int16, i16, INT16_MIN, a > b);
-EXTREME(min_uint16, u16, UINT16_MAX, a < b);
-EXTREME(max_uint16, u16, 0, a > b);
-EXTREME(min_int32, i32, INT32_MAX, a < b);
-EXTREME(max_int32, i32, INT32_MIN, a > b);
-EXTREME(min_uint32, u32, UINT32_MAX, a < b);
-EXTREME(max_uint32, u32, 0, a > b);
-EXTREME(min_int64, i64, INT64_MAX, a < b);
-EXTREME(max_int64, i64, INT64_MIN, a > b);
-EXTREME(min_uint64, u64, UINT64_MAX, a < b);
-EXTREME(max_uint64, u64, 0, a > b);
+#define EXTREMES(dtype, lane, lowest, highest, FORM, suffix)                                       \
+    EXTREME(min, dtype, lane, highest, FORM, suffix);                                              \
+    EXTREME(max, dtype, lane, lowest, FORM, suffix)
 
-/* A NaN on either side wins. */
-EXTREME(min_float32, f32, INFINITY_32, (a < b) | (a != a));
-EXTREME(max_float32, f32, INFINITY_32 | UINT32_C(1) << 31, (a > b) | (a != a));
-EXTREME(min_float64, f64, INFINITY_64, (a < b) | (a != a));
-EXTREME(max_float64, f64, INFINITY_64 | UINT64_C(1) << 63, (a > b) | (a != a));
+EXTREMES(int8, i8, INT8_MIN, INT8_MAX, NARROW, epi8);
+EXTREMES(uint8, u8, 0, UINT8_MAX, NARROW, epu8);
+EXTREMES(int16, i16, INT16_MIN, INT16_MAX, NARROW, epi16);
+EXTREMES(uint16, u16, 0, UINT16_MAX, NARROW, epu16);
+EXTREMES(int32, i32, INT32_MIN, INT32_MAX, NARROW, epi32);
+EXTREMES(uint32, u32, 0, UINT32_MAX, NARROW, epu32);
+EXTREMES(int64, i64, INT64_MIN, INT64_MAX, WIDE, epi64);
+EXTREMES(uint64, u64, 0, UINT64_MAX, WIDE, epu64);
+EXTREMES(float32, f32, INFINITY_32 | UINT32_C(1) << 31, INFINITY_32, FLOAT, ps);
+EXTREMES(float64, f64, INFINITY_64 | UINT64_C(1) << 63, INFINITY_64, FLOAT, pd);
 
 /* Any nonzero byte is true, so the bytes fold as uint8 and become 0 or 1 at the end. */
 static void finish_bool(void *out, fc_states states, ptrdiff_t count) {

@@ -105,12 +105,15 @@ FC_SPECIALISED void monoid_across(const fc_monoid *m, const fc_reducer *reducer,
     fc_fold all = *fold, few = all;
     for (ptrdiff_t row = 0; row < all.rows; row += 4) {
         few.in = fc_fold_row(&all, row);
-        few.rows = all.rows - row < 4 ? all.rows - row : 4;
+        few.rows = fc_fewer(all.rows - row, 4);
         fold_few_rows(m, few);
     }
 }
 
 /* ---- Along ---- */
+
+/* Up to here, transposing rows costs less than folding the lanes of each. */
+#define SHORT_ROW(size) ((size) >= 4 ? 8 : 4)
 
 /* Folds the lanes of `x` into the first, or into the first two for complex numbers. */
 FC_SPECIALISED fc_lanes combine_lanes(const fc_monoid *m, fc_lanes x) {
@@ -167,7 +170,7 @@ FC_SPECIALISED void monoid_along(const fc_monoid *m, const fc_reducer *reducer,
                                  const fc_fold *given) {
     const fc_fold fold = *given;
     const ptrdiff_t lanes = fc_lane_count(m->size), count = fold.columns * m->parts;
-    if (FC_HAS_LANES && fold.columns <= 4 && fold.rows >= FC_FEWEST_SHORT_ROWS) {
+    if (FC_HAS_LANES && fold.columns <= SHORT_ROW(m->size) && fold.rows >= FC_FEWEST_SHORT_ROWS) {
         FC_ISA_NAME(fc_along_transposed)(reducer, given, input_size(m) * m->parts);
         return;
     }
@@ -182,9 +185,8 @@ FC_SPECIALISED void monoid_along(const fc_monoid *m, const fc_reducer *reducer,
         }
         const char *from = fc_fold_row(&fold, row);
         for (ptrdiff_t i = 0; i < count; i += run)
-            fold_register(
-                m, fold.states, row,
-                combine_run(m, from + i * input_size(m), count - i < run ? count - i : run));
+            fold_register(m, fold.states, row,
+                          combine_run(m, from + i * input_size(m), fc_fewer(count - i, run)));
     }
 }
 

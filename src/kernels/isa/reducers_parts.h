@@ -50,7 +50,7 @@ static inline bool fc_suits_joining(const fc_reducer *reducer, const fc_fold *fo
 void FC_ISA_NAME(fc_across_joined)(const fc_reducer *reducer, const fc_fold *fold,
                                    ptrdiff_t item_size, bool positions);
 
-/* Does `along` as `across` on transposed tiles. A row has at most a register's bytes. */
+/* Does `along` as `across` on transposed tiles. A row has at most 128 bytes. */
 void FC_ISA_NAME(fc_along_transposed)(const fc_reducer *reducer, const fc_fold *fold,
                                       ptrdiff_t item_size);
 

@@ -1,8 +1,11 @@
 /* argmin and argmax of real dtypes. A state is a position and an int64 score that is higher the
  * better the element, and highest for NaN, so one set of loops keeps the states of every dtype. */
+#include <math.h>
+
 #include "kernels/isa/reducers_parts.h"
 
-enum { BATCH = FC_HAS_LANES ? 256 : 8 };
+/* How many rows `along` takes at once, and how many elements `across` scores at once. */
+enum { BATCH = FC_HAS_LANES ? 256 : 8, TILE = FC_HAS_LANES ? 1024 : 8 };
 
 typedef struct ranking {
     fc_dtype dtype;
@@ -20,12 +23,12 @@ static void start(fc_states states, ptrdiff_t count) {
     }
 }
 
-static inline bool beats(int64_t score, int64_t position, int64_t best, int64_t best_position) {
-    return (score > best) | ((score == best) & (position < best_position));
-}
+/* For single states and for registers of them. */
+#define BEATS(score, position, best, best_position)                                                \
+    (((score) > (best)) | (((score) == (best)) & ((position) < (best_position))))
 
 static inline void offer(int64_t score, int64_t position, int64_t *best, int64_t *best_position) {
-    bool better = beats(score, position, *best, *best_position);
+    bool better = BEATS(score, position, *best, *best_position);
     *best_position = better ? position : *best_position;
     *best = better ? score : *best;
 }
@@ -36,9 +39,43 @@ static void merge(fc_states into, fc_states from, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++) offer(scores[i], others[i], &best[i], &positions[i]);
 }
 
-static void offer_row(int64_t *restrict best, int64_t *restrict positions,
-                      const int64_t *restrict scores, int64_t position, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i++) offer(scores[i], position, &best[i], &positions[i]);
+/* Takes the rows of scores by rising position, so that only a higher score displaces another. */
+FC_SPECIALISED void offer_columns(fc_fold scores, ptrdiff_t column, bool whole) {
+    const char *from = (const char *)scores.in + 8 * column;
+    fc_lanes score = fc_load_lanes(from, 8, whole);
+    fc_lanes position = fc_splat((uint64_t)scores.position, 8), next = position;
+    for (ptrdiff_t row = 1; row < scores.rows; row++) {
+        fc_lanes x = fc_load_lanes(from + row * scores.row_stride, 8, whole);
+        next = FC_AS(i64, next.i64 + scores.position_step);
+        position = FC_AS(i64, FC_CHOOSE(x.i64 > score.i64, next.i64, position.i64));
+        score = FC_AS(i64, FC_CHOOSE(x.i64 > score.i64, x.i64, score.i64));
+    }
+    char *best = (char *)scores.states.value + 8 * column;
+    char *best_position = (char *)scores.states.extra + 8 * column;
+    fc_lanes old = fc_load_lanes(best, 8, whole),
+             old_position = fc_load_lanes(best_position, 8, whole);
+    FC_LANES_TYPE(i64) better = BEATS(score.i64, position.i64, old.i64, old_position.i64);
+    fc_store_lanes(best, FC_AS(i64, FC_CHOOSE(better, score.i64, old.i64)), 8, whole);
+    fc_store_lanes(best_position, FC_AS(i64, FC_CHOOSE(better, position.i64, old_position.i64)), 8,
+                   whole);
+}
+
+static void offer_rows(fc_fold scores) {
+    if (scores.position_step < 0) {
+        scores.in = fc_fold_row(&scores, scores.rows - 1);
+        scores.position = (ptrdiff_t)fc_fold_position(&scores, scores.rows - 1);
+        scores.row_stride = -scores.row_stride;
+        scores.position_step = -scores.position_step;
+    }
+    ptrdiff_t lanes = fc_lane_count(8), last = scores.columns - lanes;
+    if (!FC_HAS_LANES || last < 0) {
+        FC_ROLLED
+        for (ptrdiff_t i = 0; i < scores.columns; i++) offer_columns(scores, i, false);
+        return;
+    }
+    /* The last register moves back to fit: offering an element twice changes nothing. */
+    for (ptrdiff_t i = 0; i < scores.columns; i += lanes)
+        offer_columns(scores, fc_fewer(i, last), true);
 }
 
 static void finish(void *out, fc_states states, ptrdiff_t count) {
@@ -56,13 +93,21 @@ static void across(const ranking *rank, bool largest, const fc_fold *fold) {
         FC_ISA_NAME(fc_across_joined)(reducer, fold, size, true);
         return;
     }
-    int64_t scores[BATCH];
-    for (ptrdiff_t first = 0; first < fold->columns; first += BATCH) {
-        ptrdiff_t count = fold->columns - first < BATCH ? fold->columns - first : BATCH;
-        fc_states states = fc_states_at(reducer, fold->states, first);
-        for (ptrdiff_t row = 0; row < fold->rows; row++) {
-            rank->score(scores, fc_fold_row(fold, row) + first * size, count, -(int64_t)!largest);
-            offer_row(states.value, states.extra, scores, fc_fold_position(fold, row), count);
+    _Alignas(FC_HAS_LANES ? 64 : 8) int64_t scores[TILE];
+    fc_fold tile = {.in = scores, .position_step = fold->position_step};
+    ptrdiff_t width = TILE / fc_fewer(fold->rows, 8) & -fc_lane_count(8);
+    for (ptrdiff_t left = 0; left < fold->columns; left += width) {
+        tile.states = fc_states_at(reducer, fold->states, left);
+        tile.columns = fc_fewer(fold->columns - left, width);
+        tile.row_stride = 8 * tile.columns;
+        for (ptrdiff_t top = 0; top < fold->rows; top += tile.rows) {
+            tile.rows = fc_fewer(fold->rows - top, TILE / tile.columns);
+            tile.position = (ptrdiff_t)fc_fold_position(fold, top);
+            ptrdiff_t together = fold->row_stride == tile.columns * size ? tile.rows : 1;
+            for (ptrdiff_t row = 0; row < tile.rows; row += together)
+                rank->score(scores + row * tile.columns, fc_fold_row(fold, top + row) + left * size,
+                            together * tile.columns, -(int64_t)!largest);
+            offer_rows(tile);
         }
     }
 }
@@ -89,7 +134,7 @@ static void along_batch(const ranking *rank, bool largest, fc_fold fold) {
     bool rising = fold.position_step >= 0;
     int64_t lowest = fc_fold_position(&fold, rising ? 0 : fold.columns - 1);
     for (ptrdiff_t r = 0; r < fold.rows; r++) {
-        if (!beats(scores[r], lowest, best[r], positions[r])) continue;
+        if (!BEATS(scores[r], lowest, best[r], positions[r])) continue;
         const char *row = fc_fold_row(&fold, r);
         ptrdiff_t index =
             rising ? rank->find(row, fold.columns, (char *)extremes + r * extreme->value_size)
@@ -110,7 +155,7 @@ static void along(const ranking *rank, bool largest, const fc_fold *fold) {
     for (ptrdiff_t row = 0; row < fold->rows; row += BATCH) {
         batch.states = fc_states_at(reducer, fold->states, row);
         batch.in = fc_fold_row(fold, row);
-        batch.rows = fold->rows - row < BATCH ? fold->rows - row : BATCH;
+        batch.rows = fc_fewer(fold->rows - row, BATCH);
         along_batch(rank, largest, batch);
     }
 }
@@ -128,8 +173,14 @@ FC_SPECIALISED ptrdiff_t find(const char *row, ptrdiff_t count, const char *extr
             if (matches(fc_load_lanes(row + i * size, size, false), wanted).u8[0]) break;
         return i;
     }
+    for (; i + 4 * lanes < count; i += 4 * lanes) {
+        FC_LANES_TYPE(u64) any = {0};
+        for (ptrdiff_t j = 0; j < 4; j++)
+            any |= matches(fc_load_lanes(row + (i + j * lanes) * size, size, true), wanted).u64;
+        if (fc_first_set_byte(FC_AS(u64, any)) < FC_REGISTER_BYTES) break;
+    }
     for (;; i += lanes) {
-        ptrdiff_t first = i < count - lanes ? i : count - lanes;
+        ptrdiff_t first = fc_fewer(i, count - lanes);
         ptrdiff_t byte =
             fc_first_set_byte(matches(fc_load_lanes(row + first * size, size, true), wanted));
         if (byte < FC_REGISTER_BYTES) return first + byte / size;
@@ -138,23 +189,36 @@ FC_SPECIALISED ptrdiff_t find(const char *row, ptrdiff_t count, const char *extr
     }
 }
 
-#define FINDER(lane, test)                                                                         \
-    FC_SPECIALISED fc_lanes matches_##lane(fc_lanes elements, fc_lanes extreme) {                  \
+#define FINDER(name, lane, test)                                                                   \
+    FC_SPECIALISED fc_lanes matches_##name(fc_lanes elements, fc_lanes extreme) {                  \
         FC_LANES_TYPE(lane) x = elements.lane, wanted = extreme.lane;                              \
         return FC_AS(lane, test);                                                                  \
     }                                                                                              \
-    static ptrdiff_t find_##lane(const char *row, ptrdiff_t count, const char *extreme) {          \
-        return find(row, count, extreme, FC_LANE_SIZE(lane), matches_##lane);                      \
+    static ptrdiff_t find_##name(const char *row, ptrdiff_t count, const char *extreme) {          \
+        return find(row, count, extreme, FC_LANE_SIZE(lane), matches_##name);                      \
     }
 
-FINDER(i8, (x == 0) == (wanted == 0)) /* for bool, in which any nonzero byte is true */
-FINDER(u8, x == wanted)
-FINDER(u16, x == wanted)
-FINDER(u32, x == wanted)
-FINDER(u64, x == wanted)
-/* A row holds a NaN only if its extreme is one. */
-FINDER(f32, (x == wanted) | (x != x))
-FINDER(f64, (x == wanted) | (x != x))
+FINDER(truth, u8, (x == 0) == (wanted == 0)) /* for bool, in which any nonzero byte is true */
+FINDER(u8, u8, x == wanted)
+FINDER(u16, u16, x == wanted)
+FINDER(u32, u32, x == wanted)
+FINDER(u64, u64, x == wanted)
+FINDER(f32, f32, x == wanted)
+FINDER(f64, f64, x == wanted)
+FINDER(nan32, f32, (x != x) & (wanted != wanted))
+FINDER(nan64, f64, (x != x) & (wanted != wanted))
+
+static ptrdiff_t find_float32(const char *row, ptrdiff_t count, const char *extreme) {
+    float value;
+    memcpy(&value, extreme, sizeof value);
+    return isnan(value) ? find_nan32(row, count, extreme) : find_f32(row, count, extreme);
+}
+
+static ptrdiff_t find_float64(const char *row, ptrdiff_t count, const char *extreme) {
+    double value;
+    memcpy(&value, extreme, sizeof value);
+    return isnan(value) ? find_nan64(row, count, extreme) : find_f64(row, count, extreme);
+}
 
 /* From the bits of a float. Both zeros score the same. */
 static inline int64_t score_float(int64_t bits, int64_t magnitude, int64_t infinity, int64_t flip) {
@@ -179,7 +243,7 @@ static inline int64_t score_float(int64_t bits, int64_t magnitude, int64_t infin
         {8, 8, start, along_min_##name, across_min_##name, merge, finish},                         \
         {8, 8, start, along_max_##name, across_max_##name, merge, finish}}
 
-RANKING(truth, FC_BOOL, uint8_t, find_i8, (x != 0) ^ flip);
+RANKING(truth, FC_BOOL, uint8_t, find_truth, (x != 0) ^ flip);
 RANKING(int8, FC_INT8, int8_t, find_u8, x ^ flip);
 RANKING(uint8, FC_UINT8, uint8_t, find_u8, x ^ flip);
 RANKING(int16, FC_INT16, int16_t, find_u16, x ^ flip);
@@ -188,8 +252,8 @@ RANKING(int32, FC_INT32, int32_t, find_u32, x ^ flip);
 RANKING(uint32, FC_UINT32, uint32_t, find_u32, x ^ flip);
 RANKING(int64, FC_INT64, int64_t, find_u64, x ^ flip);
 RANKING(uint64, FC_UINT64, int64_t, find_u64, x ^ INT64_MIN ^ flip);
-RANKING(float32, FC_FLOAT32, int32_t, find_f32, score_float(x, x &INT32_MAX, 0xff << 23, flip));
-RANKING(float64, FC_FLOAT64, int64_t, find_f64,
+RANKING(float32, FC_FLOAT32, int32_t, find_float32, score_float(x, x &INT32_MAX, 0xff << 23, flip));
+RANKING(float64, FC_FLOAT64, int64_t, find_float64,
         score_float(x, x &INT64_MAX, INT64_C(0x7ff) << 52, flip));
 
 const fc_reducer *FC_ISA_NAME(fc_position_reducer)(fc_dtype dtype, bool largest) {

@@ -22,7 +22,7 @@ FC_API fc_graph *fc_expr_graph(const fc_expr *x);
 FC_API fc_dtype fc_expr_dtype(const fc_expr *x);
 FC_API fc_shape fc_expr_shape(const fc_expr *x);
 FC_API fc_style fc_expr_style(const fc_expr *x);
-/* Whether the tree holds no parameter and no array, so that its value can never change. */
+/* Whether the tree is pure and holds no parameter and no array, so that its value cannot change. */
 FC_API bool fc_expr_is_constant(const fc_expr *x);
 /* Whether the tree calls no impure function. */
 FC_API bool fc_expr_is_pure(const fc_expr *x);
@@ -36,20 +36,25 @@ FC_API bool fc_expr_call(const fc_expr *x, fc_call *call);
 /* The caller sets `options->size`. The axes come back ascending and non-negative. */
 FC_API bool fc_expr_reduction(const fc_expr *x, fc_reduction *reduction,
                               fc_reduce_options *options);
+/* Of a leaf with strided memory. */
 FC_API const fc_view *fc_expr_view(const fc_expr *x);
+/* Of a leaf that is a whole array, not a view of one. */
 FC_API const fc_array *fc_expr_array(const fc_expr *x);
 FC_API const char *fc_expr_label(const fc_expr *x);
 
 /* Visits each distinct node once, operands first and from the left, until one visit returns
- * something other than FC_OK, which is then returned. */
+ * something other than FC_OK, which is then returned. `error` is filled in for an error node, which
+ * is not walked, or when a large tree finds no memory. */
 typedef fc_status fc_visitor(const fc_expr *node, void *data);
 FC_API fc_status fc_expr_walk(const fc_expr *tree, fc_visitor *visit, void *data, fc_error *error);
 
-/* The leftmost array of `type` in the tree, however deep, or NULL. */
+/* The leftmost array of `type` in the tree, however deep and under any view. NULL if there is none,
+ * or the walk fails. */
 FC_API const fc_array *fc_expr_find(const fc_expr *tree, const fc_array_type *type);
 
 /* Builds the tree again in `graph` over other leaves. `replace` is asked once for each distinct
- * leaf, and returns NULL to keep it. Views of a leaf become the same views of its replacement. */
+ * leaf, and returns NULL to keep it. Views of a leaf become the same views of its replacement,
+ * which must keep the leaf's shape if a view of a call moved down to it. `replace` may be NULL. */
 typedef const fc_expr *fc_replacer(const fc_expr *leaf, void *data);
 FC_API const fc_expr *fc_expr_rebuild(fc_graph *graph, const fc_expr *tree, fc_replacer *replace,
                                       void *data);

@@ -1,8 +1,8 @@
 /* Named axes: operands align by name, not by position.
  *
  * A call has the axes of all its operands, in the order in which they first appear. Axes of one
- * name must have one length, even a length of 1. An operand without names aligns by position with
- * the result. Names follow reductions, slices and transposes, and an assignment matches them too.
+ * name follow the shape rule. An operand without names aligns by position with the result. Names
+ * follow reductions, slices and transposes, and an assignment matches them too.
  *
  * The names wrap the operand's own style, which still decides the result: a named sparse matrix
  * times a named vector is a named sparse matrix. */
@@ -13,7 +13,8 @@
 
 FC_BEGIN_DECLS
 
-/* Gives each axis of `x` a name, in place of any that it had. The names are copied. */
+/* Gives each axis of `x` a name, in place of any that it had. The names are copied into its graph,
+ * which must outlive any that the tree is rebuilt in. */
 FC_API const fc_expr *fc_named(const fc_expr *x, const char *const *names, size_t count);
 
 /* Expands to both `names` and `count`: `fc_named(x, FC_NAMES("time", "channel"))`. */

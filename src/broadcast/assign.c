@@ -62,17 +62,21 @@ fc_status fc_align_assignment(fc_assignment *assignment, fc_style *winner, fc_er
     return fc_fail(error, FC_ERROR_STYLE, "`align` of %s never settles", asked.type->name);
 }
 
-fc_status fc_hold_copy(const fc_expr *x, size_t *held, fc_error *error) {
+const fc_expr *fc_held_copy(const fc_expr *x, size_t *held) {
+    if (fc_failed(x)) return x;
     size_t cap = x->graph->context->memory_cap;
     size_t item_size = fc_item_size(x->dtype);
-    if (cap == SIZE_MAX) return FC_OK;
-    if ((size_t)x->elements > (cap - *held) / item_size)
-        return fc_fail(error, FC_ERROR_MEMORY,
-                       "copying an operand that overlaps a destination would pass the memory cap "
-                       "of %zu bytes",
-                       cap);
+    if (cap != SIZE_MAX && (size_t)x->elements > (cap - *held) / item_size)
+        return fc_refuse(x->graph, FC_ERROR_MEMORY,
+                         "holding an operand for a style's loop would pass the memory cap of %zu "
+                         "bytes",
+                         cap);
     *held += (size_t)x->elements * item_size;
-    return FC_OK;
+    fc_error error;
+    fc_array *values = fc_materialize(x, &error);
+    const fc_expr *leaf = values ? fc_operand(x->graph, values) : fc_error_node(x->graph, &error);
+    fc_array_release(values);
+    return leaf;
 }
 
 typedef struct written {
@@ -96,12 +100,8 @@ static fc_status compute_hazards(fc_assignment *assignments, size_t count, fc_er
         fc_status status =
             fc_expr_walk(source, decline_if_written, &(written){assignments, i}, error);
         if (status == FC_OK) continue;
-        if (status == FC_DECLINED) status = fc_hold_copy(source, &held, error);
-        fc_array *values = NULL;
-        if (status == FC_OK) status = fc_materialize_all(&source, 1, &values, error);
-        if (status != FC_OK) return status;
-        assignments[i].source = fc_operand(source->graph, values);
-        fc_array_release(values);
+        if (status != FC_DECLINED) return status;
+        assignments[i].source = fc_held_copy(source, &held);
         status = fc_expr_status(assignments[i].source, error);
         if (status != FC_OK) return status;
     }

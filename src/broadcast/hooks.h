@@ -60,7 +60,11 @@ static inline void fc_outside_leaf(fc_expr *leaf, fc_graph *graph, const fc_view
  * only read. */
 void fc_graph_rewind(fc_graph *graph, const fc_graph *mark);
 
-/* Counts a copy of `x` in `held`, and refuses it if that passes the memory cap. */
-fc_status fc_hold_copy(const fc_expr *x, size_t *held, fc_error *error);
+/* Asks the tree's `similar`, or allocates a dense result. On failure, `*result` may be set and is
+ * the caller's to release. */
+fc_status fc_allocate_result(const fc_expr *tree, fc_array **result, fc_error *error);
+
+/* Computes `x` into a leaf that its graph keeps, if that keeps `*held` within the memory cap. */
+const fc_expr *fc_held_copy(const fc_expr *x, size_t *held);
 
 #endif

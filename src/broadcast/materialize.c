@@ -42,8 +42,7 @@ static fc_status ask_for_result(result_hook *hook, const char *name, const fc_ex
     return FC_OK;
 }
 
-/* On failure, `*result` may be set and is the caller's to release. */
-static fc_status allocate_result(const fc_expr *tree, fc_array **result, fc_error *error) {
+fc_status fc_allocate_result(const fc_expr *tree, fc_array **result, fc_error *error) {
     fc_status status =
         ask_for_result(FC_HOOK(tree->style, similar), "similar", tree, result, error);
     if (status == FC_DECLINED) return allocate_dense(tree, result, error);
@@ -75,7 +74,7 @@ static fc_status kept_if_ok(fc_status status, fc_array **results, size_t count) 
 /* Declines once there is a result for the engine to fill, as `assignment` says. */
 static fc_status start_result(const fc_expr *tree, fc_array **result, fc_expr *leaf,
                               fc_assignment *assignment, fc_error *error) {
-    fc_status status = allocate_result(tree, result, error);
+    fc_status status = fc_allocate_result(tree, result, error);
     if (status != FC_OK) return status;
     *assignment = filling(*result, tree, leaf);
     if (fc_has_own_loop(tree->style, leaf)) {

@@ -26,14 +26,17 @@ void *fc_arena_grow(fc_arena *arena, size_t bytes) {
     return chunk->memory;
 }
 
-void fc_arena_free(fc_arena *arena) {
+void fc_arena_rewind(fc_arena *arena, fc_arena mark) {
     /* The arena itself may live in one of its chunks. */
-    const fc_allocator *allocator = arena->allocator;
     fc_arena_chunk *chunk = arena->chunks;
-    *arena = (fc_arena){.allocator = allocator};
-    while (chunk) {
+    *arena = mark;
+    while (chunk != mark.chunks) {
         fc_arena_chunk *previous = chunk->previous;
-        allocator->release(allocator->data, chunk, chunk->bytes);
+        mark.allocator->release(mark.allocator->data, chunk, chunk->bytes);
         chunk = previous;
     }
+}
+
+void fc_arena_free(fc_arena *arena) {
+    fc_arena_rewind(arena, (fc_arena){.allocator = arena->allocator});
 }

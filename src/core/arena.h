@@ -28,6 +28,8 @@ static inline fc_arena fc_arena_over(void *buffer, size_t size, const fc_allocat
 }
 
 void *fc_arena_grow(fc_arena *arena, size_t bytes);
+/* Gives back what was taken since `mark` was copied from the arena. */
+void fc_arena_rewind(fc_arena *arena, fc_arena mark);
 void fc_arena_free(fc_arena *arena);
 
 /* Uninitialised memory; NULL only when out of memory, even for 0 bytes. */

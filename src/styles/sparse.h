@@ -18,14 +18,14 @@ typedef struct fc_entry {
 
 /* Where lines lie among an array's elements, which are numbered in C order. Axis 0 counts lines
  * and axis 1 runs along one. */
-typedef struct fc_placement {
+typedef struct fc_place {
     ptrdiff_t first, lengths[2], steps[2];
-} fc_placement;
+} fc_place;
 
 /* Entries by line and then by index. Equal indices are neighbours. */
 typedef struct fc_lines {
     fc_sparse sparse;
-    fc_placement place;
+    fc_place place;
     size_t item_size;
     /* Both NULL where the caller's own arrays are in this order. */
     const ptrdiff_t *starts;
@@ -81,10 +81,10 @@ static inline ptrdiff_t fc_take_value(const fc_lines *lines, ptrdiff_t at, ptrdi
 }
 
 /* The memory that fc_arrange_lines needs, or SIZE_MAX. */
-size_t fc_arranged_size(const fc_lines *from, const fc_placement *place);
+size_t fc_arranged_size(const fc_lines *from, const fc_place *place);
 
 /* The entries of `from`, sorted or not, that lie at `place`, which is a view's. */
-fc_lines fc_arrange_lines(const fc_lines *from, const fc_placement *place, void *memory);
+fc_lines fc_arrange_lines(const fc_lines *from, const fc_place *place, void *memory);
 
 /* ---- Arrays ---- */
 
@@ -112,7 +112,7 @@ void fc_expand_run(const fc_lines *lines, fc_run run, void *values);
 typedef struct fc_source {
     const fc_expr *node;
     const fc_lines *lines; /* NULL unless it is sparse */
-    fc_placement place;    /* in bytes from `data`, if it is dense */
+    fc_place place;        /* in bytes from `data`, if it is dense */
     char *data;
     unsigned flags;
 } fc_source;

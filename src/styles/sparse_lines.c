@@ -7,11 +7,11 @@ fc_lines fc_stored_lines(const fc_sparse *sparse) {
     const ptrdiff_t *lengths = sparse->shape.lengths;
     fc_lines lines = {.sparse = *sparse, .item_size = fc_dtype_size(sparse->dtype)};
     if (sparse->format == FC_SPARSE_VECTOR)
-        lines.place = (fc_placement){0, {1, lengths[0]}, {0, 1}};
+        lines.place = (fc_place){0, {1, lengths[0]}, {0, 1}};
     else if (sparse->format == FC_SPARSE_CSR)
-        lines.place = (fc_placement){0, {lengths[0], lengths[1]}, {lengths[1], 1}};
+        lines.place = (fc_place){0, {lengths[0], lengths[1]}, {lengths[1], 1}};
     else
-        lines.place = (fc_placement){0, {lengths[1], lengths[0]}, {1, lengths[1]}};
+        lines.place = (fc_place){0, {lengths[1], lengths[0]}, {1, lengths[1]}};
     return lines;
 }
 
@@ -54,7 +54,7 @@ static void scatter(const fc_lines *lines, ptrdiff_t line, ptrdiff_t first, ptrd
 }
 
 void fc_expand_run(const fc_lines *lines, fc_run run, void *values) {
-    const fc_placement *place = &lines->place;
+    const fc_place *place = &lines->place;
     bool by_columns = lines->sparse.format == FC_SPARSE_CSC;
     ptrdiff_t columns = place->lengths[!by_columns];
     memset(values, 0, (size_t)run.count * lines->item_size);
@@ -71,7 +71,7 @@ void fc_expand_run(const fc_lines *lines, fc_run run, void *values) {
 
 /* Finds an element in a view. Slicing, transposing and reshaping keep the axis of the smaller step
  * within one step of the other, so dividing by each in turn recovers the position. */
-static bool locate(const fc_placement *place, ptrdiff_t element, ptrdiff_t position[2]) {
+static bool locate(const fc_place *place, ptrdiff_t element, ptrdiff_t position[2]) {
     ptrdiff_t rest = element - place->first;
     ptrdiff_t sizes[2];
     for (int axis = 0; axis < 2; axis++) {
@@ -93,7 +93,7 @@ static bool locate(const fc_placement *place, ptrdiff_t element, ptrdiff_t posit
 
 /* Advances `next[line]` for each entry that lies in `place`, storing it there if `entries` is set.
  */
-static void distribute(const fc_lines *from, const fc_placement *place, ptrdiff_t *next,
+static void distribute(const fc_lines *from, const fc_place *place, ptrdiff_t *next,
                        fc_entry *entries) {
     for (ptrdiff_t line = 0; line < from->place.lengths[0]; line++) {
         ptrdiff_t end = fc_line_start(from, line + 1);
@@ -122,14 +122,14 @@ static void sort_line(fc_entry *entries, ptrdiff_t count) {
     if (sorted < count) qsort(entries, (size_t)count, sizeof *entries, compare_entries);
 }
 
-size_t fc_arranged_size(const fc_lines *from, const fc_placement *place) {
+size_t fc_arranged_size(const fc_lines *from, const fc_place *place) {
     size_t entries = (size_t)from->sparse.count;
     size_t lines = (size_t)place->lengths[0];
     if (entries > SIZE_MAX / 64 || lines > SIZE_MAX / 64) return SIZE_MAX;
     return entries * sizeof(fc_entry) + (lines + 2) * sizeof(ptrdiff_t);
 }
 
-fc_lines fc_arrange_lines(const fc_lines *from, const fc_placement *place, void *memory) {
+fc_lines fc_arrange_lines(const fc_lines *from, const fc_place *place, void *memory) {
     ptrdiff_t count = place->lengths[0];
     fc_entry *entries = memory;
     ptrdiff_t *starts = (ptrdiff_t *)(entries + from->sparse.count);

@@ -135,7 +135,7 @@ static fc_status merge_line(merger *m, ptrdiff_t line, fc_error *error) {
 
 /* ---- Setting up ---- */
 
-static bool same_place(const fc_placement *a, const fc_placement *b) {
+static bool same_place(const fc_place *a, const fc_place *b) {
     for (int axis = 0; axis < 2; axis++)
         if (a->lengths[axis] != b->lengths[axis] ||
             (a->lengths[axis] > 1 && a->steps[axis] != b->steps[axis]))

@@ -26,7 +26,7 @@ static fc_status expand_stretched(fc_sparse_tree *tree, fc_error *error) {
     fc_status status = FC_DECLINED;
     for (size_t i = 0; i < tree->source_count; i++) {
         fc_source *source = &tree->sources[i];
-        fc_placement *place = &source->place;
+        fc_place *place = &source->place;
         int axis = place->lengths[0] == 1;
         if (!source->lines || place->lengths[!axis] == tree->lengths[!axis] ||
             place->lengths[!axis] != 1 || place->lengths[axis] >= fc_source_reach(tree, source))

@@ -111,12 +111,17 @@ static fc_status find_source(const fc_sparse_tree *tree, fc_source *source, fc_e
     return FC_OK;
 }
 
+/* These are rebuilt as they are, since a scalar exponent has rules of its own. */
+static bool is_scalar_leaf(const fc_expr *node) {
+    if (fc_expr_kind_of(node) == FC_EXPR_NUMBER) return true;
+    return fc_expr_view(node) && fc_expr_shape(node).rank == 0 && !fc_expr_style(node).type;
+}
+
 static fc_status find_sources(fc_sparse_tree *tree, fc_error *error) {
     fc_status status = FC_OK;
     for (size_t i = 0; i < tree->step_count && !status; i++) {
         fc_step *step = &tree->steps[i];
-        if (!step->node || step->operands || fc_expr_kind_of(step->node) == FC_EXPR_NUMBER)
-            continue;
+        if (!step->node || step->operands || is_scalar_leaf(step->node)) continue;
         step->source = &tree->sources[tree->source_count++];
         *step->source = (fc_source){.node = step->node};
         status = find_source(tree, step->source, error);
@@ -164,7 +169,7 @@ const fc_expr *fc_build_steps(fc_sparse_tree *tree, fc_graph *graph, fc_leaf_mak
             for (size_t k = 0; k < fc_expr_operand_count(step->node); k++)
                 tree->operands[k] = tree->steps[step->operands[k]].copy;
             step->copy = fc_build_call(tree, step, graph);
-        } else if (step->source && !fc_expr_is_constant(step->node)) {
+        } else if (step->source) {
             step->copy = make(graph, step->source, data);
         } else {
             step->copy = fc_expr_rebuild(graph, step->node, NULL, NULL);
@@ -175,7 +180,7 @@ const fc_expr *fc_build_steps(fc_sparse_tree *tree, fc_graph *graph, fc_leaf_mak
 
 const fc_expr *fc_dense_leaf(fc_graph *graph, const fc_source *source, ptrdiff_t first,
                              ptrdiff_t count) {
-    const fc_placement *place = &source->place;
+    const fc_place *place = &source->place;
     ptrdiff_t lengths[2] = {place->lengths[0] > 1 ? count : 1, place->lengths[1]};
     fc_view view = {.data = source->data + first * place->steps[0],
                     .dtype = fc_expr_dtype(source->node),

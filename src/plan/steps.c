@@ -113,7 +113,7 @@ static fc_step *add_copy(fc_draft *draft, const fc_value *value, const fc_place 
         step->kind = FC_STEP_READ;
         step->as.array = value->as.array;
         step->cost = callback_cost;
-    } else if (swapped != value->swapped) {
+    } else if (swapped != (value->swapped && !value->slot)) {
         step->as.swap_size = (uint8_t)fc_part_size(value->dtype);
     }
     if (!value->slot) ask_for_tiles(draft, value);
@@ -133,7 +133,6 @@ bool fc_copy_aside(fc_draft *draft, fc_value *value) {
     value->slot = copy_to_slot(draft, value, value->place.axes);
     if (!value->slot) return false;
     value->found = &value->slot->place;
-    value->swapped = false;
     return true;
 }
 

@@ -1,0 +1,11 @@
+/* The loops that a C programmer would write. Each takes its operands in the formula's order. */
+#ifndef BENCH_BY_HAND_H
+#define BENCH_BY_HAND_H
+
+#include <stddef.h>
+
+typedef void hand_loop(ptrdiff_t rows, ptrdiff_t columns, void *out, void *const *in);
+
+hand_loop muladd_by_hand, row_by_hand, outer_by_hand, poly_by_hand, image_by_hand, where_by_hand;
+
+#endif

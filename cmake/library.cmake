@@ -16,7 +16,8 @@ else()
   set(FUSECAST_CONFIG ${PROJECT_SOURCE_DIR}/firmware/fusecast_config.h
       CACHE FILEPATH "The header with the build options")
   list(APPEND folders platform/bare)
-  list(APPEND options -Os -ffunction-sections -fdata-sections -include ${FUSECAST_CONFIG})
+  list(APPEND options -Os -ffunction-sections -fdata-sections -include ${FUSECAST_CONFIG}
+       "$<$<C_COMPILER_ID:GNU>:-flto=auto;-ffat-lto-objects;-fconserve-stack>")
   file(GLOB stages CONFIGURE_DEPENDS src/kernels/isa/stages*.c)
   set_source_files_properties(${stages} PROPERTIES COMPILE_OPTIONS -O2)
 endif()

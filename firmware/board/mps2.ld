@@ -12,6 +12,7 @@ SECTIONS {
     board_data_in_flash = LOADADDR(.data);
     .arrays (NOLOAD) : { *(.bss.arrays) } > RAM
     .bss (NOLOAD) : { *(.bss*) *(COMMON) . = ALIGN(4); board_bss_end = .; } > RAM
+    end = ALIGN(8); /* newlib's heap, for its strtof */
     board_stack_top = ORIGIN(RAM) + LENGTH(RAM);
     board_stack_limit = board_stack_top - 64K;
 }

@@ -8,7 +8,7 @@ static void check_what_is_left_out(fc_graph *g) {
     const fc_expr *byte = fc_wrap_const(g, FC_UINT8, (const uint8_t[]){255}, FC_SHAPE(1));
     CHECK(fails(fc_cast(x, FC_INT32), FC_ERROR_UNSUPPORTED, "int32"));
     CHECK(fails(fc_tanh(x), FC_ERROR_UNSUPPORTED, "tanh"));
-    CHECK(fails(fc_reduce(FC_SUM, x, NULL), FC_ERROR_UNSUPPORTED, "sum"));
+    CHECK(fails(fc_reduce(FC_SUM, x, NULL), FC_ERROR_UNSUPPORTED, "reductions"));
     CHECK(fails(fc_reshape(x, FC_SHAPE(1, 1, 1, 1, 2)), FC_ERROR_LIMIT, "4"));
 
     /* Promotion is the same in every build. */

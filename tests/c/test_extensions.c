@@ -1,0 +1,192 @@
+/* Users' array types and functions, inside the fused engine. */
+#include <pthread.h>
+
+#include "support/styled.h"
+
+enum { ROWS = 150, COLUMNS = 201, COUNT = ROWS * COLUMNS };
+
+/* ---- An array type that stores its elements back to front ---- */
+
+typedef struct backwards {
+    double *last;
+    ptrdiff_t count;
+} backwards;
+
+static fc_status read_backwards(const fc_array *self, fc_run run, void *values, fc_error *error) {
+    const backwards *b = fc_array_state(self);
+    for (ptrdiff_t i = 0; i < run.count; i++) {
+        ptrdiff_t at = run.first + i * run.step;
+        if (at < 0 || at >= b->count) return fc_fail(error, FC_ERROR_USER, "no element %td", at);
+        ((double *)values)[i] = b->last[-at];
+    }
+    return FC_OK;
+}
+
+static fc_status write_backwards(const fc_array *self, fc_run run, const void *values,
+                                 fc_error *error) {
+    (void)error;
+    const backwards *b = fc_array_state(self);
+    for (ptrdiff_t i = 0; i < run.count; i++)
+        b->last[-(run.first + i * run.step)] = ((const double *)values)[i];
+    return FC_OK;
+}
+
+static bool touches(const fc_array *self, const fc_view *memory) {
+    const backwards *b = fc_array_state(self);
+    fc_view own = {b->last + 1 - b->count, FC_FLOAT64, .shape = {1, &b->count}};
+    return fc_views_may_overlap(&own, memory);
+}
+
+static const fc_array_type backwards_type = {.size = sizeof(fc_array_type),
+                                             .name = "backwards",
+                                             .read = read_backwards,
+                                             .write = write_backwards,
+                                             .touches = touches};
+
+static const fc_expr *counting(fc_shape shape) {
+    double count = (double)fc_shape_size(shape);
+    return fc_reshape(adopted(fc_array_arange(test_context, FC_FLOAT64, 0, count, 1, NULL)), shape);
+}
+
+static const fc_expr *over(const fc_array_type *type, const fc_expr *memory, fc_shape shape) {
+    ptrdiff_t count = fc_shape_size(fc_expr_shape(memory));
+    backwards b = {(double *)fc_expr_view(memory)->data + count - 1, count};
+    return adopted(fc_array_custom(test_context, type, FC_FLOAT64, shape, &b, sizeof b, NULL));
+}
+
+TEST(blocks_are_read_under_any_view) {
+    fc_shape shape = FC_SHAPE(ROWS, COLUMNS);
+    const fc_expr *x = over(&backwards_type, counting(shape), shape);
+    const fc_expr *dense = materialized(fc_subtract(NUMBER(COUNT - 1), counting(shape)));
+    const fc_expr *row = counting(FC_SHAPE(COLUMNS));
+    const fc_index part[] = {FC_SLICE(100, 3, -7), FC_NEW_AXIS, FC_SLICE(1, FC_OMITTED, 2)};
+    assert_equal_trees(fc_add(x, row), fc_add(dense, row));
+    assert_equal_trees(fc_transpose(x, NULL), fc_transpose(dense, NULL));
+    assert_equal_trees(fc_slice(x, part, 3), fc_slice(dense, part, 3));
+    assert_equal_trees(fc_reduce_axis(FC_SUM, x, 0), fc_reduce_axis(FC_SUM, dense, 0));
+    assert_conforms(over(&backwards_type, counting(FC_SHAPE(12)), FC_SHAPE(3, 4)));
+    assert_tree_refused(over(&backwards_type, VECTOR(1, 2), FC_SHAPE(3)), FC_ERROR_USER,
+                        "no element 2");
+}
+
+TEST(blocks_are_written_after_every_operand_is_read) {
+    fc_shape shape = FC_SHAPE(ROWS, ROWS);
+    const fc_expr *memory = counting(shape);
+    const fc_expr *y = over(&backwards_type, memory, shape);
+    assert_int_equal(fc_assign(y, memory, NULL), FC_OK);
+    assert_equal_trees(y, counting(shape));
+    assert_int_equal(fc_assign(y, fc_add(y, fc_transpose(y, NULL)), NULL), FC_OK);
+    assert_equal_trees(y, fc_add(counting(shape), fc_transpose(counting(shape), NULL)));
+
+    const fc_expr *top = fc_slice(y, FC_INDICES(FC_AT(0)));
+    const fc_expr *left = fc_slice(y, FC_INDICES(FC_WHOLE_AXIS, FC_AT(0)));
+    const fc_expr *second = fc_slice(y, FC_INDICES(FC_AT(1)));
+    fc_assignment pair[] = {{top, .source = NUMBER(1)}, {left, .source = NUMBER(2)}};
+    assert_int_equal(fc_assign_all(pair, 2, NULL), FC_ERROR_VALUE);
+    pair[1].destination = second;
+    assert_int_equal(fc_assign_all(pair, 2, NULL), FC_OK);
+    assert_doubles(fc_reduce(FC_SUM, fc_add(top, second), NULL), DOUBLES(3 * ROWS));
+}
+
+static fc_status read_ignoring_step(const fc_array *self, fc_run run, void *values,
+                                    fc_error *error) {
+    return read_backwards(self, (fc_run){run.first, run.step < 0 ? -1 : 1, run.count}, values,
+                          error);
+}
+
+TEST(an_incomplete_array_type_is_found_out) {
+    static const fc_array_type type = {sizeof type, "hasty", .read = read_ignoring_step};
+    const fc_expr *x = over(&type, counting(FC_SHAPE(6)), FC_SHAPE(6));
+    fc_error error;
+    assert_int_equal(fc_assign(x, NUMBER(1), &error), FC_ERROR_VALUE);
+    assert_error(&error, FC_ERROR_VALUE, "read-only");
+    assert_int_equal(fc_check_conformance(x, &error), FC_ERROR_STYLE);
+    assert_error(&error, FC_ERROR_STYLE, "in `read`: the run from 0 in steps of 2");
+}
+
+/* ---- Functions ---- */
+
+static fc_status halve_integer(void *result, const void *const *operands, void *data,
+                               fc_error *error) {
+    (void)data;
+    int32_t x = *(const int32_t *)operands[0];
+    *(int32_t *)result = x / 2;
+    return x < 0 ? fc_fail(error, FC_ERROR_USER, "%d is negative", x) : FC_OK;
+}
+
+static fc_status halve_doubles(ptrdiff_t count, void *results, const void *const *operands,
+                               void *data, fc_error *error) {
+    (void)data, (void)error;
+    for (ptrdiff_t i = 0; i < count; i++)
+        ((double *)results)[i] = ((const double *)operands[0])[i] / 2;
+    return FC_OK;
+}
+
+static const fc_dtype an_int32[] = {FC_INT32}, a_double[] = {FC_FLOAT64};
+
+TEST(the_first_signature_that_fits_is_used) {
+    const fc_signature signatures[] = {{FC_INT32, an_int32, .scalar = halve_integer},
+                                       {FC_FLOAT64, a_double, .block = halve_doubles}};
+    const fc_function halve = {sizeof halve, "halve", 1, .signatures = signatures, 2};
+    const fc_expr *x = fc_arange(test_graph, FC_INT8, 1, 4, 1);
+    assert_int_equal(fc_expr_dtype(fc_apply_function(test_graph, &halve, &x, 1)), FC_INT32);
+    assert_doubles(fc_apply_function(test_graph, &halve, &x, 1), DOUBLES(0, 1, 1));
+    x = fc_negative(x);
+    assert_tree_refused(fc_apply_function(test_graph, &halve, &x, 1), FC_ERROR_USER,
+                        "-1 is negative");
+    x = fc_transpose(counting(FC_SHAPE(ROWS, COLUMNS)), NULL);
+    assert_equal_trees(fc_add(fc_apply_function(test_graph, &halve, &x, 1), x),
+                       fc_multiply(x, NUMBER(1.5)));
+    x = fc_cast(x, FC_COMPLEX64);
+    assert_tree_refused(fc_apply_function(test_graph, &halve, &x, 1), FC_ERROR_TYPE, "halve");
+}
+
+typedef struct counter {
+    double calls;
+    pthread_t thread;
+} counter;
+
+static fc_status count_blocks(ptrdiff_t count, void *results, const void *const *operands,
+                              void *data, fc_error *error) {
+    (void)operands;
+    counter *c = data;
+    if (!pthread_equal(c->thread, pthread_self()))
+        return fc_fail(error, FC_ERROR_USER, "called on another thread");
+    for (ptrdiff_t i = 0; i < count; i++) ((double *)results)[i] = c->calls++;
+    return FC_OK;
+}
+
+static fc_status count_one(void *result, const void *const *operands, void *data, fc_error *error) {
+    return count_blocks(1, result, operands, data, error);
+}
+
+TEST(an_impure_function_runs_once_per_element_in_order) {
+    fc_context_set_threads(test_context, 4);
+    const fc_signature forms[] = {{FC_FLOAT64, a_double, .scalar = count_one},
+                                  {FC_FLOAT64, a_double, .block = count_blocks}};
+    const fc_expr *order = counting(FC_SHAPE(ROWS, COLUMNS));
+    const fc_expr *zeros =
+        fc_multiply(fc_sin(fc_transpose(counting(FC_SHAPE(COLUMNS, ROWS)), NULL)), NUMBER(0));
+    const fc_expr *operands[] = {NUMBER(1), counting(FC_SHAPE(COLUMNS)), zeros};
+    for (size_t i = 0; i < 2 * COUNT_OF(operands); i++) {
+        counter c = {0, pthread_self()};
+        const fc_function next = {sizeof next, "next", 1, true, &forms[i % 2], 1, &c};
+        const fc_expr *call = fc_apply_function(test_graph, &next, &operands[i / 2], 1);
+        assert_equal_trees(materialized(fc_add(call, zeros)), order);
+        assert_true(c.calls == COUNT);
+        materialized(
+            fc_add(fc_add(call, fc_apply_function(test_graph, &next, &operands[i / 2], 1)), order));
+        assert_true(c.calls == 3 * COUNT);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        GRAPH_TEST(blocks_are_read_under_any_view),
+        GRAPH_TEST(blocks_are_written_after_every_operand_is_read),
+        GRAPH_TEST(an_incomplete_array_type_is_found_out),
+        GRAPH_TEST(the_first_signature_that_fits_is_used),
+        GRAPH_TEST(an_impure_function_runs_once_per_element_in_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

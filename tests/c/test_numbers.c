@@ -25,7 +25,7 @@ TEST(integers_grow_past_64_bits) {
     assert_is(fc_subtract(n(INT64_MIN), n(1)), "-9223372036854775809");
     assert_is(fc_abs(n(INT64_MIN)), "9223372036854775808");
     assert_is(fc_floor_divide(to_the(10, 400), to_the(10, 399)), "10");
-    assert_is(fc_floor_divide(to_the(-3, 51), to_the(7, 20)), "-26992");
+    assert_is(fc_floor_divide(to_the(-3, 51), to_the(7, 20)), "-26991262");
     assert_is(fc_remainder(to_the(10, 30), n(-7)), "-6");
     assert_is(fc_left_shift(n(-1), n(70)), "-1180591620717411303424");
     assert_is(fc_right_shift(n(-5), to_the(10, 30)), "-1");

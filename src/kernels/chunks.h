@@ -10,13 +10,29 @@
 #define FC_CHUNK_BYTES 64
 #elif defined(__AVX2__)
 #define FC_CHUNK_BYTES 32
-#elif defined(__SSE2__) || defined(__aarch64__)
+#elif defined(__SSE2__) || defined(__AARCH64EL__)
 #define FC_CHUNK_BYTES 16
 #else
 #define FC_CHUNK_BYTES 0 /* no vectors: a chunk is one element */
 #endif
 
+/* Kernels join conditions with & and | to keep branches out, and some call libm lane by lane. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
+#define FC_HAS_VECTORS (FC_CHUNK_BYTES > 0)
+#if defined(__FMA__) && defined(__AVX2__) || defined(__AARCH64EL__)
+#define FC_HAS_VECTOR_FMA 1
+#else
+#define FC_HAS_VECTOR_FMA 0
+#endif
+
 #define FC_FOLDED static inline __attribute__((always_inline))
+
+/* For long scalar code. Two copies of it could order operands, and so sign a NaN, differently. */
+#define FC_ONE_COPY static __attribute__((noinline, unused))
 
 /* Like fc_kernel_function, but `count` is a multiple of the chunk, and a single value has been
  * repeated to fill one. */
@@ -37,10 +53,9 @@ bool FC_ISA_NAME(fc_pad_chunks)(ptrdiff_t count, void *out, const void *const *i
 
 /* Stands before a loop over the lanes of a chunk. Unrolling it first would hide it from the
  * vectoriser, and no lane depends on another even when the kernel runs in place. */
-#if !FC_CHUNK_BYTES
+#if !FC_HAS_VECTORS
 #define FC_INDEPENDENT
 #elif defined(__clang__)
-#pragma clang diagnostic ignored "-Wpass-failed"
 #define FC_INDEPENDENT                                                                             \
     _Pragma("clang loop vectorize(assume_safety) interleave_count(1) unroll(disable)")
 #else
@@ -49,10 +64,10 @@ bool FC_ISA_NAME(fc_pad_chunks)(ptrdiff_t count, void *out, const void *const *i
 
 /* Defines the kernel `name`, which runs the statement that follows the types on each chunk. The
  * statement sees `out`, the operands `x`, `y` and `z`, and LANES. */
-#define FC_CHUNK_KERNEL(name, arity, Out, X, Y, Z, ...)                                            \
+#define FC_CHUNK_KERNEL(name, arity, lanes, Out, X, Y, Z, ...)                                     \
     static inline void name##_loop(ptrdiff_t count, void *to, const void *const *in,               \
                                    unsigned scalars) {                                             \
-        enum { LANES = FC_LANES(Out, X) };                                                         \
+        enum { LANES = (lanes) };                                                                  \
         const X *x = in[0];                                                                        \
         const Y *y = in[(arity) > 1];                                                              \
         const Z *z = in[(arity)-1];                                                                \
@@ -63,13 +78,12 @@ bool FC_ISA_NAME(fc_pad_chunks)(ptrdiff_t count, void *out, const void *const *i
             y += scalars & 2 ? 0 : LANES;                                                          \
             z += scalars & 4 ? 0 : LANES;                                                          \
         } while ((out += LANES) != end);                                                           \
-        (void)y, (void)z;                                                                          \
+        (void)x, (void)y, (void)z;                                                                 \
     }                                                                                              \
     __attribute__((unused)) static bool name(ptrdiff_t count, void *out, const void *const *in,    \
                                              unsigned scalars) {                                   \
-        fc_chunk chunk = {                                                                         \
-            FC_LANES(Out, X), sizeof(Out), arity, {sizeof(X), sizeof(Y), sizeof(Z)}};              \
-        if (FC_CHUNK_BYTES)                                                                        \
+        fc_chunk chunk = {lanes, sizeof(Out), arity, {sizeof(X), sizeof(Y), sizeof(Z)}};           \
+        if (FC_HAS_VECTORS)                                                                        \
             return FC_ISA_NAME(fc_pad_chunks)(count, out, in, scalars, name##_loop, chunk);        \
         name##_loop(count, out, in, scalars);                                                      \
         return true;                                                                               \
@@ -77,7 +91,7 @@ bool FC_ISA_NAME(fc_pad_chunks)(ptrdiff_t count, void *out, const void *const *i
 
 /* Defines the kernel `name` from an expression in x[i], y[i] and z[i]. */
 #define FC_KERNEL(name, arity, Out, X, Y, Z, expression)                                           \
-    FC_CHUNK_KERNEL(name, arity, Out, X, Y, Z,                                                     \
+    FC_CHUNK_KERNEL(name, arity, FC_LANES(Out, X), Out, X, Y, Z,                                   \
                     FC_INDEPENDENT for (int i = 0; i < LANES; i++) out[i] = (expression))
 
 #endif

@@ -22,6 +22,8 @@ fc_kernel_function *FC_ISA_NAME(fc_cast_to_half)(fc_dtype from);
 /* Kernels written with vectors, which take the place of those made from scalar functions. */
 fc_kernel_function *FC_ISA_NAME(fc_vector_float32)(fc_op op);
 fc_kernel_function *FC_ISA_NAME(fc_vector_float64)(fc_op op);
+fc_kernel_function *FC_ISA_NAME(fc_vector_complex64)(fc_op op);
+fc_kernel_function *FC_ISA_NAME(fc_vector_complex128)(fc_op op);
 
 /* The second operand of `ldexp`. */
 typedef __typeof__(__builtin_choose_expr(FC_HAS_DTYPE(FC_INT64), (int64_t)0,

@@ -90,7 +90,8 @@ static inline void raise_chunk(item *out, const item *x, const item *y) {
     }
 }
 
-FC_CHUNK_KERNEL(power_by_chunks, 2, item, item, item, item, raise_chunk(out, x, y))
+FC_CHUNK_KERNEL(power_by_chunks, 2, FC_LANES(item, item), item, item, item, item,
+                raise_chunk(out, x, y))
 
 static bool checked_power(ptrdiff_t count, void *out, const void *const *in, unsigned scalars) {
     const item *exponents = in[1];
@@ -102,9 +103,9 @@ static bool checked_power(ptrdiff_t count, void *out, const void *const *in, uns
 static fc_kernel_function *integer_function(fc_op op) {
     if (FC_HAS_GROUP(OPERATORS)) {
         if (op == FC_POWER && SIGNED) return checked_power;
-        if (op == FC_POWER && FC_CHUNK_BYTES) return power_by_chunks;
-        if (op == FC_FLOOR_DIVIDE && FC_CHUNK_BYTES) return floor_divide_quickly;
-        if (op == FC_REMAINDER && FC_CHUNK_BYTES) return remainder_quickly;
+        if (op == FC_POWER && FC_HAS_VECTORS) return power_by_chunks;
+        if (op == FC_FLOOR_DIVIDE && FC_HAS_VECTORS) return floor_divide_quickly;
+        if (op == FC_REMAINDER && FC_HAS_VECTORS) return remainder_quickly;
     }
     fc_kernel_function *own = generated_function(op);
     return SIGNED && !own ? UNSIGNED_KERNELS.function(op) : own;

@@ -14,7 +14,7 @@ FC_FOLDED bool generates_cast(fc_dtype to) { return FC_HAS_DTYPE(to); }
 #include "kernels/generate/functions.h"
 
 static fc_kernel_function *vector_function(fc_op op) {
-    if (!FC_CHUNK_BYTES) return NULL;
+    if (!FC_HAS_VECTORS) return NULL;
     return BY_PRECISION(FC_ISA_NAME(fc_vector_float32), FC_ISA_NAME(fc_vector_float64))(op);
 }
 

@@ -5,35 +5,57 @@
 
 #include "kernels/dtypes.h"
 
-#if FC_CHUNK_BYTES && FC_HAVE_SLEEF
+#if FC_HAS_VECTORS
 #include "kernels/vector/library.h"
 
-#define EACH_VECTOR_FUNCTION(X)                                                                    \
-    X(EXP, 1, library_exp)                                                                         \
-    X(EXP2, 1, library_exp2) X(EXPM1, 1, library_expm1) X(LOG, 1, library_log)                     \
-        X(LOG2, 1, library_log2) X(LOG10, 1, library_log10) X(LOG1P, 1, library_log1p)             \
-            X(CBRT, 1, library_cbrt) X(SIN, 1, library_sin) X(COS, 1, library_cos)                 \
-                X(TAN, 1, library_tan) X(ARCSIN, 1, library_arcsin) X(ARCCOS, 1, library_arccos)   \
-                    X(ARCTAN, 1, library_arctan) X(SINH, 1, library_sinh) X(COSH, 1, library_cosh) \
-                        X(TANH, 1, library_tanh) X(ARCSINH, 1, library_arcsinh)                    \
-                            X(ARCCOSH, 1, library_arccosh) X(ARCTANH, 1, library_arctanh)          \
-                                X(ERF, 1, library_erf) X(ERFC, 1, library_erfc)                    \
-                                    X(GAMMA, 1, library_gamma) X(GAMMALN, 1, library_gammaln)      \
-                                        X(POWER, 2, library_power) X(ARCTAN2, 2, library_arctan2)  \
-                                            X(HYPOT, 2, library_hypot)
+/* clang-format off */
+#define EACH_FUNCTION(OURS, THEIRS) \
+    OURS(FC_EXP, exp, 1)         OURS(FC_EXP2, exp2, 1)       OURS(FC_EXPM1, expm1, 1)     \
+    OURS(FC_LOG, log, 1)         OURS(FC_LOG2, log2, 1)       OURS(FC_LOG10, log10, 1)     \
+    OURS(FC_LOG1P, log1p, 1)     OURS(FC_POWER, power, 2)     OURS(FC_CBRT, cbrt, 1)       \
+    OURS(FC_SIN, sin, 1)         OURS(FC_COS, cos, 1)         OURS(FC_TAN, tan, 1)         \
+    OURS(FC_ARCSIN, arcsin, 1)   OURS(FC_ARCCOS, arccos, 1)   OURS(FC_ARCTAN, arctan, 1)   \
+    OURS(FC_SINH, sinh, 1)       OURS(FC_COSH, cosh, 1)       OURS(FC_TANH, tanh, 1)       \
+    OURS(FC_ARCSINH, arcsinh, 1) OURS(FC_ARCCOSH, arccosh, 1) OURS(FC_ARCTANH, arctanh, 1) \
+    OURS(FC_ARCTAN2, arctan2, 2) OURS(FC_SINC, sinc, 1)       OURS(FC_FMOD, fmod, 2)       \
+    OURS(FC_REMAINDER, remainder, 2)      OURS(FC_FLOOR_DIVIDE, floor_divide, 2)           \
+    OURS(FC_LOGADDEXP, logaddexp, 2)      OURS(FC_LOGADDEXP2, logaddexp2, 2)               \
+    THEIRS(FC_HYPOT, hypot, 2)   OURS(FC_ERF, erf, 1)         THEIRS(FC_ERFC, erfc, 1)     \
+    THEIRS(FC_GAMMA, gamma, 1)   THEIRS(FC_GAMMALN, gammaln, 1)
+/* clang-format on */
 
-#define APPLY_1(function) function(load(x))
-#define APPLY_2(function) function(load(x), load(y))
-#define DEFINE_KERNEL(OP, arity, function)                                                         \
-    FC_CHUNK_KERNEL(kernel_##OP, arity, real, real, real, real, store(out, APPLY_##arity(function)))
-EACH_VECTOR_FUNCTION(DEFINE_KERNEL)
+#define LOADS_1 load(x)
+#define LOADS_2 load(x), load(y)
+
+#define LIBRARY_KERNEL(op, name, arity)                                                            \
+    FC_CHUNK_KERNEL(kernel_##name, arity, VECTOR_LANES, real, real, real, real,                    \
+                    store(out, library_##name(splat(0), ALL_LANES, LOADS_##arity)))
+
+#if FC_HAS_VECTOR_FMA
+#include "kernels/vector/angles.h"
+#include "kernels/vector/powers.h"
+#include "kernels/vector/remainders.h"
+#include "kernels/vector/sigmoids.h"
+#include "kernels/vector/trigonometry.h"
+
+#define FAST_KERNEL(op, name, arity)                                                               \
+    FC_CHUNK_KERNEL(kernel_##name, arity, VECTOR_LANES, real, real, real, real, {                  \
+        attempt fast = fast_##name(LOADS_##arity);                                                 \
+        if (__builtin_expect(any(fast.declined), 0))                                               \
+            fast.value = library_##name(fast.value, fast.declined, LOADS_##arity);                 \
+        store(out, fast.value);                                                                    \
+    })
+EACH_FUNCTION(FAST_KERNEL, LIBRARY_KERNEL)
+#else
+EACH_FUNCTION(LIBRARY_KERNEL, LIBRARY_KERNEL)
+#endif
 
 static fc_kernel_function *vector_kernel(fc_op op) {
     switch (op) {
-#define CHOOSE_KERNEL(OP, arity, function)                                                         \
-    case FC_##OP: return kernel_##OP;
-        EACH_VECTOR_FUNCTION(CHOOSE_KERNEL)
-    case FC_FLOAT_POWER: return kernel_POWER;
+#define CHOOSE_KERNEL(op, name, arity)                                                             \
+    case op: return kernel_##name;
+        EACH_FUNCTION(CHOOSE_KERNEL, CHOOSE_KERNEL)
+    case FC_FLOAT_POWER: return kernel_power;
     default: return NULL;
     }
 }

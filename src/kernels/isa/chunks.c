@@ -5,7 +5,7 @@
 
 #include "core/dtype.h"
 
-#if FC_CHUNK_BYTES
+#if FC_HAS_VECTORS
 
 #ifdef __AVX512F__
 #include <immintrin.h>

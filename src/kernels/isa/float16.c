@@ -25,8 +25,10 @@ static inline void narrow_chunk(half *out, const float *x, int lanes) {
 #endif
 }
 
-FC_CHUNK_KERNEL(widen, 1, float, half, half, half, widen_chunk(out, x, LANES))
-FC_CHUNK_KERNEL(narrow, 1, half, float, float, float, narrow_chunk(out, x, LANES))
+FC_CHUNK_KERNEL(widen, 1, FC_LANES(float, half), float, half, half, half,
+                widen_chunk(out, x, LANES))
+FC_CHUNK_KERNEL(narrow, 1, FC_LANES(half, float), half, float, float, float,
+                narrow_chunk(out, x, LANES))
 #else
 FC_KERNEL(widen, 1, float, half, half, half, fc_half_to_float(x[i]))
 FC_KERNEL(narrow, 1, half, float, float, float, float_to_half(x[i]))
@@ -90,8 +92,11 @@ static bool cast_through_float(ptrdiff_t count, char *out, const char *in, fc_dt
 
 #define EACH_FAR_DTYPE(X)                                                                          \
     X(FC_BOOL)                                                                                     \
-    X(FC_INT8) X(FC_UINT8) X(FC_INT16) X(FC_UINT16) X(FC_INT32) X(FC_UINT32) X(FC_INT64)           \
-        X(FC_UINT64) X(FC_FLOAT64) X(FC_COMPLEX64) X(FC_COMPLEX128)
+    X(FC_INT8)                                                                                     \
+    X(FC_UINT8)                                                                                    \
+    X(FC_INT16)                                                                                    \
+    X(FC_UINT16)                                                                                   \
+    X(FC_INT32) X(FC_UINT32) X(FC_INT64) X(FC_UINT64) X(FC_FLOAT64) X(FC_COMPLEX64) X(FC_COMPLEX128)
 
 #define DEFINE_CAST(name, from, to)                                                                \
     static bool name(ptrdiff_t count, void *out, const void *const *in, unsigned scalars) {        \

@@ -25,9 +25,10 @@ static inline item scalar_where(item condition, item x, item y) {
     return scalar_logical_and(condition, x) | scalar_less(condition, y);
 }
 
+/* As arithmetic, because gcc does not vectorise the cast of a comparison to a float. */
+static inline item scalar_real(item x) { return (item)((x + 255) >> 8); }
 static inline item scalar_imag(item x) { return (void)x, 0; }
 
-#define scalar_real is_true
 #define scalar_absolute is_true
 #define scalar_invert scalar_logical_not
 #define scalar_multiply scalar_logical_and

@@ -29,18 +29,27 @@ static inline item scalar_where(uint8_t condition, item x, item y) {
     return (item){pick(condition, x.re, y.re), pick(condition, x.im, y.im)};
 }
 
+static inline real rough_size(item x) { return MATH(fabs, x.re) + MATH(fabs, x.im); }
+static inline item times_real(item x, real y) { return (item){x.re * y, x.im * y}; }
+
+/* A power of two that keeps the sums in a division from overflowing, and its products normal. */
+static inline real division_scale(real size) {
+    return pick(size > LARGEST / 2, (real)0.25, pick(size < 1, (real)0x1p60, 1));
+}
+
 /* Smith's method: dividing through by the divisor's larger part avoids squaring it. */
 static inline item scalar_divide(item x, item y) {
     bool flat = MATH(fabs, y.re) >= MATH(fabs, y.im);
-    real large = pick(flat, y.re, y.im);
-    real small = pick(flat, y.im, y.re);
-    real ratio = small / large;
-    item scaled = {x.re * ratio, x.im * ratio};
-    item top = {pick(flat, x.re + scaled.im, scaled.re + x.im),
-                pick(flat, x.im - scaled.re, scaled.im - x.re)};
-    bool by_zero = flat & (large == 0);
+    bool by_zero = !is_true(y);
+    real ratio = pick(flat, y.im, y.re) / pick(flat, y.re, y.im);
+    real scale = division_scale(rough_size(x) + rough_size(y));
+    x = times_real(x, scale);
+    y = times_real(y, scale);
+    item slanted = times_real(x, ratio);
+    item top = {pick(flat, x.re + slanted.im, slanted.re + x.im),
+                pick(flat, x.im - slanted.re, slanted.im - x.re)};
     top = scalar_where(by_zero, x, top);
-    real bottom = pick(by_zero, 0, large + small * ratio);
+    real bottom = pick(by_zero, 0, pick(flat, y.re, y.im) + pick(flat, y.im, y.re) * ratio);
     return (item){top.re / bottom, top.im / bottom};
 }
 
@@ -49,8 +58,9 @@ static inline item scalar_reciprocal(item x) {
     real large = pick(flat, x.re, x.im);
     real small = pick(flat, x.im, x.re);
     real ratio = small / large;
-    real bottom = large + small * ratio;
-    return (item){pick(flat, 1, ratio) / bottom, -pick(flat, ratio, 1) / bottom};
+    real scale = division_scale(rough_size(x));
+    real bottom = large * scale + small * scale * ratio;
+    return (item){pick(flat, 1, ratio) * scale / bottom, -pick(flat, ratio, 1) * scale / bottom};
 }
 
 static inline bool scalar_isnan(item x) { return is_nan(x.re) | is_nan(x.im); }
@@ -61,12 +71,12 @@ static inline bool scalar_isfinite(item x) { return is_finite(x.re) & is_finite(
 static inline real safe_scale(item x) {
     const real far = BY_PRECISION(0x1p50F, 0x1p500);
     const real back = BY_PRECISION(0x1p90F, 0x1p700);
-    real size = MATH(fabs, x.re) + MATH(fabs, x.im);
+    real size = rough_size(x);
     return pick(size > far, 1 / back, pick(size < 1 / far, back, 1));
 }
 
 static inline real scaled_size(item x, real scale) {
-    item scaled = {x.re * scale, x.im * scale};
+    item scaled = times_real(x, scale);
     return MATH(sqrt, scaled.re * scaled.re + scaled.im * scaled.im);
 }
 

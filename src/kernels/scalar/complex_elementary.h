@@ -14,21 +14,25 @@ static inline item from_native(native x) { return (item){__real__ x, __imag__ x}
 
 #define COMPLEX(name, x) from_native(BY_PRECISION(name##f, name)(to_native(x)))
 
+/* For those that libms get wrong by over 4 ULP. */
+#define WIDE_COMPLEX(name, x)                                                                      \
+    from_native((native)MATH_FOR(name, (wide)0)(__builtin_complex((wide)(x).re, (wide)(x).im)))
+
 static inline item scalar_sqrt(item x) { return COMPLEX(csqrt, x); }
 static inline item scalar_exp(item x) { return COMPLEX(cexp, x); }
 static inline item scalar_log(item x) { return COMPLEX(clog, x); }
 static inline item scalar_sin(item x) { return COMPLEX(csin, x); }
 static inline item scalar_cos(item x) { return COMPLEX(ccos, x); }
-static inline item scalar_tan(item x) { return COMPLEX(ctan, x); }
+static inline item scalar_tan(item x) { return WIDE_COMPLEX(ctan, x); }
 static inline item scalar_arcsin(item x) { return COMPLEX(casin, x); }
 static inline item scalar_arccos(item x) { return COMPLEX(cacos, x); }
-static inline item scalar_arctan(item x) { return COMPLEX(catan, x); }
+static inline item scalar_arctan(item x) { return WIDE_COMPLEX(catan, x); }
 static inline item scalar_sinh(item x) { return COMPLEX(csinh, x); }
 static inline item scalar_cosh(item x) { return COMPLEX(ccosh, x); }
-static inline item scalar_tanh(item x) { return COMPLEX(ctanh, x); }
+static inline item scalar_tanh(item x) { return WIDE_COMPLEX(ctanh, x); }
 static inline item scalar_arcsinh(item x) { return COMPLEX(casinh, x); }
 static inline item scalar_arccosh(item x) { return COMPLEX(cacosh, x); }
-static inline item scalar_arctanh(item x) { return COMPLEX(catanh, x); }
+static inline item scalar_arctanh(item x) { return WIDE_COMPLEX(catanh, x); }
 
 static inline real scalar_angle(item x) { return MATH2(atan2, x.im, x.re); }
 
@@ -67,11 +71,11 @@ static inline item wide_exp(wide_item x) {
 static inline item scalar_log2(item x) { return scaled(scalar_log(x), (wide)(1 / LN2)); }
 static inline item scalar_log10(item x) { return scaled(scalar_log(x), (wide)(1 / LN10)); }
 
-static inline item scalar_exp2(item x) {
+FC_ONE_COPY item scalar_exp2(item x) {
     return wide_exp((wide_item){(wide)x.re * (wide)LN2, (wide)x.im * (wide)LN2});
 }
 
-static inline item scalar_expm1(item x) {
+FC_ONE_COPY item scalar_expm1(item x) {
     if (!(MATH(fabs, x.re) < 1)) {
         item grown = scalar_exp(x);
         return (item){grown.re - 1, grown.im};
@@ -83,7 +87,7 @@ static inline item scalar_expm1(item x) {
         (wide_item){growth - versine * (1 + growth), (1 + growth) * (wide)MATH(sin, x.im)});
 }
 
-static inline item scalar_log1p(item x) {
+FC_ONE_COPY item scalar_log1p(item x) {
     item shifted = {1 + x.re, x.im};
     if (!(MATH(fabs, x.re) < (real)0.5 && MATH(fabs, x.im) < 1)) return scalar_log(shifted);
     wide_item w = widened(x);
@@ -104,7 +108,7 @@ static inline item whole_power(item x, int exponent) {
 }
 
 /* As in NumPy, whole exponents below 100 multiply, which keeps (1+1j)**2 exactly 2j. */
-static inline item scalar_power(item x, item y) {
+FC_ONE_COPY item scalar_power(item x, item y) {
     if (!is_true(y)) return (item){1, 0};
     if (!is_true(x)) return y.re > 0 ? (item){0, 0} : (item){(real)NAN, (real)NAN};
     if (y.im == 0 && MATH(fabs, y.re) < 100 && y.re == (real)(int)y.re)
@@ -119,7 +123,7 @@ static inline item scalar_power(item x, item y) {
 #define scalar_float_power scalar_power
 
 /* The nearest whole number is taken off before multiplying by pi, so the zeros are exact. */
-static inline item scalar_sinc(item x) {
+FC_ONE_COPY item scalar_sinc(item x) {
     if (!is_true(x)) return (item){1, 0};
     real whole = MATH(rint, x.re);
     wide across = (wide)PI * (wide)(x.re - whole);

@@ -56,7 +56,7 @@ static inline real scalar_gammaln(real x) {
 }
 
 /* The nearest whole number is taken off before multiplying by pi, so the zeros are exact. */
-static inline real scalar_sinc(real x) {
+FC_ONE_COPY real scalar_sinc(real x) {
     if (x == 0) return 1;
     real whole = MATH(rint, x);
     if (x == whole) return x - whole;
@@ -66,7 +66,7 @@ static inline real scalar_sinc(real x) {
 }
 
 /* log(b^x + b^y) for the base b whose natural logarithm is `unit`. */
-static inline real log_of_sum(real x, real y, wide unit) {
+FC_ONE_COPY real log_of_sum(real x, real y, wide unit) {
     wide gap = x == y ? 0 : MATH(fabs, (wide)x - (wide)y);
     return (real)((wide)(x > y ? x : y) + MATH(log1p, MATH(exp, -gap * unit)) / unit);
 }

@@ -39,7 +39,7 @@ static inline half half_nextafter(half x, half y) {
     float to = fc_half_to_float(y);
     half stepped = (half)(x + ((from < to) == (from > 0) ? 1 : -1));
     half moved = from == 0 ? (half)((y & HALF_SIGN) | 1) : stepped;
-    return is_nan(from) | is_nan(to) ? HALF_NAN : from == to ? x : moved;
+    return (is_nan(from) | is_nan(to)) ? HALF_NAN : from == to ? x : moved;
 }
 
 /* NumPy measures towards +inf in float16, but away from zero in the wider floats. */

@@ -42,6 +42,7 @@ static inline item scalar_left_shift(item x, item y) {
 }
 
 static inline item scalar_right_shift(item x, item y) {
+    if (BITS < 32) return (item)((int32_t)x >> FC_SMALLER((word)y, 31));
     item shifted = (item)(x >> (FC_SMALLER((word)y, BITS - 1) & (BITS - 1)));
     return scalar_where(SIGNED || (word)y < BITS, shifted, 0);
 }
@@ -58,13 +59,13 @@ static inline uint8_t scalar_bitwise_count(item x) {
 /* x / y towards zero, for y other than 0 and -1. Vector units divide floats alone, and a float
  * with a few more digits than the integers truncates to the exact quotient. */
 static inline item quotient(item x, item y) {
-    if (FC_CHUNK_BYTES && BITS <= 16) return (item)(int32_t)((float)x / (float)y);
-    if (FC_CHUNK_BYTES && BITS == 32) return (item)((double)x / (double)y);
+    if (FC_HAS_VECTORS && BITS <= 16) return (item)(int32_t)((float)x / (float)y);
+    if (FC_HAS_VECTORS && BITS == 32) return (item)((double)x / (double)y);
     return (item)(x / y);
 }
 
 static inline bool is_minus_one(item x) { return SIGNED && x == (item)-1; }
-static inline item safe_divisor(item y) { return (y == 0) | is_minus_one(y) ? 1 : y; }
+static inline item safe_divisor(item y) { return ((y == 0) | is_minus_one(y)) ? 1 : y; }
 
 static inline item scalar_fmod(item x, item y) {
     item divisor = safe_divisor(y);

@@ -65,14 +65,27 @@ static inline bool is_finite(real x) { return MATH(fabs, x) <= LARGEST; }
 /* The nearest float to `x` that truncates to an integer in the range; 0 for NaN. */
 static inline real clamped(real x, real least, real limit) {
     real below_limit = from_bits(bits_of(limit) - 1);
-    real raised = x > least ? x : least;
-    return pick(is_nan(x), 0, raised < below_limit ? raised : below_limit);
+    real raised = pick(x > least, x, least);
+    return pick(least < 0 && is_nan(x), 0, pick(raised < below_limit, raised, below_limit));
 }
 
-/* A saturating cast. The last step is for a greatest value that has more digits than a float. */
+#if defined(__AVX512DQ__) || defined(__AARCH64EL__)
+#define WIDEST_VECTOR_CAST 8
+#else
+#define WIDEST_VECTOR_CAST (FC_HAS_VECTORS ? 4 : 0)
+#endif
+
+/* A saturating cast: by masks where it vectorises, and otherwise by branches, which predict well.
+ * The `|` is for a greatest value that has more digits than a float. */
 #define LIMIT_ABOVE(greatest) (2 * (real)((greatest) / 2 + 1))
+#define BY_MASKS(Type, x, least, greatest, limit)                                                  \
+    ((Type)clamped(x, (real)(least), limit) |                                                      \
+     (8 * sizeof(Type) > FRACTION_BITS && (x) >= (limit) ? (greatest) : 0))
+#define BY_BRANCHES(Type, x, least, greatest, limit)                                               \
+    ((x) > (real)(least) ? ((x) < (limit) ? (Type)(x) : (greatest)) : (is_nan(x) ? 0 : (least)))
 #define TO_INTEGER(Type, x, least, greatest)                                                       \
-    (Type)((Type)clamped(x, (real)(least), LIMIT_ABOVE(greatest)) |                                \
-           (8 * sizeof(Type) > FRACTION_BITS && (x) >= LIMIT_ABOVE(greatest) ? (greatest) : 0))
+    (Type)(sizeof(Type) <= WIDEST_VECTOR_CAST                                                      \
+               ? BY_MASKS(Type, x, least, greatest, LIMIT_ABOVE(greatest))                         \
+               : BY_BRANCHES(Type, x, least, greatest, LIMIT_ABOVE(greatest)))
 
 #endif

@@ -32,10 +32,10 @@ static inline real scalar_rint(real x) { return MATH(rint, x); }
 #define scalar_isfinite is_finite
 
 static inline real scalar_where(uint8_t condition, real x, real y) { return pick(condition, x, y); }
-static inline real scalar_minimum(real x, real y) { return (x < y) | is_nan(x) ? x : y; }
-static inline real scalar_maximum(real x, real y) { return (x > y) | is_nan(x) ? x : y; }
-static inline real scalar_fmin(real x, real y) { return (x < y) | is_nan(y) ? x : y; }
-static inline real scalar_fmax(real x, real y) { return (x > y) | is_nan(y) ? x : y; }
+static inline real scalar_minimum(real x, real y) { return ((x < y) | is_nan(x)) ? x : y; }
+static inline real scalar_maximum(real x, real y) { return ((x > y) | is_nan(x)) ? x : y; }
+static inline real scalar_fmin(real x, real y) { return ((x < y) | is_nan(y)) ? x : y; }
+static inline real scalar_fmax(real x, real y) { return ((x > y) | is_nan(y)) ? x : y; }
 
 static inline real scalar_clip(real x, real low, real high) {
     return scalar_minimum(scalar_maximum(x, low), high);
@@ -85,22 +85,22 @@ static inline real scalar_spacing(real x) {
     return pick(x == 0, from_bits(1), from_bits(bits_of(x) + 1) - x);
 }
 
-static inline real power_of_two(signed_word n) {
+static inline real power_of_two(fc_exponent n) {
     return from_bits((word)(n + EXPONENT_BIAS) << FRACTION_BITS);
 }
 
-static inline signed_word limited(fc_exponent n, signed_word least, signed_word greatest) {
+static inline fc_exponent limited(fc_exponent n, fc_exponent least, fc_exponent greatest) {
     fc_exponent raised = n > least ? n : least;
-    return (signed_word)(raised < greatest ? raised : greatest);
+    return raised < greatest ? raised : greatest;
 }
 
 /* Three factors span every exponent that matters. The last takes as much as it can, so that an
  * earlier product is subnormal only if the result is zero, and nothing is rounded twice. */
 static inline real scalar_ldexp(real x, fc_exponent n) {
     enum { LEAST = 1 - EXPONENT_BIAS, GREATEST = EXPONENT_BIAS };
-    signed_word total = limited(n, 3 * LEAST, 3 * GREATEST);
-    signed_word last = limited(total, LEAST, GREATEST);
-    signed_word middle = limited(total - last, LEAST, GREATEST);
+    fc_exponent total = limited(n, 3 * LEAST, 3 * GREATEST);
+    fc_exponent last = limited(total, LEAST, GREATEST);
+    fc_exponent middle = limited(total - last, LEAST, GREATEST);
     return x * power_of_two(total - last - middle) * power_of_two(middle) * power_of_two(last);
 }
 

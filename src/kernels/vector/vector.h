@@ -79,4 +79,20 @@ FC_FOLDED vreal choose(vmask mask, vreal x, vreal y) {
 }
 #endif
 
+FC_FOLDED vmask beyond(vreal x, real limit) { return less(splat(limit), magnitude(x)); }
+
+FC_FOLDED vmask between(vreal x, real low, real high) {
+    return less(splat(low), x) & less(x, splat(high));
+}
+
+/* NaN is outside every range. */
+FC_FOLDED vmask outside(vreal x, real low, real high) {
+    return not_less(splat(low), x) | not_less(x, splat(high));
+}
+
+/* Not zero, but so small that a rounding error of it would be subnormal. */
+FC_FOLDED vmask is_tiny(vreal x) {
+    return between(magnitude(x), 0, SMALLEST_NORMAL * BY_PRECISION(0x1p26F, 0x1p55));
+}
+
 #endif

@@ -1,0 +1,35 @@
+/* tanh and erf, which rise from 0 to 1 and stay there. */
+#ifndef FC_KERNELS_VECTOR_SIGMOIDS_H
+#define FC_KERNELS_VECTOR_SIGMOIDS_H
+
+#include "kernels/vector/exponential.h"
+
+#if BITS == 32
+/* One polynomial for each half binade from 1/16 to 12, and one for all below. */
+FC_FOLDED attempt piecewise(const real (*rows)[16], vreal x) {
+    enum { LAST_ROW = sizeof tanh_pieces / sizeof *tanh_pieces - 1 };
+    vreal size = at_most(magnitude(x), splat(10));
+    vword piece = (vword)at_least(size, splat(0.05F)) >> (FRACTION_BITS - 1);
+    vreal r = size - look_up(rows[0], piece);
+    vreal total = look_up(rows[LAST_ROW], piece);
+#pragma GCC unroll 8
+    for (int i = LAST_ROW - 1; i > 1; i--) total = fused(total, r, look_up(rows[i], piece));
+    vreal leading = choose(less(size, splat(0.0625F)), size, look_up(rows[1], piece));
+    return (attempt){flip_sign(fused(total, r, leading), sign_of(x)), NO_LANES};
+}
+
+FC_FOLDED attempt fast_tanh(vreal x) { return piecewise(tanh_pieces, x); }
+FC_FOLDED attempt fast_erf(vreal x) { return piecewise(erf_pieces, x); }
+#else
+/* (e^2x - 1) / (e^2x + 1) */
+FC_FOLDED attempt fast_tanh(vreal x) {
+    exp_parts e = split_exp(exactly(at_most(magnitude(x + x), splat(EXP_IS_NEGLIGIBLE))));
+    pair above = tidied(exp_plus(e, -1));
+    pair below = plus_small(exact_sum(above.high, splat(2)), above.low);
+    return (attempt){flip_sign(rounded(pair_quotient(above, below)), sign_of(x)), NO_LANES};
+}
+
+FC_FOLDED attempt fast_erf(vreal x) { return (attempt){x, ALL_LANES}; }
+#endif
+
+#endif

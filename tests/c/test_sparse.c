@@ -17,7 +17,9 @@ static void put_index(void *indices, bool wide, ptrdiff_t at, ptrdiff_t index) {
 
 /* Any format and index width; unsorted, repeated and zero entries now and then. */
 static twin random_twin(fc_shape shape) {
-    fc_sparse_format format = shape.rank == 1 ? FC_SPARSE_VECTOR : random_between(1, 2);
+    fc_sparse_format format = shape.rank == 1     ? FC_SPARSE_VECTOR
+                              : random_bits() & 1 ? FC_SPARSE_CSR
+                                                  : FC_SPARSE_CSC;
     ptrdiff_t lines = shape.rank == 1 ? 1 : shape.lengths[format == FC_SPARSE_CSC];
     ptrdiff_t width = shape.lengths[format == FC_SPARSE_CSR];
     bool wide = random_bits() & 1, shuffled = random_bits() & 1;

@@ -18,7 +18,10 @@ int close_test_graph(void **state) {
     (void)state;
     fc_graph_free(test_graph);
     fc_context_free(test_context);
-    return test_counts.live_bytes == 0 ? 0 : -1;
+    /* A context's own memory is counted only as it is freed, so the measure is an unused one. */
+    tally unused = {0};
+    fc_context_free(counting_context(&unused));
+    return test_counts.live_bytes == unused.live_bytes ? 0 : -1;
 }
 
 void use_graph_rules(unsigned rules) {

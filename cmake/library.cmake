@@ -18,8 +18,6 @@ else()
   list(APPEND folders platform/bare)
   list(APPEND options -Os -ffunction-sections -fdata-sections -include ${FUSECAST_CONFIG}
        "$<$<C_COMPILER_ID:GNU>:-flto=auto;-ffat-lto-objects;-fconserve-stack>")
-  file(GLOB stages CONFIGURE_DEPENDS src/kernels/isa/stages*.c)
-  set_source_files_properties(${stages} PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 if(FUSECAST_SLEEF)

@@ -22,7 +22,6 @@ $(FUSECAST_LIBRARY): $(fusecast_objects)
 	$(AR) qcs $@ $^
 
 $(FUSECAST_BUILD)/kernels/isa/%.o: fusecast_flags += -DFC_ISA=baseline -fno-trapping-math
-$(FUSECAST_BUILD)/kernels/isa/stages%.o: fusecast_flags += -O2
 $(FUSECAST_BUILD)/%.o: $(FUSECAST_ROOT)/src/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(FUSECAST_CPPFLAGS) $(fusecast_flags) -c $< -o $@

@@ -17,7 +17,7 @@
 
 /* Stack for blocks of intermediate values, and for planning. A tree that needs more takes it from
  * the context's allocator. */
-#define FC_CONFIG_SCRATCH_BYTES 1536
-#define FC_CONFIG_PLAN_BYTES 2560
+#define FC_CONFIG_SCRATCH_BYTES 2560
+#define FC_CONFIG_PLAN_BYTES 2048
 
 #endif

@@ -14,9 +14,10 @@ static inline item from_native(native x) { return (item){__real__ x, __imag__ x}
 
 #define COMPLEX(name, x) from_native(BY_PRECISION(name##f, name)(to_native(x)))
 
-/* For those that libms get wrong by over 4 ULP. */
+/* For those that libms get wrong by over 4 ULP. newlib does not declare the long ones. */
 #define WIDE_COMPLEX(name, x)                                                                      \
-    from_native((native)MATH_FOR(name, (wide)0)(__builtin_complex((wide)(x).re, (wide)(x).im)))
+    from_native((native)MATH_FOR(__builtin_##name,                                                 \
+                                 (wide)0)(__builtin_complex((wide)(x).re, (wide)(x).im)))
 
 static inline item scalar_sqrt(item x) { return COMPLEX(csqrt, x); }
 static inline item scalar_exp(item x) { return COMPLEX(cexp, x); }

@@ -42,7 +42,8 @@ static inline item scalar_left_shift(item x, item y) {
 }
 
 static inline item scalar_right_shift(item x, item y) {
-    if (BITS < 32) return (item)((int32_t)x >> FC_SMALLER((word)y, 31));
+    /* Scaled up so that it stays in 32-bit lanes, the narrowest that AVX2 shifts one by one. */
+    if (BITS < 32) return (item)((int32_t)x * (1 << 14) >> (14 + FC_SMALLER((word)y, 16)));
     item shifted = (item)(x >> (FC_SMALLER((word)y, BITS - 1) & (BITS - 1)));
     return scalar_where(SIGNED || (word)y < BITS, shifted, 0);
 }

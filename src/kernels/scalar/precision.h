@@ -82,7 +82,8 @@ static inline real clamped(real x, real least, real limit) {
     ((Type)clamped(x, (real)(least), limit) |                                                      \
      (8 * sizeof(Type) > FRACTION_BITS && (x) >= (limit) ? (greatest) : 0))
 #define BY_BRANCHES(Type, x, least, greatest, limit)                                               \
-    ((x) > (real)(least) ? ((x) < (limit) ? (Type)(x) : (greatest)) : (is_nan(x) ? 0 : (least)))
+    ((x) > (real)(least) ? ((x) < (limit) ? (Type)(x) : (greatest))                                \
+                         : (Type)(is_nan(x) ? 0 : (least)))
 #define TO_INTEGER(Type, x, least, greatest)                                                       \
     (Type)(sizeof(Type) <= WIDEST_VECTOR_CAST                                                      \
                ? BY_MASKS(Type, x, least, greatest, LIMIT_ABOVE(greatest))                         \

@@ -104,19 +104,21 @@ static void append_mismatch(fc_shape a, fc_shape b, int rank, int axis, unsigned
                       fc_padded_length(a, rank, axis, rules),
                       fc_padded_length(b, rank, axis, rules));
     fc_shape_advice advice;
-    if (fc_advise_fit(a, b, rules, &advice)) append_fit(advice.operand ? b : a, &advice, error);
+    if (FC_CONFIG_ADVICE && fc_advise_fit(a, b, rules, &advice))
+        append_fit(advice.operand ? b : a, &advice, error);
 }
 
 static void append_outer_product(const fc_shape *shapes, fc_shape_fault fault, unsigned rules,
                                  fc_error *error) {
     fc_shape padded = shapes[fault.first], stretched = shapes[fault.second];
     bool in_order = fault.first < fault.second;
-    FC_APPEND_MESSAGE(error, "strict broadcasting refuses %s with %s, an outer product: ",
+    FC_APPEND_MESSAGE(error, "strict broadcasting refuses %s with %s, an outer product",
                       FC_SHAPE_TEXT(in_order ? padded : stretched),
                       FC_SHAPE_TEXT(in_order ? stretched : padded));
+    if (!FC_CONFIG_ADVICE) return;
     fc_shape_advice advice;
     fc_advise_outer(padded, stretched, rules, &advice);
-    FC_APPEND_MESSAGE(error, "if that is meant, index %s with %s to make it %s",
+    FC_APPEND_MESSAGE(error, ": if that is meant, index %s with %s to make it %s",
                       FC_SHAPE_TEXT(padded), advice.spelling, advice.shape);
     if (fc_advise_pairing(padded, stretched, &advice))
         FC_APPEND_MESSAGE(error, "; to pair the elements, with %s to make it %s", advice.spelling,
@@ -151,7 +153,7 @@ fc_status fc_refuse_stretch(const char *verb, fc_shape source, fc_shape target, 
     FC_APPEND_MESSAGE(error, "on axis %d, length %td does not stretch to %td", axis,
                       fc_padded_length(source, target.rank, axis, rules), target.lengths[axis]);
     change view;
-    if (find_view(source, target, rules, true, &view)) {
+    if (FC_CONFIG_ADVICE && find_view(source, target, rules, true, &view)) {
         fc_shape_advice advice;
         describe(source, view, 0, &advice);
         append_fit(source, &advice, error);

@@ -56,6 +56,11 @@
 #define FC_CONFIG_THREADS 256
 #endif
 
+/* Whether a shape error goes on to suggest a view that would fit. */
+#ifndef FC_CONFIG_ADVICE
+#define FC_CONFIG_ADVICE 1
+#endif
+
 #define FC_HAS_DTYPE(dtype) (((FC_CONFIG_DTYPES) >> (dtype)) & 1)
 #define FC_HAS_GROUP(GROUP) (((FC_CONFIG_GROUPS)&FC_GROUP_##GROUP) != 0)
 

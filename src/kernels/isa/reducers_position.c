@@ -39,25 +39,39 @@ static void merge(fc_states into, fc_states from, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++) offer(scores[i], others[i], &best[i], &positions[i]);
 }
 
-/* Takes the rows of scores by rising position, so that only a higher score displaces another. */
-FC_SPECIALISED void offer_columns(fc_fold scores, ptrdiff_t column, bool whole) {
+/* Rows of scores come by rising position, so only a higher score displaces another. */
+static inline void offer_column(fc_fold scores, ptrdiff_t column) {
+    const int64_t *from = (const int64_t *)scores.in + column;
+    int64_t score = *from;
+    ptrdiff_t best_row = 0;
+    for (ptrdiff_t row = 1; row < scores.rows; row++) {
+        int64_t x = from[row * (scores.row_stride >> 3)];
+        best_row = x > score ? row : best_row;
+        score = x > score ? x : score;
+    }
+    offer(score, fc_fold_position(&scores, best_row), (int64_t *)scores.states.value + column,
+          (int64_t *)scores.states.extra + column);
+}
+
+/* The same for a register of columns. */
+static inline void offer_register(fc_fold scores, ptrdiff_t column) {
     const char *from = (const char *)scores.in + 8 * column;
-    fc_lanes score = fc_load_lanes(from, 8, whole);
+    fc_lanes score = fc_load_lanes(from, 8, true);
     fc_lanes position = fc_splat((uint64_t)scores.position, 8), next = position;
     for (ptrdiff_t row = 1; row < scores.rows; row++) {
-        fc_lanes x = fc_load_lanes(from + row * scores.row_stride, 8, whole);
+        fc_lanes x = fc_load_lanes(from + row * scores.row_stride, 8, true);
         next = FC_AS(i64, next.i64 + scores.position_step);
         position = FC_AS(i64, FC_CHOOSE(x.i64 > score.i64, next.i64, position.i64));
         score = FC_AS(i64, FC_CHOOSE(x.i64 > score.i64, x.i64, score.i64));
     }
     char *best = (char *)scores.states.value + 8 * column;
     char *best_position = (char *)scores.states.extra + 8 * column;
-    fc_lanes old = fc_load_lanes(best, 8, whole),
-             old_position = fc_load_lanes(best_position, 8, whole);
+    fc_lanes old = fc_load_lanes(best, 8, true),
+             old_position = fc_load_lanes(best_position, 8, true);
     FC_LANES_TYPE(i64) better = BEATS(score.i64, position.i64, old.i64, old_position.i64);
-    fc_store_lanes(best, FC_AS(i64, FC_CHOOSE(better, score.i64, old.i64)), 8, whole);
+    fc_store_lanes(best, FC_AS(i64, FC_CHOOSE(better, score.i64, old.i64)), 8, true);
     fc_store_lanes(best_position, FC_AS(i64, FC_CHOOSE(better, position.i64, old_position.i64)), 8,
-                   whole);
+                   true);
 }
 
 static void offer_rows(fc_fold scores) {
@@ -68,14 +82,14 @@ static void offer_rows(fc_fold scores) {
         scores.position_step = -scores.position_step;
     }
     ptrdiff_t lanes = fc_lane_count(8), last = scores.columns - lanes;
-    if (!FC_HAS_LANES || last < 0) {
+    /* Two lanes gain nothing, and SSE2 cannot compare them. */
+    if (lanes <= 2 || last < 0) {
         FC_ROLLED
-        for (ptrdiff_t i = 0; i < scores.columns; i++) offer_columns(scores, i, false);
+        for (ptrdiff_t i = 0; i < scores.columns; i++) offer_column(scores, i);
         return;
     }
     /* The last register moves back to fit: offering an element twice changes nothing. */
-    for (ptrdiff_t i = 0; i < scores.columns; i += lanes)
-        offer_columns(scores, fc_fewer(i, last), true);
+    for (ptrdiff_t i = 0; i < scores.columns; i += lanes) offer_register(scores, fc_fewer(i, last));
 }
 
 static void finish(void *out, fc_states states, ptrdiff_t count) {

@@ -15,11 +15,22 @@ static void put_text(writer *out, const char *text, size_t most) {
     for (; most && *text; most--) put(out, *text++);
 }
 
+/* Returns the remainder. It goes by 16 bits, as libgcc's 64-bit division takes 750 bytes. */
+static unsigned divide_by_ten(unsigned long long *value) {
+    uint32_t rest = 0;
+    for (int i = 0; i < 4; i++) {
+        rest = rest << 16 | (uint32_t)(*value >> 48);
+        *value = *value << 16 | rest / 10;
+        rest %= 10;
+    }
+    return rest;
+}
+
 static void put_unsigned(writer *out, unsigned long long value) {
     char digits[20];
     int count = 0;
-    do digits[count++] = (char)('0' + value % 10);
-    while (value /= 10);
+    do digits[count++] = (char)('0' + divide_by_ten(&value));
+    while (value);
     while (count) put(out, digits[--count]);
 }
 

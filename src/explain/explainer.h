@@ -50,9 +50,6 @@ void fc_end_steps(fc_explainer *explainer);
 /* "and 3 more steps", if a list of `count` was cut short. */
 void fc_tell_unlisted(fc_text *text, size_t count, const char *noun);
 
-/* "float32 (2,3)" or "a weak integer". */
-void fc_tell_type(fc_text *text, const fc_expr *node);
-
 /* ---- shapes.c ---- */
 
 /* Whether the operands of a call are more than one shape and some numbers. */

@@ -29,7 +29,18 @@ static void tell_loops(fc_text *text, const fc_nest *nest) {
     fc_say(text, "\n");
 }
 
-static void tell_step(fc_text *text, const fc_nest *nest, const fc_step *step) {
+static const fc_step *tell_moves(fc_text *text, const fc_step *first) {
+    uint64_t count = 0;
+    const fc_step *step = first;
+    for (; step && step->kind == FC_STEP_MOVE && step->dtype == first->dtype; step = step->next)
+        count++;
+    fc_say_count(text, count, "move");
+    fc_say(text, " of %s\n", fc_dtype_name(first->dtype));
+    return step;
+}
+
+/* Returns the next step to tell. */
+static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_step *step) {
     const char *dtype = fc_dtype_name(step->dtype);
     switch (step->kind) {
     case FC_STEP_KERNEL: fc_say(text, "%s, giving %s", fc_op_name(step->op), dtype); break;
@@ -38,16 +49,17 @@ static void tell_step(fc_text *text, const fc_nest *nest, const fc_step *step) {
         fc_say(text, " in registers, giving %s", dtype);
         break;
     case FC_STEP_USER: fc_say(text, "%s, giving %s", step->as.user->function->name, dtype); break;
-    case FC_STEP_MOVE: fc_say(text, "move %s", dtype); break;
+    case FC_STEP_MOVE: return tell_moves(text, step);
     case FC_STEP_READ: fc_say(text, "read from a %s", step->as.array->type->name); break;
     case FC_STEP_WRITE: fc_say(text, "write to a %s", step->as.array->type->name); break;
     case FC_STEP_FOLD: fc_say(text, "fold into the %s", fc_reduction_name(nest->reduction)); break;
     case FC_STEP_REDUCE:
         fc_say(text, "%s for each block, which ", fc_reduction_name(step->as.inner->reduction));
         tell_loops(text, step->as.inner);
-        return;
+        return step->next;
     }
     fc_say(text, "\n");
+    return step->next;
 }
 
 static void tell_steps(fc_text *text, const fc_nest *outermost) {
@@ -73,8 +85,7 @@ static void tell_steps(fc_text *text, const fc_nest *outermost) {
             fc_say(text, "\n");
             continue;
         }
-        tell_step(text, level->nest, step);
-        level->step = step->next;
+        level->step = tell_step(text, level->nest, step);
         if (step->kind == FC_STEP_REDUCE && depth + 1 < DEEPEST)
             levels[++depth] = (struct level){step->as.inner, step->as.inner->steps, 0};
     }
@@ -133,16 +144,14 @@ static void tell_pass(fc_explainer *explainer, const fc_engine_plan *plan,
 
 /* Declines if a style may run a loop of its own, and says so. */
 static fc_status align(fc_explainer *explainer, fc_assignment *assignment, fc_error *error) {
-    const fc_expr *source = assignment->source;
-    bool is_result =
-        !assignment->destination->as.array.view.data && !assignment->destination->as.array.indirect;
-    fc_style winner = source->style;
-    if (!is_result || !FC_HOOK(winner, copy)) {
-        fc_status status = fc_align_assignment(assignment, &winner, error);
-        if (status != FC_OK || !fc_has_own_loop(winner, assignment->destination)) return status;
-    }
+    fc_style winner;
+    fc_status status = fc_align_assignment(assignment, &winner, error);
+    if (status != FC_OK) return status;
+    const fc_array_node *destination = &assignment->destination->as.array;
+    bool copies = FC_HOOK(winner, copy) && !destination->view.data && !destination->indirect;
+    if (!copies && !fc_has_own_loop(winner, assignment->destination)) return FC_OK;
     explainer->has_own_loop = true;
-    const char *owner = FC_HOOK(winner, copy) || FC_HOOK(winner, copyto)
+    const char *owner = copies || FC_HOOK(winner, copyto)
                             ? winner.type->name
                             : fc_leaf_type(assignment->destination)->name;
     if (start_pass(explainer))

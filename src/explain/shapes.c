@@ -119,10 +119,10 @@ static void tell_table(const table *t, bool stretches) {
 
 static void tell_rule(const table *t) {
     fc_say(t->text,
-           "\n%*sShapes combine in two steps. The shorter is padded with 1s at the %s, marked [1]."
-           "\n%*sThen each 1 is stretched to the other length on its axis, marked *, by reading it "
-           "again.\n",
-           INDENT, "", t->rules & FC_ALIGN_LEADING ? "end" : "front", INDENT, "");
+           "\n      Shapes combine in two steps:\n"
+           "      1. The shorter is padded with 1s at the %s, marked [1].\n"
+           "      2. Each 1 is stretched to the other length by re-reading, marked *.\n",
+           t->rules & FC_ALIGN_LEADING ? "end" : "front");
 }
 
 /* ---- What went wrong, and what to write ---- */
@@ -156,12 +156,10 @@ static void tell_outer_product(const table *t, fc_shape_fault fault) {
     const fc_mention *stretched = &t->operands[fault.second];
     bool strict = t->rules & FC_STRICT;
     fc_say(t->text,
-           "\n%*s%s: this is an outer product, %s, which strict broadcasting %s.\n"
-           "%*s%s was padded and then %s was stretched along it, so each element of one meets "
-           "many of the other.\n",
-           INDENT, "", strict ? "Error" : "Warning",
-           FC_SHAPE_TEXT(((fc_shape){t->rank, t->result})), strict ? "refuses" : "would refuse",
-           INDENT, "", padded->name, stretched->name);
+           "\n%*s%s: an outer product, which strict broadcasting %s.\n"
+           "%*s%s was padded, and %s was stretched as well.\n",
+           INDENT, "", strict ? "Error" : "Warning", strict ? "refuses" : "would refuse", INDENT,
+           "", padded->name, stretched->name);
     fc_shape_advice advice;
     if (fc_advise_pairing(padded->node->shape, stretched->node->shape, &advice))
         tell_advice(t, "To pair the elements one to one", padded, &advice);

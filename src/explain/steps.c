@@ -6,7 +6,7 @@
 
 enum { MOST_LATE_WARNINGS = 5 };
 
-void fc_tell_type(fc_text *text, const fc_expr *node) {
+static void tell_type(fc_text *text, const fc_expr *node) {
     static const char *const kinds[] = {"bool", "integer", "float", "complex number"};
     if (node->number)
         fc_say(text, "a weak %s", kinds[node->number->kind]);
@@ -20,7 +20,7 @@ void fc_tell_operand(fc_explainer *explainer, const fc_mention *operand, int nam
     if (++explainer->operand_count > FC_MOST_LISTED) return;
     fc_say(text, "  %s  ", operand->name);
     fc_say_up_to(text, name_width + 4);
-    fc_tell_type(text, operand->node);
+    tell_type(text, operand->node);
     char style[FC_MENTION_SIZE];
     if (operand->node->style.type)
         fc_say(text, ", of style %s", fc_style_text(operand->node->style, style, sizeof style));
@@ -57,7 +57,7 @@ static void tell_outcome(fc_text *text, const char *title, const fc_expr *node) 
         return;
     }
     fc_say(text, "  %s gives ", title);
-    fc_tell_type(text, node);
+    tell_type(text, node);
     if (node->kind == FC_EXPR_REDUCTION) tell_reduced_axes(text, node);
     if (node->kind == FC_EXPR_ARRAY && node->as.array.base != node) fc_say(text, ", a view");
     fc_say(text, "\n");

@@ -1,6 +1,7 @@
 /* The result, and the memory that it takes. */
 #include "core/context.h"
 #include "core/dtype.h"
+#include "core/shape.h"
 #include "explain/explainer.h"
 
 static uint64_t saturating_sum(uint64_t a, uint64_t b) { return a + b < a ? UINT64_MAX : a + b; }
@@ -19,9 +20,9 @@ void fc_tell_results(fc_explainer *explainer, const fc_expr *const *values, size
     fc_say(text, count == 1 ? "Result\n" : "Results\n");
     for (size_t i = 0; i < count && i < FC_MOST_LISTED; i++) {
         char style[FC_MENTION_SIZE];
-        fc_say(text, "  ");
-        fc_tell_type(text, values[i]);
-        fc_say(text, ", of style %s\n", fc_style_text(values[i]->style, style, sizeof style));
+        fc_say(text, "  %s %s, of style %s\n", fc_dtype_name(values[i]->dtype),
+               FC_SHAPE_TEXT(values[i]->shape),
+               fc_style_text(values[i]->style, style, sizeof style));
     }
     fc_tell_unlisted(text, count, "more result");
     fc_say(text, "\nPlan\n");

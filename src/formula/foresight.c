@@ -49,11 +49,3 @@ fc_status fc_check_plan(const fc_assignment *assignments, size_t count, fc_error
     fc_arena_free(&arena);
     return status;
 }
-
-fc_status fc_allocate_in_style(const fc_expr *tree, fc_array **result, fc_error *error) {
-    if (!FC_HOOK(tree->style, similar)) return fc_default_similar(tree, result, error);
-    fc_error report;
-    fc_status status = tree->style.type->similar(tree->style, tree, result, fc_blank(&report));
-    if (status == FC_DECLINED) return fc_default_similar(tree, result, error);
-    return fc_hook_outcome(status, &report, "similar", tree->style.type->name, error);
-}

@@ -10,7 +10,4 @@ fc_status fc_check_in_style(const fc_assignment *assignments, size_t count, fc_e
 /* What the planner would refuse in checked assignments: the caps, and leaves without data. */
 fc_status fc_check_plan(const fc_assignment *assignments, size_t count, fc_error *error);
 
-/* Asks the tree's style for a result, and by default makes a dense one. */
-fc_status fc_allocate_in_style(const fc_expr *tree, fc_array **result, fc_error *error);
-
 #endif

@@ -101,7 +101,7 @@ static fc_status materialize(const fc_program *program, fc_array **results, fc_e
     if (!destinations) return fc_out_of_memory(error);
     for (size_t i = 0; i < count; i++) {
         fc_status status = fc_check_element_cap(program->values[i], error);
-        if (status == FC_OK) status = fc_allocate_in_style(program->values[i], &results[i], error);
+        if (status == FC_OK) status = fc_allocate_result(program->values[i], &results[i], error);
         if (status != FC_OK) return status;
         destinations[i] = fc_operand(graph, results[i]);
     }

@@ -39,16 +39,22 @@ static bool count_against_cap(fc_binder *binder, const fc_temporary *temporary) 
 /* An array for `value`, of the type that its style asks for. NULL with the binder's error. */
 static const fc_expr *new_home(const fc_binder *binder, const fc_expr *value) {
     if (fc_check_element_cap(value, binder->error)) return NULL;
-    if (binder->explaining) {
-        const fc_expr *layout = fc_wrap(binder->graph, value->dtype, NULL, value->shape);
-        return value->style.type ? fc_restyle(layout, value->style) : layout;
-    }
+    if (binder->explaining) return fc_wrap(binder->graph, value->dtype, NULL, value->shape);
     fc_array *array = NULL;
     const fc_expr *home = NULL;
-    if (fc_allocate_in_style(value, &array, binder->error) == FC_OK)
+    if (fc_allocate_result(value, &array, binder->error) == FC_OK)
         home = fc_operand(binder->graph, array);
     fc_array_release(array);
     return home;
+}
+
+/* A style with no `similar` is held densely, but one whose meaning must not be lost, such as axis
+ * names, goes on over the new memory. A leaf's own style may lead back to the old memory, so it is
+ * that of a call on the leaf. */
+static const fc_expr *in_style_of(const fc_expr *home, const fc_expr *value) {
+    if (home->style.type || !FC_HOOK(value->style, align)) return home;
+    if (value->kind == FC_EXPR_ARRAY) value = fc_where(fc_int(home->graph, 1), value, value);
+    return fc_failed(value) ? value : fc_restyle(home, value->style);
 }
 
 static bool hold(fc_binder *binder, fc_temporary *temporary, fc_holding holding) {
@@ -60,8 +66,9 @@ static bool hold(fc_binder *binder, fc_temporary *temporary, fc_holding holding)
                              FC_CASTING_SAME_KIND};
     if (!filling.destination) return fc_blame(binder, binder->statement->at);
     if (!fc_schedule_assignment(binder, filling)) return false;
-    temporary->value = filling.destination;
-    return true;
+    temporary->value = in_style_of(filling.destination, filling.source);
+    return !fc_expr_status(temporary->value, binder->error) ||
+           fc_blame(binder, binder->statement->at);
 }
 
 const char *fc_holding_reason(fc_holding holding) {

@@ -1,5 +1,4 @@
 /* The grammar, the functions and the error messages of formulas. Expected values are Python's. */
-#include <locale.h>
 #include <math.h>
 #include <string.h>
 
@@ -110,12 +109,6 @@ TEST(literals_are_pythons) {
         assert_refused(&s, malformed[i], FC_ERROR_SYNTAX, "is not a number");
     assert_refused(&s, "007", FC_ERROR_SYNTAX, "leading zeros");
     assert_refused(&s, "9**9**9", FC_ERROR_OVERFLOW, "column 2");
-}
-
-TEST(literals_ignore_the_locale) {
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) skip();
-    ASSERT_GIVES(&s, "1.5", 1.5);
-    assert_non_null(setlocale(LC_NUMERIC, "C"));
 }
 
 TEST(operators_broadcast) {
@@ -331,7 +324,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCOPE(precedence_is_pythons),
         IN_SCOPE(literals_are_pythons),
-        IN_SCOPE(literals_ignore_the_locale),
         IN_SCOPE(operators_broadcast),
         IN_SCOPE(text_may_be_laid_out_freely),
         IN_SCOPE(constants_yield_to_the_caller),

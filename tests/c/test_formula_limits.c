@@ -187,8 +187,8 @@ TEST(each_allocation_may_fail) {
         assert_true(a[0] == (failed ? 1 : 2) && b[0] == (failed ? 3 : 4));
         fc_array_release(result);
         scope_free(&s);
-        fc_context_free(context);
         assert_int_equal(counts.live_bytes, 0);
+        fc_context_free(context);
         if (!failed) break;
     }
 }

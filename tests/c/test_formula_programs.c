@@ -10,6 +10,7 @@ static double a[N], b[N], c[N];
 static int32_t k[N];
 static double calls;
 static tally counts;
+static size_t context_bytes;
 static fc_context *context;
 static scope s;
 
@@ -39,6 +40,7 @@ static int set_up(void **state) {
     reset();
     context = counting_context(&counts);
     fc_context_add_function(context, &tick, NULL);
+    context_bytes = counts.live_bytes;
     s = scope_new(context, 0);
     scope_wrap(&s, "a", FC_FLOAT64, a, FC_SHAPE(N));
     scope_wrap(&s, "b", FC_FLOAT64, b, FC_SHAPE(N));
@@ -50,8 +52,9 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     (void)state;
     scope_free(&s);
+    bool leaked = counts.live_bytes != context_bytes;
     fc_context_free(context);
-    return counts.live_bytes != 0;
+    return leaked;
 }
 
 #define ASSERT_HOLDS(array, ...)                                                                   \
@@ -284,6 +287,12 @@ TEST(styles_take_part) {
         fc_named(fc_wrap(s.graph, FC_FLOAT64, table, FC_SHAPE(N, 2)), FC_NAMES("time", "channel")));
     ASSERT_GIVES(&s, "t = x*2; a = 0; y = t; y + x", 2, 2, 4, 4, 6, 6, 8, 8);
     assert_string_equal(fc_array_names(scope_run(&s, "a = 1; y + x"))[1], "channel");
+
+    reset();
+    fc_array *owned = fc_materialize(s.operands[4], NULL);
+    scope_set(&s, "x", fc_operand(s.graph, owned));
+    fc_array_release(owned);
+    ASSERT_GIVES(&s, "t = x; x = 0; y = t", 1, 1, 2, 2, 3, 3, 4, 4);
 }
 
 TEST(leading_alignment_holds_within_a_pass) {

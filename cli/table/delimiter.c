@@ -12,17 +12,16 @@ typedef struct score {
 
 static score score_row(const row_reader *rows) {
     score total = {0, 0};
-    bool has_comma = false;
     for (size_t column = 0; column < rows->count; column++) {
         const char *cell = rows_cell(rows, column);
-        if (!cell_is_number(cell)) continue;
-        total.bytes += strlen(cell) + 1;
+        size_t length = strlen(cell);
+        /* "1," is more likely to end in an empty cell than in a decimal comma. */
+        if (!cell_is_number(cell) || cell[0] == ',' || cell[length - 1] == ',') continue;
+        total.bytes += length + 1;
         total.cells++;
-        has_comma |= strchr(cell, ',') != NULL;
     }
-    /* "Room 1,5" is a name and a number, not a word and a decimal. */
-    bool splits_a_name = rows->delimiter == ' ' && has_comma && total.cells < rows->count;
-    return splits_a_name ? (score){0, 0} : total;
+    /* Spaces also stand within names such as "Room 101", so only rows of numbers speak for them. */
+    return rows->delimiter == ' ' && total.cells < rows->count ? (score){0, 0} : total;
 }
 
 /* Where the sample ends. It counts only lines with a digit, so a long preamble does no harm. */
@@ -62,7 +61,7 @@ char delimiter_find(place text, char decimal_mark) {
         best = *candidate;
         high = found;
     }
-    return best;
+    return (char)(high.bytes > 0 ? best : ' ');
 }
 
 bool lines_are_single_numbers(place text) {

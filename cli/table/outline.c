@@ -63,7 +63,8 @@ static bool continues_table(const preamble *above, const row_profile *previous,
 
 static void take_heading(preamble *above, const row_profile *row) {
     const row_profile *passed = above->heading.full ? &above->heading : &above->first;
-    if (passed->full || passed->numbers > 0) above->doubtful = passed->start.line;
+    if (passed->full || (passed->numbers > 0 && 2 * passed->numbers >= passed->filled))
+        above->doubtful = passed->start.line;
     above->heading = *row;
     above->first = (row_profile){0};
 }

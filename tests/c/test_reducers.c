@@ -193,6 +193,16 @@ TEST(every_reducer_agrees_with_a_plain_fold) {
     check_shapes(FC_ALL, FC_BOOL);
 }
 
+TEST(positions_are_found_in_very_long_rows) {
+    for (int dtype = FC_BOOL; dtype <= FC_FLOAT64; dtype++) {
+        ptrdiff_t shortest = 16384 / (ptrdiff_t)fc_item_size((fc_dtype)dtype);
+        for (int trial = 0; dtype != FC_FLOAT16 && trial < 12; trial++) {
+            fc_fold fold = {.rows = 2, .columns = shortest + trial / 2 * shortest / 190};
+            check_random((problem){trial % 2 ? FC_ARGMAX : FC_ARGMIN, (fc_dtype)dtype, true, fold});
+        }
+    }
+}
+
 TEST(what_trees_spell_in_other_terms_has_no_reducer) {
     assert_null(fc_kernels()->reducer(FC_MEAN, FC_FLOAT64));
     assert_null(fc_kernels()->reducer(FC_STD, FC_FLOAT32));
@@ -301,6 +311,7 @@ TEST(the_worst_value_still_has_a_position) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_reducer_agrees_with_a_plain_fold),
+        cmocka_unit_test(positions_are_found_in_very_long_rows),
         cmocka_unit_test(what_trees_spell_in_other_terms_has_no_reducer),
         cmocka_unit_test(a_float32_sum_does_not_stall),
         cmocka_unit_test(float64_sums_stay_within_a_rounding_or_two_of_exact),

@@ -7,6 +7,8 @@
 /* How many rows `along` takes at once, and how many elements `across` scores at once. */
 enum { BATCH = FC_HAS_LANES ? 256 : 8, TILE = FC_HAS_LANES ? 1024 : 8 };
 
+enum { LONG_ROW_BYTES = 256 * FC_REGISTER_BYTES, PIECES = 8 };
+
 typedef struct ranking {
     fc_dtype dtype;
     /* `flip` is 0 for argmax and -1 for argmin. */
@@ -23,12 +25,12 @@ static void start(fc_states states, ptrdiff_t count) {
     }
 }
 
-/* For single states and for registers of them. */
-#define BEATS(score, position, best, best_position)                                                \
-    (((score) > (best)) | (((score) == (best)) & ((position) < (best_position))))
+static inline bool beats(int64_t score, int64_t position, int64_t best, int64_t best_position) {
+    return (score > best) | ((score == best) & (position < best_position));
+}
 
 static inline void offer(int64_t score, int64_t position, int64_t *best, int64_t *best_position) {
-    bool better = BEATS(score, position, *best, *best_position);
+    bool better = beats(score, position, *best, *best_position);
     *best_position = better ? position : *best_position;
     *best = better ? score : *best;
 }
@@ -68,7 +70,8 @@ static inline void offer_register(fc_fold scores, ptrdiff_t column) {
     char *best_position = (char *)scores.states.extra + 8 * column;
     fc_lanes old = fc_load_lanes(best, 8, true),
              old_position = fc_load_lanes(best_position, 8, true);
-    FC_LANES_TYPE(i64) better = BEATS(score.i64, position.i64, old.i64, old_position.i64);
+    FC_LANES_TYPE(i64)
+    better = (score.i64 > old.i64) | ((score.i64 == old.i64) & (position.i64 < old_position.i64));
     fc_store_lanes(best, FC_AS(i64, FC_CHOOSE(better, score.i64, old.i64)), 8, true);
     fc_store_lanes(best_position, FC_AS(i64, FC_CHOOSE(better, position.i64, old_position.i64)), 8,
                    true);
@@ -135,26 +138,54 @@ static ptrdiff_t find_last(const ranking *rank, const char *row, ptrdiff_t count
     return count;
 }
 
-/* Finds the extreme of each row first, and looks for its place only if it could win. */
-static void along_batch(const ranking *rank, bool largest, fc_fold fold) {
+/* Leaves the extreme of each row in `extremes`, and its score in `scores`. */
+static void score_rows(const ranking *rank, bool largest, fc_fold fold, void *extremes,
+                       int64_t *scores) {
     const fc_reducer *extreme = FC_ISA_NAME(fc_extreme_reducer)(rank->dtype, largest);
-    int64_t *best = fold.states.value, *positions = fold.states.extra;
-    int64_t extremes[BATCH], scores[BATCH], flip = -(int64_t)!largest;
     fold.states = (fc_states){extremes, NULL};
     extreme->start(fold.states, fold.rows);
     extreme->along(&fold);
-    rank->score(scores, extremes, fold.rows, flip);
+    rank->score(scores, extremes, fold.rows, -(int64_t)!largest);
+}
 
+/* Looks for the place of a row's extreme only if it could win. */
+static void along_batch(const ranking *rank, bool largest, fc_fold fold) {
+    int64_t *best = fold.states.value, *positions = fold.states.extra;
+    int64_t extremes[BATCH], scores[BATCH], flip = -(int64_t)!largest;
+    ptrdiff_t size = (ptrdiff_t)fc_item_size(rank->dtype);
+    score_rows(rank, largest, fold, extremes, scores);
     bool rising = fold.position_step >= 0;
     int64_t lowest = fc_fold_position(&fold, rising ? 0 : fold.columns - 1);
     for (ptrdiff_t r = 0; r < fold.rows; r++) {
-        if (!BEATS(scores[r], lowest, best[r], positions[r])) continue;
+        if (!beats(scores[r], lowest, best[r], positions[r])) continue;
         const char *row = fc_fold_row(&fold, r);
-        ptrdiff_t index =
-            rising ? rank->find(row, fold.columns, (char *)extremes + r * extreme->value_size)
-                   : find_last(rank, row, fold.columns, scores[r], flip);
+        ptrdiff_t index = rising ? rank->find(row, fold.columns, (char *)extremes + r * size)
+                                 : find_last(rank, row, fold.columns, scores[r], flip);
         offer(scores[r], fc_fold_position(&fold, index), &best[r], &positions[r]);
     }
+}
+
+static void along_part(const ranking *rank, bool largest, fc_fold row, ptrdiff_t first,
+                       ptrdiff_t count) {
+    row.in = (const char *)row.in + (size_t)first * fc_item_size(rank->dtype);
+    row.position = (ptrdiff_t)fc_fold_position(&row, first);
+    row.columns = count;
+    if (count) along_batch(rank, largest, row);
+}
+
+/* Only the best piece of a long row is read a second time. */
+static void along_long_row(const ranking *rank, bool largest, fc_fold row) {
+    ptrdiff_t size = (ptrdiff_t)fc_item_size(rank->dtype), best = 0;
+    ptrdiff_t length = row.columns / PIECES & -fc_lane_count(size);
+    fc_fold pieces = {.in = row.in, .rows = PIECES, .columns = length, .row_stride = length * size};
+    int64_t extremes[PIECES], scores[PIECES];
+    score_rows(rank, largest, pieces, extremes, scores);
+    for (ptrdiff_t i = 1; i < PIECES; i++)
+        if (beats(scores[i], i * row.position_step, scores[best], best * row.position_step))
+            best = i;
+    if (scores[best] >= *(int64_t *)row.states.value)
+        along_part(rank, largest, row, best * length, length);
+    along_part(rank, largest, row, PIECES * length, row.columns - PIECES * length);
 }
 
 static void along(const ranking *rank, bool largest, const fc_fold *fold) {
@@ -165,12 +196,13 @@ static void along(const ranking *rank, bool largest, const fc_fold *fold) {
         FC_ISA_NAME(fc_along_transposed)(reducer, fold, size);
         return;
     }
+    bool is_long = FC_HAS_LANES && fold->columns * size >= LONG_ROW_BYTES;
     fc_fold batch = *fold;
-    for (ptrdiff_t row = 0; row < fold->rows; row += BATCH) {
+    for (ptrdiff_t row = 0; row < fold->rows; row += batch.rows) {
         batch.states = fc_states_at(reducer, fold->states, row);
         batch.in = fc_fold_row(fold, row);
-        batch.rows = fc_fewer(fold->rows - row, BATCH);
-        along_batch(rank, largest, batch);
+        batch.rows = is_long ? 1 : fc_fewer(fold->rows - row, BATCH);
+        (is_long ? along_long_row : along_batch)(rank, largest, batch);
     }
 }
 

@@ -9,24 +9,25 @@ typedef struct player {
     const fc_expr *operand;
 } player;
 
-static void print_style(fc_style style) {
+static void print_style(fc_style style, bool last) {
     char text[32];
-    printf("  %-13s", fc_style_text(style, text, sizeof text));
+    printf("%-*s", last ? 0 : 15, fc_style_text(style, text, sizeof text));
 }
 
 static bool print_table(fc_graph *g, const player *players, size_t count, fc_error *error) {
-    printf("%-7s  %-13s", "", "style");
-    for (size_t column = 0; column < count; column++) printf("  with %-8s", players[column].name);
+    printf("%-9s%-15s", "operand", "style");
+    for (size_t column = 0; column < count; column++)
+        printf("with %-*s", column + 1 < count ? 10 : 0, players[column].name);
     for (size_t row = 0; row < count; row++) {
         if (fc_expr_status(players[row].operand, error)) return false;
         fc_style left = fc_expr_style(players[row].operand);
-        printf("\n%-7s", players[row].name);
-        print_style(left);
+        printf("\n%-9s", players[row].name);
+        print_style(left, false);
         for (size_t column = 0; column < count; column++) {
             fc_style winner;
             if (fc_style_combine(g, left, fc_expr_style(players[column].operand), &winner, error))
                 return false;
-            print_style(winner);
+            print_style(winner, column + 1 == count);
         }
     }
     printf("\n");

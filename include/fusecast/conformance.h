@@ -7,11 +7,12 @@
 FC_BEGIN_DECLS
 
 /* Puts `sample`, a small operand of the style, through the protocol: its tables, its rules against
- * dense operands, `read` and `write` with every kind of run, and trees that are materialized,
+ * dense operands, `read` with every kind of run, and trees that are materialized,
  * assigned, viewed, reduced and assigned over their own operands. Each must give the shape, dtype
  * and values that a dense copy gives. The error names the first check that fails.
  *
- * The sample's elements are only read. A sample of a free style has its tables and rules checked.
+ * The sample's elements are only read, and its graph keeps what the check builds. A sample of a
+ * free style has its tables and rules checked.
  */
 FC_API fc_status fc_check_conformance(const fc_expr *sample, fc_error *error);
 

@@ -2,7 +2,8 @@
  *
  * Every operand has a style. The styles in a tree combine into one, and the winner decides what
  * the result is and how it is computed. Every hook is optional, may decline, and may call the
- * default that it replaces. Tables are borrowed and usually static.
+ * default that it replaces. Tables are borrowed and usually static. The `error` that a hook
+ * receives is never NULL.
  *
  * `align`, `similar`, `copy` and `copyto` run during evaluation. They may build in the tree's
  * graph, and then count as its one building thread. What they build is discarded when the
@@ -98,7 +99,8 @@ FC_API fc_status fc_default_copyto(const fc_expr *destination, const fc_expr *tr
                                    fc_error *error);
 
 /* Readies a tree for a hand-written loop: operands that overlap the destination are copied, and
- * every operand, scalars too, can be read at the destination's indices. */
+ * every operand, scalars too, can be read at the destination's indices. Each reduction is computed
+ * now, once. The copies count towards the memory cap. */
 FC_API const fc_expr *fc_preprocess(const fc_expr *destination, const fc_expr *tree);
 
 /* ---- Array types ---- */

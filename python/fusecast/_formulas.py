@@ -4,7 +4,7 @@ from typing import Any
 
 from fusecast import _core, _foreign
 from fusecast._lazy import Lazy, leaf, linearize, rules_of
-from fusecast._operands import as_plain, check_indexes, is_array
+from fusecast._operands import as_plain, check_indexes, is_array, is_series
 from fusecast._replay import Replay
 from fusecast._types import Options, Rules
 
@@ -15,6 +15,8 @@ def _tree_of(value: Any, name: str, is_assigned: bool, rules: Rules) -> Lazy:
             raise TypeError(f"'{name}' is assigned to, so it must be an array, not a lazy tree")
         return value if value.rules == rules else leaf(value.materialize(), name, rules)
     if _core.is_plain(value) or _foreign.claims(value):
+        return leaf(value, name, rules)
+    if is_series(value) and not is_assigned:  # its index is checked against those in any tree
         return leaf(value, name, rules)
     return leaf(as_plain(value, name, written=is_assigned), name, rules)
 

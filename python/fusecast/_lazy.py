@@ -41,7 +41,7 @@ class Lazy(ArrayOperators):
     label: str | None
     rules: Rules
     is_foreign: bool
-    _description: tuple[Shape, np.dtype[Any], bool] | None  # the last says "a weak number"
+    _description: tuple[Shape, np.dtype[Any], bool] | None  # the last says "is a constant"
 
     def _described(self) -> tuple[Shape, np.dtype[Any], bool]:
         if self._description is None:
@@ -159,11 +159,11 @@ def _describe(call: Lazy) -> tuple[Shape, np.dtype[Any], bool]:
     """Check one call over the shapes and dtypes of its operands, whatever lies below them."""
     steps: list[Step] = []
     for operand in call.operands:
-        shape, dtype, is_weak = operand._described()
-        if call.function == "reshape" or (is_weak and operand.function):
-            # Here what lies below does matter: the strides, or the value of a weak number.
+        shape, dtype, is_constant = operand._described()
+        if call.function == "reshape" or (is_constant and operand.function):
+            # Here what lies below does matter: the strides, or the value of a number.
             return _core.describe_tree(*linearize([call]), call.rules)
-        steps.append((None, operand.value, None) if is_weak else ("layout", shape, dtype))
+        steps.append((None, operand.value, None) if is_constant else ("layout", shape, dtype))
     steps.append((call.function, _POSITIONS[len(steps)], call.options))
     return _core.describe_tree(tuple(steps), (len(steps) - 1,), call.rules)
 

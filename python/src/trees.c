@@ -30,7 +30,7 @@ static PyObject *describe(evaluation *self, const fc_expr *const *trees, size_t 
     if (!check_tree(trees[0])) return NULL;
     return Py_BuildValue("NNN", tuple_from_shape(fc_expr_shape(trees[0])),
                          dtype_to_numpy(fc_expr_dtype(trees[0])),
-                         PyBool_FromLong(fc_expr_kind_of(trees[0]) == FC_EXPR_NUMBER));
+                         PyBool_FromLong(fc_expr_is_constant(trees[0])));
 }
 
 static PyObject *put_in_words(evaluation *self, const fc_expr *const *trees, size_t count) {

@@ -1,0 +1,139 @@
+"""Living in a process: threads, the GIL, Ctrl-C, fork and leaks."""
+
+import concurrent.futures
+import contextlib
+import os
+import subprocess
+import sys
+import textwrap
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import fusecast as fc
+from oracle import assert_same
+
+# Days of work from small operands.
+ENDLESS = "sum(sin(x[:, None, None, None, None] + x[:, None, None, None] + x[:, None, None] + x[:, None] + x))"  # noqa: E501
+
+
+def run_script(body, **environment):
+    script = "import os, signal, threading, numpy as np, fusecast as fc\n" + textwrap.dedent(body)
+    run = subprocess.run(
+        [sys.executable, "-W", "ignore", "-c", script],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert run.returncode == 0, run.stderr
+    return run.stdout.strip()
+
+
+def test_the_number_of_threads():
+    default = fc.get_num_threads()
+    try:
+        assert fc.set_num_threads(3) == default
+        assert fc.get_num_threads() == 3
+        with pytest.raises(ValueError, match="1 or more"):
+            fc.set_num_threads(0)
+    finally:
+        assert fc.set_num_threads(None) == 3
+    assert fc.get_num_threads() == default
+    assert run_script("print(fc.get_num_threads())", FUSECAST_NUM_THREADS="7") == "7"
+
+
+@pytest.mark.parametrize("size", [1000, 4000])
+def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_work(size):
+    """The timer's thread can send its signal only if the GIL has been released."""
+    output = run_script(f"""
+        x = np.ones({size})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            fc.evaluate({ENDLESS!r})
+        except KeyboardInterrupt:
+            print("stopped", fc.evaluate("sum(x)"))
+    """)
+    assert output == f"stopped {size}.0"
+
+
+def test_a_signal_handler_may_evaluate():
+    output = run_script(f"""
+        x = np.ones(1000)
+        def handler(*_):
+            raise SystemExit(print(fc.evaluate("sum(x[:, None] * x)", globals())))
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        fc.evaluate({ENDLESS!r})
+    """)
+    assert output == "1000000.0"
+
+
+def test_a_forked_child_works():
+    output = run_script("""
+        fc.set_num_threads(2)
+        x = np.ones(2_000_000)
+        fc.evaluate("sin(x)")
+        if os.fork() == 0:
+            os._exit(0 if fc.evaluate("sum(sqrt(x))") == x.size else 1)
+        print(os.wait()[1], fc.evaluate("sum(x)"))
+    """)
+    assert output == "0 2000000.0"
+
+
+def test_many_threads_at_once():
+    x = np.arange(200_000.0)
+
+    def work(k):
+        fc.set_num_threads(1 + k % 3)
+        assert_same(fc.evaluate(f"x * {k} + 1", {"x": x}), x * k + 1)
+
+    try:
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(300)))
+    finally:
+        fc.set_num_threads(None)
+
+
+def test_nothing_leaks():
+    a, out = np.ones(3), np.ones(3)
+    formulas = [
+        "a + 1",
+        "a, sum(a)",
+        "a[1:] = 1",
+        "a + b",
+        "a + nope",
+        "a + a[1:]",
+        "a + big",
+        "a +",
+    ]
+
+    def exercise():
+        for formula in formulas:
+            for options in ({}, {"out": out, "element_cap": 10}):
+                with contextlib.suppress(NameError, ValueError, SyntaxError):
+                    fc.evaluate(formula, {"a": a, "b": [1, 2, 3], "big": 10**30}, **options)
+                    fc.re_evaluate({"a": a, "b": 1, "big": 1})
+        fc.explain((fc.lazy(a)[::-1] * 2).sum(axis=0))
+
+    exercise()
+    references = sys.getrefcount(a), sys.getrefcount(out)
+    tracemalloc.start()
+    try:
+        for _ in range(100):
+            exercise()
+        before = tracemalloc.get_traced_memory()[0]
+        for _ in range(500):
+            exercise()
+        growth = tracemalloc.get_traced_memory()[0] - before
+    finally:
+        tracemalloc.stop()
+    assert growth < 500 * 16  # less than the smallest object in each round
+    assert (sys.getrefcount(a), sys.getrefcount(out)) == references
+
+
+def test_importing_loads_no_optional_package():
+    loaded = "import sys; print(sorted({'pandas', 'scipy', 'xarray', 'dask'} & set(sys.modules)))"
+    assert run_script(f"fc.evaluate('a + 1', {{'a': [1]}})\n{loaded}") == "[]"

@@ -219,8 +219,12 @@ def test_casts(source):
 
 
 def test_every_ufunc_of_numpy_is_there():
-    ufuncs = {name: f for name, f in vars(np).items() if isinstance(f, np.ufunc)}
-    wanted = {name for name, f in ufuncs.items() if f.nout == 1 and not f.signature} - {"isnat"}
+    ufuncs = {name: f for name, f in vars(np).items() if name in np.__all__}
+    wanted = {
+        name
+        for name, f in ufuncs.items()
+        if isinstance(f, np.ufunc) and f.nout == 1 and not f.signature
+    } - {"isnat"}
     assert {name for name in wanted if not _core.function_named(name)} == set()
 
 

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import gc
 import os
 import subprocess
 import sys
@@ -97,6 +98,13 @@ def test_many_threads_at_once():
         fc.set_num_threads(None)
 
 
+def memory_in_use():
+    """Without the interpreter's free lists and its cache of attribute names."""
+    gc.collect()
+    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+    return tracemalloc.get_traced_memory()[0]
+
+
 def test_nothing_leaks():
     a, out = np.ones(3), np.ones(3)
     formulas = [
@@ -124,10 +132,10 @@ def test_nothing_leaks():
     try:
         for _ in range(100):
             exercise()
-        before = tracemalloc.get_traced_memory()[0]
+        before = memory_in_use()
         for _ in range(500):
             exercise()
-        growth = tracemalloc.get_traced_memory()[0] - before
+        growth = memory_in_use() - before
     finally:
         tracemalloc.stop()
     assert growth < 500 * 16  # less than the smallest object in each round

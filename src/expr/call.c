@@ -160,7 +160,7 @@ static const fc_expr *typed_call(const fc_call *call, const recipe *how) {
     if (!node) return fc_no_node(graph);
     if (how->style.type) node->style = how->style;
     if (size.foreign) node->facts |= FC_TREE_FOREIGN;
-    if (typing.signature) {
+    if (call->op == FC_USER_FUNCTION && call->function) {
         node->as.call.function = call->function;
         node->as.call.signature = typing.signature;
         if (call->function->impure) node->facts |= FC_TREE_IMPURE;

@@ -196,10 +196,13 @@ const char *fc_integer_text(const fc_integer *x, char *buffer, size_t size) {
     *first = '\0';
     fc_integer rest = *x;
     do {
-        uint64_t carry = 0;
-        for (int i = rest.count - 1; i >= 0; i--, carry %= 10) {
-            carry = carry << 32 | rest.limbs[i];
-            rest.limbs[i] = (uint32_t)(carry / 10);
+        /* By halves, since a 32-bit machine has no instruction to divide 64 bits. */
+        uint32_t carry = 0;
+        for (int i = rest.count - 1; i >= 0; i--) {
+            uint32_t high = carry << 16 | rest.limbs[i] >> 16;
+            uint32_t low = high % 10 << 16 | (rest.limbs[i] & 0xffff);
+            rest.limbs[i] = high / 10 << 16 | low / 10;
+            carry = low % 10;
         }
         finish(&rest, rest.count, 0, false);
         *--first = (char)('0' + carry);

@@ -32,9 +32,9 @@ typedef struct fc_integer {
 
 static inline void fc_integer_set(fc_integer *x, bool negative, uint64_t magnitude) {
     x->negative = negative && magnitude;
-    x->count = magnitude >> 32 ? 2 : magnitude != 0;
     x->limbs[0] = (uint32_t)magnitude;
     x->limbs[1] = (uint32_t)(magnitude >> 32);
+    x->count = x->limbs[1] ? 2 : magnitude != 0;
 }
 
 /* The lowest 64 bits of the magnitude. */

@@ -6,7 +6,8 @@
 #include "core/error.h"
 #include "expr/number.h"
 
-enum { FLOAT_TEXT_SIZE = 32 };
+/* Firmware's formatter has no %e. */
+enum { FLOAT_TEXT_SIZE = 32, FORMATS_FLOATS = __STDC_HOSTED__ && FC_HAS_DTYPE(FC_FLOAT64) };
 
 /* The fewest digits that read back as `value`. `point` asks for "2.0" rather than "2". */
 static void add_float(char *buffer, size_t size, double value, bool point) {
@@ -40,8 +41,8 @@ const char *fc_number_text(const fc_number *number, char *buffer, size_t size) {
         fc_append(buffer, size, "%s", fc_number_truth(number) ? "True" : "False");
     } else if (number->kind == FC_NUMBER_INTEGER) {
         fc_integer_text(&number->integer, buffer, size);
-    } else if (!__STDC_HOSTED__ || FC_WIDEST_FLOAT != FC_FLOAT64) {
-        fc_append(buffer, size, "number"); /* firmware does not format floats */
+    } else if (!FORMATS_FLOATS) {
+        fc_append(buffer, size, "number");
     } else if (number->kind == FC_NUMBER_FLOAT) {
         add_float(buffer, size, (double)number->real, true);
     } else {

@@ -87,7 +87,7 @@ static fc_status follow(const pusher *p, const task *t, const ptrdiff_t *strides
 
 /* The axes of the view along which a node varies. False if a reshape mixes them with others. */
 static bool varying_axes(const pusher *p, const task *t, uint32_t *axes) {
-    ptrdiff_t strides[FC_CONFIG_RANK], stride = 1;
+    ptrdiff_t strides[FC_CONFIG_RANK] = {0}, stride = 1;
     for (int axis = t->node->shape.rank - 1; axis >= 0; axis--) {
         strides[axis] = stride;
         if (t->placement.axes[axis] >= 0) stride *= t->node->shape.lengths[axis];
@@ -145,7 +145,7 @@ static const fc_expr *plan_reduction(const pusher *p, const task *t, reduction_p
                          "this view of a reduction needs more than %d axes", FC_CONFIG_RANK);
 
     fc_shape shape = t->node->operands[0]->shape;
-    plan->operand.rank = (int8_t)rank;
+    plan->operand.rank = (uint8_t)rank;
     for (int axis = 0, own = 0, placed = 0; axis < shape.rank; axis++) {
         int place;
         if (how->axes >> axis & 1) {
@@ -172,7 +172,7 @@ static const fc_expr *remake_leaf(const pusher *p, const task *t) {
     if (!varying_axes(p, t, &varying) || follow(p, t, strides, &layout))
         return refuse_reshape(p, leaf);
 
-    layout.rank = (int)t->placement.rank;
+    layout.rank = t->placement.rank;
     for (int axis = 0; axis < layout.rank; axis++) {
         if (varying >> axis & 1) continue;
         layout.lengths[axis] = 1;
@@ -225,7 +225,7 @@ static const fc_expr *advance(const pusher *p, const task *t, fc_placement *next
 static const fc_expr *run(pusher *p, const fc_expr *x, const fc_placement *placement) {
     task *t = task_for(p, x, placement);
     while (t) {
-        fc_placement next;
+        fc_placement next = {0};
         if (!t->result) t->result = advance(p, t, &next);
         if (!t->result) {
             task *user = t;

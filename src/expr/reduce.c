@@ -143,6 +143,10 @@ static fc_status check(const fc_reduction_node *how, const fc_expr *x, fc_dtype 
         return error->status;
     bool two_passes = how->reduction == FC_VAR || how->reduction == FC_STD;
     if (how->ddof && !two_passes) return fc_fail(error, FC_ERROR_TYPE, "%s takes no ddof", name);
+    bool scalar = !how->keepdims && how->axes == fc_all_axes(x->shape.rank);
+    if (how->reduction == FC_STD && result < FC_FLOAT16 && !scalar)
+        return fc_fail(error, FC_ERROR_TYPE, "std along axes cannot give %s",
+                       fc_dtype_name(result));
     if (two_passes && x->facts & FC_TREE_IMPURE)
         return fc_fail(error, FC_ERROR_VALUE,
                        "%s reads its operand twice, and this one is impure: materialize it first",

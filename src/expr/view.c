@@ -89,7 +89,7 @@ static const fc_expr *view_of_tree(const fc_expr *x, const fc_view_request *requ
                                    fc_shape shape) {
     if (fc_shape_size(shape) == 0) return constant_leaf(x->graph, x->dtype, shape);
     if (request->kind == FC_VIEW_BROADCAST && !x->style.type) return fc_stretch(x, shape);
-    fc_placement placement = {.rank = (int8_t)shape.rank};
+    fc_placement placement = {.rank = (uint8_t)shape.rank};
     for (int axis = 0; axis < x->shape.rank; axis++)
         placement.axes[axis] = (int8_t)(x->shape.lengths[axis] == 1 ? FC_UNIT_AXIS : axis);
     return fc_stretch(fc_push_view(x, request, &placement), shape);
@@ -104,16 +104,16 @@ const fc_expr *fc_view_of(const fc_expr *x, const fc_view_request *request) {
     completed.rules = x->graph->rules;
     fc_error error;
     fc_layout layout;
-    fc_status status;
-    if ((x->style.type && x->style.type->kind == FC_FREE_STYLE) || x->facts & FC_TREE_FOREIGN)
-        status = fc_fail(&error, FC_ERROR_STYLE,
-                         "%s: only its style can compute this operand, so it has no views",
-                         names[request->kind]);
-    else
-        status = fc_view_layout(&completed, leaf ? x->as.array.view.strides : no_strides,
-                                leaf && x->as.array.indirect ? 1 : fc_item_size(x->dtype), &layout,
-                                &error);
-    if (status) return fc_refuse_on(x, names[request->kind], &error);
+    const char *name = names[request->kind];
+    if ((x->style.type && x->style.type->kind == FC_FREE_STYLE) || x->facts & FC_TREE_FOREIGN) {
+        fc_fail(&error, FC_ERROR_STYLE,
+                "%s: only its style can compute this operand, so it has no views", name);
+        return fc_refuse_on(x, name, &error);
+    }
+    size_t unit = leaf && x->as.array.indirect ? 1 : fc_item_size(x->dtype);
+    if (fc_view_layout(&completed, leaf ? x->as.array.view.strides : no_strides, unit, &layout,
+                       &error))
+        return fc_refuse_on(x, name, &error);
 
     const fc_view_request *kept = keep(x->graph, &completed);
     if (!kept) return fc_no_node(NULL);

@@ -29,7 +29,7 @@ typedef struct fc_view_request {
 /* What becomes of each axis of a node inside a tree that is being viewed. The node's replacement
  * has rank 0 or `rank`: the axes of the view, and then any that reductions above it will remove. */
 typedef struct fc_placement {
-    int8_t rank;
+    uint8_t rank;
     int8_t axes[FC_CONFIG_RANK]; /* an axis of the tree's root, FC_UNIT_AXIS, or FC_KEPT_AT(i) */
 } fc_placement;
 

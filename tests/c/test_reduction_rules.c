@@ -73,6 +73,7 @@ TEST(a_dtype_may_be_asked_for) {
     ASSERT_GIVES(REDUCE(FC_SUM, x, .dtype = FC_BOOL), FC_BOOL, 1);
     ASSERT_GIVES(REDUCE(FC_PROD, x, .dtype = FC_BOOL), FC_BOOL, 0);
     ASSERT_GIVES(REDUCE(FC_SUM, DOUBLES(1.9, 1.9), .dtype = FC_INT8), FC_INT8, 2);
+    assert_failed(REDUCE(FC_STD, x, .keepdims = true, .dtype = FC_INT8), FC_ERROR_TYPE, "int8");
     assert_int_not_equal(fc_expr_status(REDUCE(FC_SUM, x, .dtype = (fc_dtype)99), NULL), FC_OK);
 }
 

@@ -196,8 +196,8 @@ const char *fc_integer_text(const fc_integer *x, char *buffer, size_t size) {
     *first = '\0';
     fc_integer rest = *x;
     do {
-        /* By halves, since a 32-bit machine has no instruction to divide 64 bits. */
         uint32_t carry = 0;
+        /* By half limbs, since a 32-bit processor has no 64-bit division. */
         for (int i = rest.count - 1; i >= 0; i--) {
             uint32_t high = carry << 16 | rest.limbs[i] >> 16;
             uint32_t low = high % 10 << 16 | (rest.limbs[i] & 0xffff);
@@ -219,7 +219,8 @@ static fc_float round_scaled(const fc_integer *x, int exponent, bool inexact) {
     uint64_t kept = bits_from(x, dropped) | (uint64_t)bits_from(x, dropped + 32) << 32;
     if (dropped > 0 && bit(x, dropped - 1))
         kept += inexact || (kept & 1) || any_bit_below(x, dropped - 1);
-    return FC_MATH(ldexp)((fc_float)kept, exponent + dropped);
+    fc_float digits = FC_FLOAT_DIGITS < 32 ? (fc_float)(uint32_t)kept : (fc_float)kept;
+    return FC_MATH(ldexp)(digits, exponent + dropped);
 }
 
 fc_float fc_integer_to_float(const fc_integer *x) {

@@ -81,6 +81,10 @@ static bool copy_leaf(const preparation *p, const fc_expr *node, fc_expr *copy) 
         array->view.data = NULL;
         array->array = NULL;
     }
+    if (node->as.array.base->as.array.copied && array->view.data) {
+        array->view.data = fc_graph_copy(graph, array->view.data, fc_item_size(copy->dtype));
+        if (!array->view.data) return false;
+    }
     /* A leaf of its own makes the graph retain the array. */
     if (array->array && fc_failed(fc_operand(graph, array->array))) return false;
     return !copy->shape.rank || KEEP(array->view.strides, copy->shape.rank);

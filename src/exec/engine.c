@@ -33,15 +33,29 @@ __attribute__((noinline)) static fc_status run_with_memory(fc_job *job) {
     return status;
 }
 
+static char *address_of(const fc_place *place, void *const *arguments, const void *numbers) {
+    const void *origin = place->origin >= FC_ORIGIN_INPUTS
+                             ? arguments[place->origin - FC_ORIGIN_INPUTS]
+                         : place->origin == FC_ORIGIN_NUMBERS ? numbers : NULL;
+    return (char *)((uintptr_t)origin + place->offset);
+}
+
 fc_status fc_engine_run(const fc_engine_plan *plan, void *const *arguments, const void *numbers,
                         fc_error *error) {
+    const fc_step *step = plan->sole_call;
+    if (FC_ROOMY && step) {
+        char *at[3];
+        for (int i = 0; i < 3; i++) at[i] = address_of(step->places[i], arguments, numbers);
+        step->as.rows(step->loops[1].factor, step->loops[0].factor, at, step->loops[1].strides);
+        return FC_OK;
+    }
     fc_job job = {
         .plan = plan, .arguments = arguments, .numbers = (uintptr_t)numbers, .error = error};
     bool needs_memory = plan->held_bytes || plan->scratch_bytes > FC_CONFIG_SCRATCH_BYTES;
     return needs_memory ? run_with_memory(&job) : run_passes(&job);
 }
 
-fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_error *error) {
+__attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *assignments, size_t count, fc_error *error) {
     max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
     const fc_context *context = assignments[0].source->graph->context;
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
@@ -51,4 +65,9 @@ fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_er
     if (status == FC_OK) status = fc_engine_run(&plan, NULL, NULL, error);
     if (arena.chunks) fc_arena_free(&arena);
     return status;
+}
+
+fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_error *error) {
+    if (FC_ROOMY && count == 1 && fc_assign_small(assignments)) return FC_OK;
+    return plan_and_run(assignments, count, error);
 }

@@ -61,4 +61,7 @@ bool fc_run_inner_nest(fc_worker *worker, const fc_cursor *outer, const fc_nest 
 /* passes.c */
 bool fc_run_pass(fc_job *job, const fc_engine_pass *pass);
 
+/* small.c: false, with nothing written, for an assignment that needs the planner. */
+bool fc_assign_small(const fc_assignment *assignment);
+
 #endif

@@ -91,6 +91,10 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
     ptrdiff_t rows = turns(cursor, &step->loops[1]);
     const ptrdiff_t *strides = step->loops[1].strides;
     *advanced = 0;
+    if (FC_ROOMY && step->kind == FC_STEP_ROWS) {
+        step->as.rows(rows, columns, at, strides);
+        return true;
+    }
     if (step->kind == FC_STEP_MOVE) {
         move_rows(worker, step, rows, columns, at);
         return true;

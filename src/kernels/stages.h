@@ -4,7 +4,7 @@
 #ifndef FC_KERNELS_STAGES_H
 #define FC_KERNELS_STAGES_H
 
-#include "fusecast/base.h"
+#include "fusecast/functions.h"
 
 /* `v` is the running value, and `a`, `b` and `c` are the stage's operands. */
 typedef enum fc_stage_op {
@@ -47,6 +47,10 @@ typedef struct fc_stage {
 
 typedef struct fc_chain fc_chain;
 
+/* A kernel of two operands over `rows` >= 1 runs. `at` and `strides` start with the result. */
+typedef void fc_rows_function(ptrdiff_t rows, ptrdiff_t columns, char *const *at,
+                              const ptrdiff_t *strides);
+
 typedef struct fc_stage_set {
     ptrdiff_t group; /* elements */
     /* Bit i of `scalars` makes operand i a single value. A stage that `loads` starts a running
@@ -56,6 +60,8 @@ typedef struct fc_stage_set {
     fc_stage_code *(*widen)(fc_dtype from);
     /* Like a kernel. `places` has room for the cells. */
     void (*run)(const fc_chain *chain, ptrdiff_t count, char **places);
+    /* NULL for all but the commonest operators. */
+    fc_rows_function *(*by_rows)(fc_op op, unsigned scalars);
 } fc_stage_set;
 
 struct fc_chain {

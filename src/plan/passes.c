@@ -222,6 +222,12 @@ static fc_status refuse_holds(const fc_engine_plan *plan, fc_error *error) {
                    cause, plan->capped_bytes, plan->context->memory_cap);
 }
 
+static const fc_step *sole_call_of(const fc_engine_pass *pass) {
+    if (!pass || pass->next || pass->blocks != 1) return NULL;
+    const fc_step *step = pass->nest->steps;
+    return step && !step->next && step->kind == FC_STEP_ROWS && step->loop_count == 2 ? step : NULL;
+}
+
 fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
                               fc_error *error) {
     const fc_graph *graph = request->assignments[0].source->graph;
@@ -235,6 +241,7 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
     if (planner.status != FC_OK || !plan_assignments(&planner) || !plan_holds(&planner)) {
         return planner.status;
     }
+    if (FC_ROOMY) plan->sole_call = sole_call_of(plan->passes);
     bool over_cap = plan->capped_bytes > graph->context->memory_cap && !request->explaining;
     return over_cap ? refuse_holds(plan, error) : FC_OK;
 }

@@ -36,6 +36,7 @@ typedef struct fc_place {
 /* The places of a step are its result and then its operands. */
 typedef enum fc_step_kind {
     FC_STEP_KERNEL,
+    FC_STEP_ROWS, /* a kernel that loops over rows itself */
     FC_STEP_CHAIN, /* several operations in registers */
     FC_STEP_USER,
     FC_STEP_MOVE,
@@ -72,6 +73,7 @@ typedef struct fc_step {
     fc_loop *loops; /* columns, rows, then any others */
     union {
         fc_kernel_function *kernel;
+        fc_rows_function *rows;
         const fc_chain *chain;
         const fc_call_node *user;
         uint8_t swap_size;
@@ -145,6 +147,7 @@ typedef struct fc_engine_plan {
     const fc_context *context;
     const fc_kernel_set *kernels;
     fc_engine_pass *passes;
+    const fc_step *sole_call; /* if the whole plan is one call of FC_STEP_ROWS */
     size_t held_bytes;    /* all that lies at FC_ORIGIN_HELD */
     size_t capped_bytes;  /* the part that counts against the memory cap */
     size_t scratch_bytes; /* the most that a pass needs for each thread */

@@ -9,6 +9,14 @@ static const float user_block_cost = 8;
 static const float user_scalar_cost = 40;
 static const float fold_cost = 1.5F;
 
+static void prefer_rows(const fc_draft *draft, fc_step *step) {
+    const fc_stage_set *set = draft->planner->plan->kernels->stages(step->dtype);
+    fc_rows_function *rows = set ? set->by_rows(step->op, step->scalars & 3) : NULL;
+    if (!rows) return;
+    step->kind = FC_STEP_ROWS;
+    step->as.rows = rows;
+}
+
 static fc_step *call_step(fc_draft *draft, fc_value *value) {
     bool is_user = value->kind == FC_VALUE_USER;
     fc_step *step = fc_step_new(draft, is_user ? FC_STEP_USER : FC_STEP_KERNEL, value->dtype,
@@ -34,6 +42,7 @@ static fc_step *call_step(fc_draft *draft, fc_value *value) {
         step->places[1 + i] = place;
         if (run & ~place->axes) step->scalars |= 1U << i;
     }
+    if (FC_ROOMY && !is_user) prefer_rows(draft, step);
     return step;
 }
 

@@ -1,6 +1,6 @@
 /* The stages for floats of STAGE_BITS bits. Included once for each dtype. */
 #include "core/config.h"
-#include "kernels/stages/vector.h"
+#include "kernels/stages/rows.h"
 
 #define RUNNING_VALUE                                                                              \
     vector v0, vector v1, vector v2, vector v3, vector v4, vector v5, vector v6, vector v7
@@ -178,5 +178,5 @@ static fc_stage_code *widen(fc_dtype from) {
 const fc_stage_set FC_ISA_NAME(BY_DTYPE(fc_float32_stages, fc_float64_stages)) = {
     .group = FC_GROUP(sizeof(real)),
     .find = find,
-    .widen = widen,
+    .widen = widen, .by_rows = by_rows,
     .run = FC_ISA_NAME(fc_run_chain)};

@@ -36,7 +36,8 @@ __attribute__((noinline)) static fc_status run_with_memory(fc_job *job) {
 static char *address_of(const fc_place *place, void *const *arguments, const void *numbers) {
     const void *origin = place->origin >= FC_ORIGIN_INPUTS
                              ? arguments[place->origin - FC_ORIGIN_INPUTS]
-                         : place->origin == FC_ORIGIN_NUMBERS ? numbers : NULL;
+                         : place->origin == FC_ORIGIN_NUMBERS ? numbers
+                                                              : NULL;
     return (char *)((uintptr_t)origin + place->offset);
 }
 
@@ -55,7 +56,8 @@ fc_status fc_engine_run(const fc_engine_plan *plan, void *const *arguments, cons
     return needs_memory ? run_with_memory(&job) : run_passes(&job);
 }
 
-__attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *assignments, size_t count, fc_error *error) {
+__attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *assignments,
+                                                        size_t count, fc_error *error) {
     max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
     const fc_context *context = assignments[0].source->graph->context;
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);

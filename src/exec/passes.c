@@ -146,7 +146,7 @@ __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_
 }
 
 bool fc_run_pass(fc_job *job, const fc_engine_pass *pass) {
-    if (pass->blocks == 1 && !pass->scratch_bytes && !pass->nest->reducer) {
+    if (FC_ROOMY && pass->blocks == 1 && !pass->scratch_bytes && !pass->nest->reducer) {
         fc_worker worker = worker_for(job, 0, NULL);
         fc_cursor cursor;
         start_cursor(&cursor, pass->nest);

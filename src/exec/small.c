@@ -62,9 +62,10 @@ static bool is_flat(const table *t, const table *like) {
 }
 
 static void copy_table(const evaluator *e, const table *to, const table *from, fc_dtype dtype) {
-    fc_move move = {to->data,       from->data,        to->rows,
-                    to->columns,    to->row_stride,    to->column_stride,
-                    from->row_stride, from->column_stride, .item_size = (uint8_t)fc_item_size(dtype)};
+    fc_move move = {
+        to->data,         from->data,          to->rows,
+        to->columns,      to->row_stride,      to->column_stride,
+        from->row_stride, from->column_stride, .item_size = (uint8_t)fc_item_size(dtype)};
     e->kernels->move(&move);
 }
 

@@ -43,6 +43,7 @@ static const fc_step *tell_moves(fc_text *text, const fc_step *first) {
 static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_step *step) {
     const char *dtype = fc_dtype_name(step->dtype);
     switch (step->kind) {
+    case FC_STEP_ROWS:
     case FC_STEP_KERNEL: fc_say(text, "%s, giving %s", fc_op_name(step->op), dtype); break;
     case FC_STEP_CHAIN:
         fc_say_count(text, (uint64_t)step->as.chain->operations, "operation");

@@ -91,7 +91,8 @@ bool fc_arrange_axes(fc_draft *draft) {
     for (int axis = draft->space.rank - 1; axis >= 0; axis--) {
         if (fc_has_axis(draft->all, axis)) order[count++] = (int8_t)axis;
     }
-    if (draft->permuted && !draft->ordered && count > 1) sort_by_strides(draft, order, count);
+    if (FC_ROOMY && draft->permuted && !draft->ordered && count > 1)
+        sort_by_strides(draft, order, count);
     bool reduces = FC_HAS_GROUP(REDUCTIONS) && draft->nest.reducer;
     if (reduces && !draft->ordered) follow_outer_order(draft, order, count);
 

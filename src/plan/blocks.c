@@ -94,7 +94,7 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
     }
     /* A tree with very many live values overruns the budget, and its scratch is allocated. */
     budget = budget > padding + each * SMALLEST_BLOCK ? budget - padding : each * SMALLEST_BLOCK;
-    if (!draft->ordered) reserve_outer_axes(draft, outer);
+    if (FC_ROOMY && !draft->ordered) reserve_outer_axes(draft, outer);
 
     ptrdiff_t elements = most_elements(draft);
     ptrdiff_t inside = 1;
@@ -180,12 +180,12 @@ bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, 
     if (draft->elements == 0) return true;
 
     bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && has_inner_nests(draft);
-    if (!outer && !draft->slots && draft->elements <= BLOCK_OF_SEVERAL_STEPS) {
+    if (FC_ROOMY && !outer && !draft->slots && draft->elements <= BLOCK_OF_SEVERAL_STEPS) {
         for (int axis = 0; axis < nest->rank; axis++)
             nest->axes[axis].block = nest->axes[axis].length;
     } else {
         choose_block(draft, outer, shares_scratch ? budget / 2 : budget);
-        if (nest->rank > 1 && !draft->ordered) choose_walk(draft);
+        if (FC_ROOMY && nest->rank > 1 && !draft->ordered) choose_walk(draft);
     }
     nest->block_size = block_along(nest, draft->all);
     size_t end = draft->scratch_end = lay_out_slots(draft, scratch_start);

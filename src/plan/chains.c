@@ -163,7 +163,9 @@ static void apply(writer *w, fc_stage_op op, const int *places, int count) {
     const fc_stage_set *set = w->chain->set;
     fc_stage *last = &w->stages[w->count - 1];
     int position = 0;
-    if (op == FC_STAGE_ADD && (w->op == FC_STAGE_MULTIPLY || w->op == FC_STAGE_SQUARE)) {
+    if (op == FC_STAGE_ADD &&
+        (w->op == FC_STAGE_MULTIPLY ||
+         (w->op == FC_STAGE_SQUARE && set->find(FC_STAGE_SQUARE_ADD, 0, false)))) {
         position = w->op == FC_STAGE_MULTIPLY;
         w->op = position ? FC_STAGE_MULTIPLY_ADD : FC_STAGE_SQUARE_ADD;
     } else if (w->op == FC_STAGE_LOAD && !w->scalars && set->find(op, 0, true)) {

@@ -36,7 +36,7 @@ typedef struct fc_place {
 /* The places of a step are its result and then its operands. */
 typedef enum fc_step_kind {
     FC_STEP_KERNEL,
-    FC_STEP_ROWS, /* a kernel that loops over rows itself */
+    FC_STEP_ROWS,  /* a kernel that loops over rows itself */
     FC_STEP_CHAIN, /* several operations in registers */
     FC_STEP_USER,
     FC_STEP_MOVE,
@@ -148,10 +148,10 @@ typedef struct fc_engine_plan {
     const fc_kernel_set *kernels;
     fc_engine_pass *passes;
     const fc_step *sole_call; /* if the whole plan is one call of FC_STEP_ROWS */
-    size_t held_bytes;    /* all that lies at FC_ORIGIN_HELD */
-    size_t capped_bytes;  /* the part that counts against the memory cap */
-    size_t scratch_bytes; /* the most that a pass needs for each thread */
-    uint64_t work;        /* elements in the blocks of all nests, for progress */
+    size_t held_bytes;        /* all that lies at FC_ORIGIN_HELD */
+    size_t capped_bytes;      /* the part that counts against the memory cap */
+    size_t scratch_bytes;     /* the most that a pass needs for each thread */
+    uint64_t work;            /* elements in the blocks of all nests, for progress */
     fc_late_number *late_numbers;
     size_t number_bytes;
 } fc_engine_plan;

@@ -84,7 +84,7 @@ static bool is_worth_streaming(const fc_draft *draft, const fc_value *value) {
 
 static bool schedule_call(fc_draft *draft, fc_value *value) {
     bool direct = fits_destination(draft, value);
-    bool streams = direct && is_worth_streaming(draft, value);
+    bool streams = FC_ROOMY && direct && is_worth_streaming(draft, value);
     bool chained = value->chain_operations > (streams ? 0 : 1);
     fc_step *step = chained ? fc_chain_step(draft, value) : call_step(draft, value);
     if (!step || (chained && streams && !fc_chain_stream(draft, step))) return false;

@@ -116,7 +116,7 @@ static fc_step *add_copy(fc_draft *draft, const fc_value *value, const fc_place 
     } else if (swapped != (value->swapped && !value->slot)) {
         step->as.swap_size = (uint8_t)fc_part_size(value->dtype);
     }
-    if (!value->slot) ask_for_tiles(draft, value);
+    if (FC_ROOMY && !value->slot) ask_for_tiles(draft, value);
     fc_step_add(draft, step);
     return step;
 }
@@ -166,6 +166,6 @@ static bool write_indirect(fc_draft *draft, fc_value *value, const fc_value *des
 bool fc_store(fc_draft *draft, fc_value *value, const fc_value *destination) {
     if (destination->as.array) return write_indirect(draft, value, destination);
     if (is_indirect(value) && !fc_copy_aside(draft, value)) return false;
-    ask_for_tiles(draft, destination);
+    if (FC_ROOMY) ask_for_tiles(draft, destination);
     return add_copy(draft, value, &destination->place, destination->swapped) != NULL;
 }

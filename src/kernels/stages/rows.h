@@ -13,7 +13,8 @@ FC_FOLDED vector read(const real *from, ptrdiff_t index, bool single, vector rep
 FC_FOLDED void finish_row(fc_op op, unsigned scalars, ptrdiff_t index, ptrdiff_t count, real *out,
                           const real *x, const real *y) {
 #ifdef __AVX512F__
-    BY_DTYPE(__mmask16, __mmask8) rest = (__typeof__(rest))_bzhi_u32(~0U, (unsigned)(count - index));
+    BY_DTYPE(__mmask16, __mmask8)
+    rest = (__typeof__(rest))_bzhi_u32(~0U, (unsigned)(count - index));
     vector a = scalars & 1 ? repeat(*x) : (vector)X86(maskz_loadu)(rest, x + index);
     vector b = scalars & 2 ? repeat(*y) : (vector)X86(maskz_loadu)(rest, y + index);
     X86(mask_storeu)(out + index, rest, operate(op, a, b));
@@ -21,7 +22,10 @@ FC_FOLDED void finish_row(fc_op op, unsigned scalars, ptrdiff_t index, ptrdiff_t
     do {
         real a = x[scalars & 1 ? 0 : index];
         real b = y[scalars & 2 ? 0 : index];
-        out[index] = op == FC_ADD ? a + b : op == FC_SUBTRACT ? a - b : op == FC_MULTIPLY ? a * b : a / b;
+        out[index] = op == FC_ADD        ? a + b
+                     : op == FC_SUBTRACT ? a - b
+                     : op == FC_MULTIPLY ? a * b
+                                         : a / b;
         __asm__("" : "+r"(index)); /* too short to be worth vectorising */
     } while (++index < count);
 #endif
@@ -49,7 +53,8 @@ FC_FOLDED void run_rows(fc_op op, unsigned scalars, ptrdiff_t rows, ptrdiff_t co
 }
 
 #define ROW_FORMS(X, OP) X(OP, 0) X(OP, 1) X(OP, 2)
-#define ROW_FUNCTIONS(X) ROW_FORMS(X, ADD) ROW_FORMS(X, SUBTRACT) ROW_FORMS(X, MULTIPLY) ROW_FORMS(X, DIVIDE)
+#define ROW_FUNCTIONS(X)                                                                           \
+    ROW_FORMS(X, ADD) ROW_FORMS(X, SUBTRACT) ROW_FORMS(X, MULTIPLY) ROW_FORMS(X, DIVIDE)
 
 #define DEFINE_ROWS(OP, scalars)                                                                   \
     static void rows_##OP##_##scalars(ptrdiff_t rows, ptrdiff_t columns, char *const *at,          \
@@ -62,5 +67,6 @@ static fc_rows_function *by_rows(fc_op op, unsigned scalars) {
 #define ENTRY(OP, scalars) [FC_##OP - FC_ADD][scalars] = rows_##OP##_##scalars,
     static fc_rows_function *const functions[][4] = {ROW_FUNCTIONS(ENTRY)};
 #undef ENTRY
-    return FC_CHUNK_BYTES && op >= FC_ADD && op <= FC_DIVIDE ? functions[op - FC_ADD][scalars] : NULL;
+    return FC_CHUNK_BYTES && op >= FC_ADD && op <= FC_DIVIDE ? functions[op - FC_ADD][scalars]
+                                                             : NULL;
 }

@@ -65,17 +65,17 @@ FC_FOLDED vector combine(fc_stage_op op, vector v, operand a, operand b, operand
     X(NAME, 2, false) X(NAME, 3, false) X(NAME, 4, false) X(NAME, 5, false)
 #define EITHER_KIND(X)                                                                             \
     BOTH_FORMS(X, ADD, true)                                                                       \
-    BOTH_FORMS(X, SUBTRACT, true) BOTH_FORMS(X, MULTIPLY, true) BOTH_FORMS(X, MULTIPLY_ADD, true)  \
-        X(MULTIPLY_ADD, 2, true) X(MULTIPLY_ADD, 3, true) BOTH_FORMS(X, SQUARE_ADD, true)          \
-            X(SQUARE, 0, true)
+    BOTH_FORMS(X, SUBTRACT, true)                                                                  \
+    BOTH_FORMS(X, MULTIPLY, true) BOTH_FORMS(X, MULTIPLY_ADD, true) X(MULTIPLY_ADD, 2, true)       \
+        X(MULTIPLY_ADD, 3, true) BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
 #define RUNNING_STAGES(X)                                                                          \
     EITHER_KIND(X)                                                                                 \
-    BOTH_FORMS(X, SUBTRACT_FROM, true) BOTH_FORMS(X, DIVIDE, true)                                 \
-        BOTH_FORMS(X, DIVIDE_INTO, true) BOTH_FORMS(X, MINIMUM, false)                             \
-            BOTH_FORMS(X, MINIMUM_SECOND, false) BOTH_FORMS(X, MAXIMUM, false)                     \
-                BOTH_FORMS(X, MAXIMUM_SECOND, false) X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true)     \
-                    X(SQRT, 0, true) SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL)           \
-                        SELECTIONS(X, IF_EQUAL)
+    BOTH_FORMS(X, SUBTRACT_FROM, true)                                                             \
+    BOTH_FORMS(X, DIVIDE, true) BOTH_FORMS(X, DIVIDE_INTO, true) BOTH_FORMS(X, MINIMUM, false)     \
+        BOTH_FORMS(X, MINIMUM_SECOND, false) BOTH_FORMS(X, MAXIMUM, false)                         \
+            BOTH_FORMS(X, MAXIMUM_SECOND, false) X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true)         \
+                X(SQRT, 0, true) SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL)               \
+                    SELECTIONS(X, IF_EQUAL)
 #define LOADING_STAGES(X) EITHER_KIND(X) BOTH_FORMS(X, LOAD, true)
 
 #define OPERANDS(scalars)                                                                          \
@@ -130,7 +130,8 @@ static void stream_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
     case KEY(FC_STAGE_##NAME, scalars):                                                            \
         return (small) || FC_CHUNK_BYTES ? (fc_stage_code *)kind##_##NAME##_##scalars : NULL;
 #define RUNNING_CASE(...) CASE(running, __VA_ARGS__)
-#define LOADING_CASE(...) CASE(loading, __VA_ARGS__)
+#define LOADING_CASE(NAME, scalars, small)                                                         \
+    CASE(loading, NAME, scalars, FC_STAGE_##NAME == FC_STAGE_LOAD)
 
 static fc_stage_code *find(fc_stage_op op, unsigned scalars, bool loads) {
     if (loads) {
@@ -178,5 +179,6 @@ static fc_stage_code *widen(fc_dtype from) {
 const fc_stage_set FC_ISA_NAME(BY_DTYPE(fc_float32_stages, fc_float64_stages)) = {
     .group = FC_GROUP(sizeof(real)),
     .find = find,
-    .widen = widen, .by_rows = by_rows,
+    .widen = widen,
+    .by_rows = by_rows,
     .run = FC_ISA_NAME(fc_run_chain)};

@@ -97,6 +97,8 @@ PyObject *get_num_threads(PyObject *module, PyObject *unused);
 
 /* FC_NO_DTYPE for a dtype that the library does not have. */
 fc_dtype dtype_from_numpy(const PyArray_Descr *descr);
+/* FC_NO_DTYPE for anything but a NumPy scalar of a dtype that we have. */
+fc_dtype dtype_of_scalar(PyObject *value);
 PyArray_Descr *dtype_to_numpy(fc_dtype dtype);
 fc_view view_of_array(PyArrayObject *array);
 /* Whether it is exactly an ndarray, a NumPy scalar or a Python number, of a dtype that we have. */
@@ -120,16 +122,42 @@ PyObject *run_program(evaluation *self, const fc_program *program, PyObject *con
 
 /* ---- formulas.c ---- */
 
+typedef struct kept_plan kept_plan;
+
 typedef struct formula {
     PyObject_HEAD fc_formula *parsed;
     PyObject *text;
     PyObject *names; /* a tuple of interned strings */
+    kept_plan *plan; /* or NULL; the rest is for deciding when to make one */
+    uint64_t last_hash;
+    int calls_alike;
 } formula;
 
 extern PyTypeObject *formula_type;
 bool init_formulas(void);
 /* A new reference to the formula that `source` is, or whose text it is. */
 formula *formula_of(PyObject *source);
+
+/* ---- plans.c ---- */
+
+enum { SIGNATURE_WORDS = 128 };
+
+/* All that a formula's plan depends on: the options, the layouts and the numbers. */
+typedef struct signature {
+    size_t count;
+    uint64_t words[SIGNATURE_WORDS];
+} signature;
+
+/* The operands are plain or NULL. False, with no exception, for a call that gets no plan. */
+bool sign_call(signature *s, const evaluation *call, PyObject *const *operands, size_t count);
+bool plan_fits(const kept_plan *kept, const signature *s);
+/* Notes a call that no plan fitted. */
+bool is_worth_planning(formula *parsed, const signature *s);
+/* Plans the call that has just given `result`, if it can. It raises nothing. */
+void keep_plan(formula *parsed, const signature *s, evaluation *call, const fc_program *program,
+               PyObject *const *operands, const fc_expr *const *leaves, PyObject *result);
+PyObject *run_plan(kept_plan *kept, evaluation *call, PyObject *const *operands, size_t count);
+void release_plan(kept_plan *kept);
 
 /* ---- scopes.c ---- */
 

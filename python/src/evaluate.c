@@ -8,7 +8,8 @@ typedef struct request {
     bool from_scope;
     PyObject *known_names; /* a list to suggest from if a name is missing, or NULL */
     size_t count;
-    PyObject **operands; /* one per name, NULL where it is unbound */
+    PyObject **operands;      /* one per name, NULL where it is unbound */
+    const signature *to_plan; /* set if this call should leave a plan for the next */
 } request;
 
 static PyObject *call_python(const char *function, PyObject *args) {
@@ -56,20 +57,29 @@ static PyObject *answer(evaluation *self, const request *asked, const fc_expr *c
         return text ? PyUnicode_FromFormat("%s", text) : PyErr_NoMemory();
     }
     const fc_program *program = fc_formula_bind(parsed, self->graph, leaves, &binding, &error);
-    return program ? run_program(self, program, asked->operands, asked->count)
-                   : raise_error(&error);
+    if (!program) return raise_error(&error);
+    PyObject *result = run_program(self, program, asked->operands, asked->count);
+    if (result && asked->to_plan)
+        keep_plan(asked->formula, asked->to_plan, self, program, asked->operands, leaves, result);
+    return result;
 }
 
-static PyObject *answer_plainly(evaluation *self, request *asked) {
+static PyObject *answer_plainly(evaluation *self, request asked) {
+    signature call;
+    if (!asked.explain && sign_call(&call, self, asked.operands, asked.count)) {
+        if (plan_fits(asked.formula->plan, &call))
+            return run_plan(asked.formula->plan, self, asked.operands, asked.count);
+        if (is_worth_planning(asked.formula, &call)) asked.to_plan = &call;
+    }
     const fc_expr **leaves =
-        (const fc_expr **)evaluation_allocate(self, asked->count, sizeof(fc_expr *));
+        (const fc_expr **)evaluation_allocate(self, asked.count, sizeof(fc_expr *));
     if (!leaves) return NULL;
-    for (size_t i = 0; i < asked->count; i++) {
-        PyObject *operand = asked->operands[i];
+    for (size_t i = 0; i < asked.count; i++) {
+        PyObject *operand = asked.operands[i];
         leaves[i] = operand ? leaf_of(self, operand) : NULL;
         if (operand && !leaves[i]) return NULL;
     }
-    return answer(self, asked, leaves);
+    return answer(self, &asked, leaves);
 }
 
 static PyObject *answer_in_python(const request *asked, const arguments *call) {
@@ -115,7 +125,7 @@ static PyObject *answer_in_scope(const scope *names, request *asked, const argum
     bool all_plain = true;
     PyObject *result = NULL;
     if (find_operands(&self, names, asked, &all_plain))
-        result = all_plain ? answer_plainly(&self, asked) : answer_in_python(asked, call);
+        result = all_plain ? answer_plainly(&self, *asked) : answer_in_python(asked, call);
     for (size_t i = 0; i < asked->count; i++) Py_XDECREF(asked->operands[i]);
     Py_XDECREF(asked->known_names);
     evaluation_end(&self);
@@ -132,7 +142,8 @@ static PyObject *answer_call(const arguments *call, purpose why) {
     scope names;
     if ((why != EVALUATE || remember_call(parsed, call)) &&
         scope_open(&names, call->given[ARG_LOCAL_DICT], call->given[ARG_GLOBAL_DICT])) {
-        request asked = {parsed, why == EXPLAIN, !call->given[ARG_LOCAL_DICT], NULL, 0, NULL};
+        request asked = {parsed, .explain = why == EXPLAIN,
+                         .from_scope = !call->given[ARG_LOCAL_DICT]};
         result = answer_in_scope(&names, &asked, call);
         scope_close(&names);
     }

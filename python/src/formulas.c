@@ -41,6 +41,7 @@ static PyObject *formula_new(PyTypeObject *type, PyObject *args, PyObject *keywo
 
 static void formula_free(formula *self) {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
+    release_plan(self->plan);
     fc_formula_free(self->parsed);
     Py_XDECREF(self->text);
     Py_XDECREF(self->names);

@@ -40,8 +40,7 @@ fc_view view_of_array(PyArrayObject *array) {
                      (fc_shape){PyArray_NDIM(array), PyArray_DIMS(array)}, PyArray_STRIDES(array)};
 }
 
-/* FC_NO_DTYPE for anything but a NumPy scalar of a dtype that we have. */
-static fc_dtype dtype_of_scalar(PyObject *value) {
+fc_dtype dtype_of_scalar(PyObject *value) {
     if (!PyArray_IsScalar(value, Generic)) return FC_NO_DTYPE;
     PyArray_Descr *descr = PyArray_DescrFromScalar(value);
     if (!descr) {

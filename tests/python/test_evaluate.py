@@ -362,3 +362,68 @@ def test_numexprs_functions():
 def test_promised_values(formula, expected):
     operands = {"smallest": np.int64(-(2**63)), "large": np.uint64(2**63), "huge": -(10**40)}
     assert_same(fc.evaluate(formula, operands), expected)
+
+
+def warm(formula, operands, **options):
+    """Repeat a call until the formula has a plan for it."""
+    for _ in range(5):
+        result = fc.evaluate(formula, operands, **options)
+    return result
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"x": A + 1},
+        {"x": A[:1]},
+        {"x": A[:, ::-1]},
+        {"x": A.astype(np.int64)},
+        {"x": A.astype(">f8")},
+        {"x": np.asfortranarray(A)},
+        {"x": np.frombuffer(b"?" + A.tobytes(), offset=1).reshape(2, 3)},
+        {"x": 4},
+        {"k": 3},
+        {"k": 2.0},
+        {"k": 2 + 0j},
+        {"k": True},
+        {"k": 2**64 + 2},
+        {"k": np.int8(2)},
+        {"k": np.array(3)},
+        {"pi": 3},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_plan_serves_only_the_calls_that_it_fits(change):
+    operands = {"x": A, "k": 2}
+    warm("x * k + pi", operands)
+    operands |= change
+    expected = np.add(operands["x"] * operands["k"], operands.get("pi", np.pi))
+    assert_same(fc.evaluate("x * k + pi", operands), expected)
+    assert_same(warm("x * k + pi", operands), expected)
+
+
+def test_a_plan_heeds_options_and_overlap():
+    operands = {"x": np.ones(5), "y": np.ones((5, 1))}
+    warm("x + y", operands)
+    assert fc.evaluate("x + y", operands, order="F").flags.f_contiguous
+    for options in ({"strict": True}, {"element_cap": 5}):
+        with pytest.raises(ValueError, match=r"strict|cap"):
+            fc.evaluate("x + y", operands, **options)
+
+    p, out = np.arange(90_000.0).reshape(300, 300), np.zeros((300, 300))
+    expected = p + p.T
+    assert_same(warm("p + p.T", {"p": p}, out=out), expected)
+    assert_same(fc.evaluate("p + p.T", {"p": p}, out=p), expected)
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        fc.evaluate("p + p.T", {"p": p}, out=out)
+
+
+def test_a_plan_reports_bad_values_and_holds_no_operand():
+    n = np.array([1, 2])
+    assert_same(warm("sum(2 ** n)", {"n": n}), np.int64(6))
+    with pytest.raises(ValueError, match="negative"):
+        fc.evaluate("sum(2 ** n)", {"n": -n})
+    reference = weakref.ref(n)
+    del n
+    assert reference() is None

@@ -179,13 +179,27 @@ def assert_equal(got, expected, text, operands):
     assert np.array_equal(got, expected, equal_nan=True), f"{text} with {layouts(operands)}"
 
 
+def twin(x):
+    """Other values at another address, with the same strides."""
+    low, high = np.lib.array_utils.byte_bounds(x)
+    if x.size == 0:
+        return x
+    other = np.ndarray(x.shape, x.dtype, bytearray(high - low), x.ctypes.data - low, x.strides)
+    other[...] = np.flip(x)
+    return other
+
+
 def check(text, operands, **options):
     expected = by_numpy(text, operands)
     if isinstance(expected, Exception):
         with pytest.raises((TypeError, OverflowError, ValueError)):
             fc.evaluate(text, operands, **options)
         return
-    assert_equal(fc.evaluate(text, operands, **options), expected, text, operands)
+    for _ in range(3):
+        assert_equal(fc.evaluate(text, operands, **options), expected, text, operands)
+    # By now the formula has a prepared plan, which must read other data of the same layouts.
+    others = {name: twin(x) for name, x in operands.items()}
+    assert_equal(fc.evaluate(text, others, **options), by_numpy(text, others), text, others)
 
 
 @seeded

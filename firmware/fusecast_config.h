@@ -15,6 +15,9 @@
 #define FC_CONFIG_ARITY 4
 #define FC_CONFIG_THREADS 1
 
+/* With 1, a shape error also suggests the view that would fit. */
+#define FC_CONFIG_ADVICE 0
+
 /* Stack for blocks of intermediate values, and for planning. A tree that needs more takes it from
  * the context's allocator. */
 #define FC_CONFIG_SCRATCH_BYTES 2560

@@ -157,6 +157,7 @@ def measure_options() -> None:
         report(f"with FC_WITH_{dtype}", "FC_WITH_BOOL", f"FC_WITH_BOOL | FC_WITH_{dtype}")
     for group in "ELEMENTARY", "SPECIAL", "MISCELLANY", "REDUCTIONS":
         report(f"with FC_GROUP_{group}", "FC_GROUP_COMMON", f"FC_GROUP_COMMON | FC_GROUP_{group}")
+    report("with FC_CONFIG_ADVICE", "FC_CONFIG_ADVICE 0", "FC_CONFIG_ADVICE 1")
     report("at rank 8", "FC_CONFIG_RANK 4", "FC_CONFIG_RANK 8")
 
 

@@ -28,6 +28,7 @@ typedef struct window {
 static size_t magnitude(ptrdiff_t stride) { return stride < 0 ? -(size_t)stride : (size_t)stride; }
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static size_t minus_or_zero(size_t a, size_t b) { return a > b ? a - b : 0; }
+/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no term has a stride of 0 */
 static size_t divide_up(size_t a, size_t b) { return a / b + (a % b != 0); }
 static size_t reach_of(term t) { return t.stride * t.last; }
 
@@ -52,6 +53,7 @@ static size_t inverse(size_t a, size_t modulus) {
         next_x = later_x;
         negative = !negative;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): it is a stride too */
     return (negative ? modulus - x : x) % modulus;
 }
 
@@ -71,8 +73,7 @@ static window multiples(size_t unit, size_t reach, size_t rest, window wanted) {
                     smaller(wanted.high, reach) / unit};
 }
 
-/* Whether the terms from `first` on, which reach `reach` together, can land in `wanted`.
- * NOLINTNEXTLINE(misc-no-recursion): no deeper than the number of terms. */
+/* Whether the terms from `first` on, which reach `reach` together, can land in `wanted`. */
 static bool may_land(knapsack *sack, int first, size_t reach, window wanted) {
     if (wanted.low > reach) return false;
     if (wanted.low == 0 || wanted.high >= reach) return true;

@@ -26,7 +26,15 @@
  * both orders are taken: they differ only for zeros and NaNs, and a NaN survives an `or`. */
 #if defined(FC_X86)
 #define FLOAT(op, suffix, a, b)                                                                    \
-    FC_X86(or_##suffix)(FC_X86(op##_##suffix)(a, b), FC_X86(op##_##suffix)(b, a))
+    BOTH_WAYS(FC_X86(op##_##suffix), FC_X86(or_##suffix), HELD(a), HELD(b))
+#define BOTH_WAYS(pick, either, a, b) either(pick(a, b), pick(b, a))
+/* Keeps gcc from loading an operand once for each use, which is slow where it is unaligned. */
+#define HELD(x)                                                                                    \
+    __extension__({                                                                                \
+        __typeof__(x) held = (x);                                                                  \
+        __asm__("" : "+v"(held));                                                                  \
+        held;                                                                                      \
+    })
 #elif FC_HAS_LANES
 #define NEON_ps(op) v##op##q_f32
 #define NEON_pd(op) v##op##q_f64

@@ -17,6 +17,10 @@ typedef struct ranking {
     ptrdiff_t (*find)(const char *row, ptrdiff_t count, const char *extreme);
 } ranking;
 
+static fc_states states_at(fc_states states, ptrdiff_t index) {
+    return (fc_states){(int64_t *)states.value + index, (int64_t *)states.extra + index};
+}
+
 static void start(fc_states states, ptrdiff_t count) {
     int64_t *scores = states.value, *positions = states.extra;
     for (ptrdiff_t i = 0; i < count; i++) {
@@ -114,7 +118,7 @@ static void across(const ranking *rank, bool largest, const fc_fold *fold) {
     fc_fold tile = {.in = scores, .position_step = fold->position_step};
     ptrdiff_t width = TILE / fc_fewer(fold->rows, 8) & -fc_lane_count(8);
     for (ptrdiff_t left = 0; left < fold->columns; left += width) {
-        tile.states = fc_states_at(reducer, fold->states, left);
+        tile.states = states_at(fold->states, left);
         tile.columns = fc_fewer(fold->columns - left, width);
         tile.row_stride = 8 * tile.columns;
         for (ptrdiff_t top = 0; top < fold->rows; top += tile.rows) {
@@ -199,7 +203,7 @@ static void along(const ranking *rank, bool largest, const fc_fold *fold) {
     bool is_long = FC_HAS_LANES && fold->columns * size >= LONG_ROW_BYTES;
     fc_fold batch = *fold;
     for (ptrdiff_t row = 0; row < fold->rows; row += batch.rows) {
-        batch.states = fc_states_at(reducer, fold->states, row);
+        batch.states = states_at(fold->states, row);
         batch.in = fc_fold_row(fold, row);
         batch.rows = is_long ? 1 : fc_fewer(fold->rows - row, BATCH);
         (is_long ? along_long_row : along_batch)(rank, largest, batch);

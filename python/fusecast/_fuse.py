@@ -20,7 +20,7 @@ from fusecast._lazy import Lazy, leaf, materialize, node, rules_of
 from fusecast._operands import as_plain, check_indexes, is_array, is_series
 from fusecast._operators import ArrayOperators, method_caller, replace_within
 from fusecast._translate import VIEWS, Call, translate
-from fusecast._types import Rules, Shape
+from fusecast._types import Rules
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -183,6 +183,14 @@ def _in_place(name: str, plainly: Callable[[Any, Any], Any]) -> Callable[[Traced
     return method
 
 
+def _assignable(name: str, get: Callable[[Traced], Any]) -> Any:
+    def assign(self: Traced, value: Any) -> None:
+        self._trace.stop()
+        self._dispatch(None, setattr, (self, name, value), {})
+
+    return property(get, assign)
+
+
 class Traced(ArrayOperators):
     """Stands for an array within a fused function. It is pending, or it has its value."""
 
@@ -243,13 +251,14 @@ class Traced(ArrayOperators):
             trace.settle()
         return trace.run_plainly(plainly, args, kwargs)
 
-    @property
-    def shape(self) -> Shape:
-        return tuple((self._tree if self._is_pending else self._value).shape)  # type: ignore[union-attr]
+    def _described(self) -> Any:
+        return self._tree if self._is_pending else self._value
 
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype((self._tree if self._is_pending else self._value).dtype)  # type: ignore[union-attr]
+    shape = _assignable("shape", lambda self: self._described().shape)
+    dtype = _assignable("dtype", lambda self: self._described().dtype)
+    real = _assignable("real", lambda self: self._view("real", "real"))
+    imag = _assignable("imag", lambda self: self._view("imag", "imag"))
+    flat = _assignable("flat", lambda self: self.__getattr__("flat"))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -259,13 +268,6 @@ class Traced(ArrayOperators):
                 None, method_caller(name), (self, *args), kwargs
             )
         return self._trace.run_plainly(operator.attrgetter(name), (self,), {})
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("_"):
-            object.__setattr__(self, name, value)
-        else:
-            self._trace.stop()
-            self._dispatch(None, setattr, (self, name, value), {})
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         self._trace.stop()

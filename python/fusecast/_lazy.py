@@ -103,7 +103,8 @@ class Lazy(ArrayOperators):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *args: Any, **kwargs: Any) -> Any:
         out = kwargs.get("out", ())
-        if any(isinstance(array, Lazy) for array in (*out, *args[: method == "at"])):
+        written = args[:1] if method == "at" else out
+        if any(isinstance(array, Lazy) for array in written):
             raise TypeError("a lazy tree cannot be written to")
         if method == "__call__" and len(out) == 1 and len(kwargs) == 1:
             tree = super().__array_ufunc__(ufunc, method, *args)
@@ -170,7 +171,9 @@ def _describe(call: Lazy) -> tuple[Shape, np.dtype[Any], bool]:
 
 def shared_rules(trees: Sequence[Lazy]) -> Rules:
     """A tree has one set of rules, which a leaf without any takes on."""
-    rules = next((tree.rules for tree in trees if tree.rules), Rules())
+    rules: Rules = {}
+    for tree in trees:
+        rules = rules or tree.rules
     if rules and any(tree.rules != rules for tree in trees if tree.rules or tree.function):
         raise ValueError("trees built with different `strict` or `align` cannot be combined")
     return rules
@@ -178,15 +181,18 @@ def shared_rules(trees: Sequence[Lazy]) -> Rules:
 
 def walk(trees: Sequence[Lazy]) -> Iterator[Lazy]:
     seen: set[int] = set()
-    stack = [(tree, False) for tree in reversed(trees)]
+    stack = list(reversed(trees))
     while stack:
-        current, operands_done = stack.pop()
-        if operands_done:
-            yield current
-        elif id(current) not in seen:
-            seen.add(id(current))
-            stack.append((current, True))
-            stack += [(operand, False) for operand in reversed(current.operands)]
+        current = stack[-1]
+        for operand in current.operands:
+            if id(operand) not in seen:
+                stack.append(operand)
+                break
+        else:
+            stack.pop()
+            if id(current) not in seen:
+                seen.add(id(current))
+                yield current
 
 
 def rebuild(trees: Sequence[Lazy], replace: Callable[[Lazy], Any]) -> list[Lazy]:

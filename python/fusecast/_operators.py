@@ -2,7 +2,7 @@
 
 import math
 import operator
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
@@ -60,7 +60,8 @@ def replace_within(value: Any, replace: Callable[[Any], Any]) -> Any:
     return value._make(changed) if is_named_tuple else type(value)(changed)
 
 
-class ArrayOperators(ABC):
+class ArrayOperators:
+    # No ABC as a base: `isinstance` is asked of every operand, and would be several times slower.
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
 

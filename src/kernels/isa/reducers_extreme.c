@@ -44,7 +44,7 @@
 #endif
 
 #define EXTREME(op, dtype, lane, identity, FORM, suffix)                                           \
-    FC_SPECIALISED fc_lanes op##_of_##dtype(fc_lanes a, fc_lanes b) {                              \
+    static inline fc_lanes op##_of_##dtype(fc_lanes a, fc_lanes b) {                               \
         return FC_AS(lane, FORM(op, suffix, a.lane, b.lane));                                      \
     }                                                                                              \
     FC_MONOID_REDUCER(op##_##dtype, FC_LANE_SIZE(lane), identity, op##_of_##dtype)

@@ -240,7 +240,7 @@ FC_SPECIALISED ptrdiff_t find(const char *row, ptrdiff_t count, const char *extr
 }
 
 #define FINDER(name, lane, test)                                                                   \
-    FC_SPECIALISED fc_lanes matches_##name(fc_lanes elements, fc_lanes extreme) {                  \
+    static inline fc_lanes matches_##name(fc_lanes elements, fc_lanes extreme) {                   \
         FC_LANES_TYPE(lane) x = elements.lane, wanted = extreme.lane;                              \
         return FC_AS(lane, test);                                                                  \
     }                                                                                              \

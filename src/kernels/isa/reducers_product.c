@@ -5,7 +5,7 @@
 #include "kernels/isa/reducers_monoid.h"
 
 #define INTEGER_PRODUCT(name, lane, bytes)                                                         \
-    FC_SPECIALISED fc_lanes name##_of(fc_lanes a, fc_lanes b) {                                    \
+    static inline fc_lanes name##_of(fc_lanes a, fc_lanes b) {                                     \
         return FC_AS(lane, a.lane * b.lane);                                                       \
     }                                                                                              \
     FC_MONOID_REDUCER(name, bytes, 1, name##_of)

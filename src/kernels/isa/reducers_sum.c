@@ -5,7 +5,7 @@
 #include "kernels/isa/reducers_monoid.h"
 
 #define ADDITION(lane)                                                                             \
-    FC_SPECIALISED fc_lanes add_##lane(fc_lanes a, fc_lanes b) {                                   \
+    static inline fc_lanes add_##lane(fc_lanes a, fc_lanes b) {                                    \
         return FC_AS(lane, a.lane + b.lane);                                                       \
     }
 
@@ -23,7 +23,7 @@ FC_MONOID_REDUCER(sum_64, 8, 0, add_u64);
 
 /* ---- Widened ---- */
 
-FC_SPECIALISED fc_lanes widen_floats(const char *from, bool whole) {
+static inline fc_lanes widen_floats(const char *from, bool whole) {
     const float *x = (const void *)from;
 #if FC_REGISTER_BYTES == 64
     if (whole) return FC_AS(f64, _mm512_cvtps_pd(_mm256_loadu_ps(x)));
@@ -55,7 +55,7 @@ static void finish_widened(void *out, fc_states states, ptrdiff_t count) {
 #define ROUNDING_ERROR(a, b, sum) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
 
 #define COMPENSATION(lane, real)                                                                   \
-    FC_SPECIALISED fc_partial compensate_##lane(fc_partial old, fc_lanes x) {                      \
+    static inline fc_partial compensate_##lane(fc_partial old, fc_lanes x) {                       \
         fc_lanes sum = add_##lane(old.value, x);                                                   \
         fc_lanes error = FC_AS(lane, ROUNDING_ERROR(old.value.lane, x.lane, sum.lane));            \
         return (fc_partial){sum, add_##lane(old.error, error)};                                    \

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/report.h"
 #include "commands.h"
-#include "disk/reorder.h"
+#include "disk/streaming.h"
 #include "fusecast/tree.h"
 #include "job.h"
 #include "result.h"
@@ -13,7 +13,7 @@
 /* `pass` is changed. Its destinations are `unused` if they hold nothing yet. */
 static fc_status run_pass(fc_assignment *pass, size_t count, bool unused, fc_error *error) {
     for (size_t i = 0; i < count; i++)
-        pass[i].source = reorder_operands(pass[i].destination, unused, pass[i].source);
+        pass[i].source = ready_to_stream(pass[i].destination, unused, pass[i].source);
     return count > 0 ? fc_assign_all(pass, count, error) : FC_OK;
 }
 

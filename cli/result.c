@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/report.h"
+#include "disk/census.h"
 #include "disk/pager.h"
-#include "disk/reorder.h"
 #include "fusecast/io.h"
 #include "fusecast/tree.h"
 #include "npy_file.h"
@@ -58,7 +58,7 @@ static fc_status open_screen(formula_result *result, fc_error *error) {
     static const fc_array_type lazy = {
         .size = sizeof lazy, .name = "lazy", .read = compute_on_demand};
     const fc_expr *value = result->value;
-    if (!is_large(value) || has_reduction(value))
+    if (!is_large(value) || census_of(value).has_reduction)
         return hold_in_array(result, fc_expr_dtype(value), error);
     result->array = fc_array_custom(NULL, &lazy, fc_expr_dtype(value), fc_expr_shape(value), &value,
                                     sizeof value, error);

@@ -63,6 +63,34 @@ def test_a_large_result_is_printed_abridged(large):
     assert output("eval", "x.T / 8", f"x={large}") == f"{np.load(large).T / 8}\n"
 
 
+BANDED = [
+    "sum(x, axis=0)",
+    "sum(x, axis=0, dtype=int8)",
+    "prod(x | 1, axis=0)",
+    "mean(x.T, axis=1, keepdims=True)",
+    "mean(float32(x), axis=0)",
+    "std(x + 1e9, axis=0, ddof=1)",
+    "var(x + 1j*x[0], axis=0)",
+    "min(reshape(x, (10, 610, 6100)), axis=(0, 1))",
+    "max(reshape(x, (2, 61, -1)) - reshape(x[0, :61], (61, 1)), axis=1)",
+    "all(x, axis=0)",
+    "argmax(x, axis=0)",
+    "sum(x * abs(x[0] - 500), axis=1)",
+]
+
+
+@pytest.mark.parametrize("formula", BANDED)
+def test_wide_files_are_reduced_down_their_columns(large, formula):
+    output("eval", formula, f"x={large}", "-o", "y.npy")
+    expected = eval(formula, {**vars(np), "x": np.load(large, mmap_mode="r")})
+    # NumPy adds the rows one after the other, so its own error is what this allows for.
+    tolerance = 1000 * np.finfo(expected.dtype).eps if expected.dtype.kind == "f" else None
+    if tolerance:
+        np.testing.assert_allclose(np.load("y.npy"), expected, rtol=tolerance, strict=True)
+    else:
+        assert_same(np.load("y.npy"), expected)
+
+
 def test_fortran_and_swapped_files_mix_with_others():
     a = np.arange(170 * 180 * 190, dtype=">f8").reshape(170, 180, 190)
     operands = saved(a=a, b=np.asfortranarray(a % 7, "<f8"))

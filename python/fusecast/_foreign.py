@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 class Handler(Protocol):
     def claims(self, value: object) -> bool: ...
 
+    def can_trace(self, value: object) -> bool:
+        """Whether @fuse may stand in for a claimed operand."""
+
+    def can_fuse(self, tree: Lazy) -> bool:
+        """Whether the root means to its operands what it means to NumPy, as @fuse needs."""
+
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]: ...
 
     def explain(self, tree: Lazy) -> str: ...
@@ -33,6 +39,10 @@ handler: Handler | None = None
 
 def claims(value: object) -> bool:
     return handler is not None and handler.claims(value)
+
+
+def claims_out(out: object) -> bool:
+    return any(map(claims, out)) if isinstance(out, tuple) else out is not None and claims(out)
 
 
 def claimant() -> Handler:

@@ -1,6 +1,7 @@
 #include "expr/alias.h"
 
 #include "core/array.h"
+#include "core/overlap.h"
 
 /* Leaves without an address are compared by their offsets in the array or base that they share. */
 static fc_view relative_view(const fc_array_node *leaf) {
@@ -20,9 +21,9 @@ bool fc_leaves_may_overlap(const fc_expr *a, const fc_expr *b) {
     const fc_array_node *x = &a->as.array;
     const fc_array_node *y = &b->as.array;
     if (x->indirect != y->indirect) return x->indirect ? touches(a, b) : touches(b, a);
-    if (x->view.data && y->view.data) return fc_views_may_overlap(&x->view, &y->view);
+    if (x->view.data && y->view.data) return fc_may_overlap(&x->view, &y->view);
     if (x->indirect ? x->array != y->array : x->base != y->base) return false;
     fc_view first = relative_view(x);
     fc_view second = relative_view(y);
-    return fc_views_may_overlap(&first, &second);
+    return fc_may_overlap(&first, &second);
 }

@@ -59,10 +59,11 @@ typedef const fc_expr *fc_replacer(const fc_expr *leaf, void *data);
 FC_API const fc_expr *fc_expr_rebuild(fc_graph *graph, const fc_expr *tree, fc_replacer *replace,
                                       void *data);
 
-/* The same values as one call of one function, whose operands are the tree's distinct leaves. */
+/* The same values as one call of one function, whose operands are the tree's distinct arrays and
+ * reductions. Numbers are built into the function, which lives as long as the graph. */
 FC_API const fc_expr *fc_expr_flatten(const fc_expr *tree);
 
-/* Computes the element at `index`, one entry per axis, as `dtype`. */
+/* Computes the element at `index`, one entry per axis, as `dtype`. It only reads the graph. */
 FC_API fc_status fc_expr_read(const fc_expr *tree, const ptrdiff_t *index, fc_dtype dtype,
                               void *value, fc_error *error);
 

@@ -143,6 +143,11 @@ static fc_status assign_styled(const fc_assignment *given, size_t count, fc_erro
     return status;
 }
 
+static bool is_styled(const fc_assignment *assignment) {
+    const fc_expr *destination = assignment->destination;
+    return assignment->source->style.type || destination->style.type || fc_leaf_type(destination);
+}
+
 fc_status fc_assign_all(const fc_assignment *assignments, size_t count, fc_error *error) {
     if (count == 0) return FC_OK;
     if (!assignments) return fc_fail(error, FC_ERROR_VALUE, "the assignments are NULL");
@@ -150,13 +155,23 @@ fc_status fc_assign_all(const fc_assignment *assignments, size_t count, fc_error
     for (size_t i = 0; i < count; i++) {
         fc_status status = fc_check_nodes(&assignments[i], error);
         if (status != FC_OK) return status;
-        const fc_expr *destination = assignments[i].destination;
-        styled |= assignments[i].source->style.type || destination->style.type ||
-                  fc_leaf_type(destination);
+        styled |= is_styled(&assignments[i]);
     }
     return styled ? assign_styled(assignments, count, error) : run_fused(assignments, count, error);
 }
 
+/* Not by way of fc_assign_all, so that firmware links none of what orders several loops. */
 fc_status fc_assign(const fc_expr *destination, const fc_expr *source, fc_error *error) {
-    return fc_assign_all(&(fc_assignment){destination, source, FC_CASTING_SAME_KIND}, 1, error);
+    fc_assignment assignment = {destination, source, FC_CASTING_SAME_KIND};
+    fc_status status = fc_check_nodes(&assignment, error);
+    if (status != FC_OK) return status;
+    if (!is_styled(&assignment)) return run_fused(&assignment, 1, error);
+
+    const fc_graph mark = *source->graph;
+    fc_style winner;
+    status = fc_align_assignment(&assignment, &winner, error);
+    if (status == FC_OK) status = fc_check_styled_assignments(&assignment, 1, error);
+    if (status == FC_OK) status = fc_run_loop(winner, &assignment, error);
+    fc_graph_rewind(source->graph, &mark);
+    return status;
 }

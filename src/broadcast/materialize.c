@@ -43,10 +43,11 @@ static fc_status ask_for_result(result_hook *hook, const char *name, const fc_ex
 }
 
 fc_status fc_allocate_result(const fc_expr *tree, fc_array **result, fc_error *error) {
-    fc_status status =
-        ask_for_result(FC_HOOK(tree->style, similar), "similar", tree, result, error);
+    if (!tree->style.type) return allocate_dense(tree, result, error);
+    *result = NULL;
+    fc_status status = ask_for_result(tree->style.type->similar, "similar", tree, result, error);
     if (status == FC_DECLINED) return allocate_dense(tree, result, error);
-    if (status != FC_OK) return status;
+    if (!*result) return status;
     const fc_view *view = &(*result)->view;
     if (view->dtype == tree->dtype && fc_same_shape(view->shape, tree->shape)) return FC_OK;
     return fc_fail(error, FC_ERROR_STYLE, "`similar` of %s gave %s %s for a tree of %s %s",
@@ -75,7 +76,7 @@ static fc_status kept_if_ok(fc_status status, fc_array **results, size_t count) 
 static fc_status start_result(const fc_expr *tree, fc_array **result, fc_expr *leaf,
                               fc_assignment *assignment, fc_error *error) {
     fc_status status = fc_allocate_result(tree, result, error);
-    if (status != FC_OK) return status;
+    if (status != FC_OK || !*result) return status;
     *assignment = filling(*result, tree, leaf);
     if (fc_has_own_loop(tree->style, leaf)) {
         status = fc_check_styled_assignments(assignment, 1, error);

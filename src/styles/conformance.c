@@ -111,7 +111,8 @@ static fc_status check_read(subject *s) {
     if (!fc_array_type_of(array)->read) return fail(s, "an array without memory needs it");
     size_t size = fc_dtype_size(fc_array_dtype(array));
     char *elements = fc_graph_allocate(s->graph, (size_t)count * size);
-    fc_status status = elements ? FC_OK : fc_fail(&s->error, FC_ERROR_MEMORY, "out of memory");
+    if (!elements) return fc_fail(&s->error, FC_ERROR_MEMORY, "out of memory");
+    fc_status status = FC_OK;
     for (ptrdiff_t i = 0; i < count && !status; i++)
         status = fc_array_type_of(array)->read(array, (fc_run){i, 1, 1},
                                                elements + (size_t)i * size, &s->error);

@@ -104,6 +104,39 @@ TEST(an_incomplete_array_type_is_found_out) {
     assert_error(&error, FC_ERROR_STYLE, "in `read`: the run from 0 in steps of 2");
 }
 
+TEST(an_array_without_read_is_no_operand) {
+    static const fc_array_type sink = {sizeof sink, "sink", .write = write_backwards};
+    static const fc_array_type opaque = {sizeof opaque, .name = "opaque"};
+    const fc_expr *memory = VECTOR(0, 0);
+    const fc_expr *leaves[] = {over(&sink, memory, FC_SHAPE(2)),
+                               over(&opaque, memory, FC_SHAPE(2))};
+    assert_int_equal(fc_assign(leaves[0], VECTOR(1, 2), NULL), FC_OK);
+    assert_doubles(memory, DOUBLES(2, 1));
+    for (size_t i = 0; i < COUNT_OF(leaves); i++) {
+        double value;
+        assert_null(fc_materialize(fc_negative(leaves[i]), NULL));
+        assert_int_not_equal(fc_expr_read(leaves[i], &(ptrdiff_t){0}, FC_FLOAT64, &value, NULL),
+                             FC_OK);
+    }
+}
+
+static fc_status similar_backwards(fc_style self, const fc_expr *tree, fc_array **result,
+                                   fc_error *error) {
+    backwards b = {(double *)self.data + 2, 3};
+    *result = fc_array_custom(test_context, &backwards_type, FC_FLOAT64, fc_expr_shape(tree), &b,
+                              sizeof b, error);
+    return *result ? FC_OK : error->status;
+}
+
+TEST(a_result_may_be_written_in_blocks) {
+    static const fc_style_type style = {sizeof style, "backwards", .similar = similar_backwards};
+    const fc_expr *memory = VECTOR(0, 0, 0);
+    const fc_expr *x =
+        fc_restyle(VECTOR(1, 2, 3), (fc_style){&style, 0, fc_expr_view(memory)->data});
+    assert_doubles(materialized(fc_add(x, x)), DOUBLES(2, 4, 6));
+    assert_doubles(memory, DOUBLES(6, 4, 2));
+}
+
 /* ---- Functions ---- */
 
 static fc_status halve_integer(void *result, const void *const *operands, void *data,
@@ -185,6 +218,8 @@ int main(void) {
         GRAPH_TEST(blocks_are_read_under_any_view),
         GRAPH_TEST(blocks_are_written_after_every_operand_is_read),
         GRAPH_TEST(an_incomplete_array_type_is_found_out),
+        GRAPH_TEST(an_array_without_read_is_no_operand),
+        GRAPH_TEST(a_result_may_be_written_in_blocks),
         GRAPH_TEST(the_first_signature_that_fits_is_used),
         GRAPH_TEST(an_impure_function_runs_once_per_element_in_order),
     };

@@ -222,6 +222,41 @@ TEST(work_follows_the_entries) {
     assert_survives_no_memory(tree);
 }
 
+TEST(other_dtypes_and_layouts_are_gathered) {
+    twin a = random_twin(FC_SHAPE(9, 2));
+    fc_view swapped = {&(uint8_t[]){0, 1, 2, 3, 4}[1], FC_INT16, FC_BYTE_SWAPPED, FC_SHAPE(2),
+                       NULL};
+    twin row = both(fc_wrap_view(test_graph, &swapped));
+    twin half = both(fc_scalar(test_graph, FC_FLOAT32, &(float){0.5F}));
+    for (fc_dtype dtype = FC_BOOL; dtype <= FC_COMPLEX128; dtype++) {
+        twin cast = {fc_cast(a.sparse, dtype), fc_cast(a.dense, dtype)};
+        cast.sparse = materialized(cast.sparse);
+        assert_non_null(computed(apply(FC_MULTIPLY, cast, row)));
+        assert_non_null(computed(apply(FC_POWER, cast, half)));
+    }
+    twin product = apply(FC_MULTIPLY, a, row);
+    assert_non_null(computed((twin){fc_expr_flatten(product.sparse), product.dense}));
+}
+
+TEST(a_failure_at_a_zero_counts_only_if_there_is_one) {
+    fc_sparse v = {sizeof v,
+                   FC_SPARSE_VECTOR,
+                   FC_INT32,
+                   FC_INT32,
+                   FC_SHAPE(2),
+                   2,
+                   .indices = (int32_t[]){0, 1},
+                   (int32_t[]){1, 3}};
+    for (; v.count > 0; v.count--) {
+        const fc_expr *x = adopted(fc_sparse_wrap(test_context, &v, NULL));
+        const fc_expr *tree = fc_power(x, fc_subtract(x, fc_int(test_graph, 1)));
+        if (v.count == 2)
+            assert_doubles(materialized(tree), DOUBLES(1, 9));
+        else
+            assert_tree_refused(tree, FC_ERROR_VALUE, "negative");
+    }
+}
+
 TEST(duplicates_are_summed_in_their_dtype) {
     int8_t values[] = {100, 1, 100};
     fc_sparse v = {sizeof v,
@@ -280,6 +315,8 @@ int main(void) {
         GRAPH_TEST(the_result_is_sparse_when_zeros_map_to_zero),
         GRAPH_TEST(the_style_follows_the_rank),
         GRAPH_TEST(work_follows_the_entries),
+        GRAPH_TEST(other_dtypes_and_layouts_are_gathered),
+        GRAPH_TEST(a_failure_at_a_zero_counts_only_if_there_is_one),
         GRAPH_TEST(duplicates_are_summed_in_their_dtype),
         GRAPH_TEST(bad_indices_are_refused),
     };

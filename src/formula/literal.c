@@ -75,7 +75,7 @@ static bool read_float(scanner *s, fc_term *term) {
     term->as.number.dtype = fc_number_dtype(imaginary ? FC_NUMBER_COMPLEX : FC_NUMBER_FLOAT);
     term->as.number.value.parts[!imaginary] = 0;
     term->as.number.value.parts[imaginary] =
-        FC_WIDEST_FLOAT == FC_FLOAT64 ? (fc_float)strtod(s->digits, NULL) : strtof(s->digits, NULL);
+        FC_HAS_DTYPE(FC_FLOAT64) ? (fc_float)strtod(s->digits, NULL) : strtof(s->digits, NULL);
     return s->next == s->end;
 }
 

@@ -140,7 +140,8 @@ bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
     char buffer[WALK_BYTES];
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &binder->graph->context->allocator);
     const bool *readers = find_readers(binder, count, destination, &arena);
-    bool ok = readers || !fc_out_of_memory(binder->error);
+    bool ok = readers != NULL;
+    if (!ok) fc_out_of_memory(binder->error);
     fc_temporary **link = &binder->lazy;
     for (size_t i = 0; ok && i < count; i++) {
         fc_temporary *temporary = *link;

@@ -129,7 +129,7 @@ TEST(nested_reductions_hold_no_table) {
 
 TEST(a_long_formula_is_cut_short_but_not_its_fault) {
     char text[1024];
-    for (size_t i = 0; i < 200; i += 2) memcpy(text + i, "x+", 2);
+    for (size_t i = 0; i < 200; i++) text[i] = i % 2 ? '+' : 'x';
     memcpy(text + 200, "y+b", sizeof "y+b");
     const char *explanation = scope_explain(&s, text);
     assert_says(explanation, "and 59 more steps");

@@ -367,7 +367,7 @@ TEST(a_program_means_its_statements_in_order) {
         const fc_array *expected = NULL;
         for (ptrdiff_t i = 0, last = random_between(3, 10); i <= last; i++) {
             char statement[80] = "t + u*2 + q";
-            if (i < 2) strcpy(statement, i ? "u = f" : "t = p + r");
+            if (i < 2) (void)snprintf(statement, sizeof statement, i ? "u = f" : "t = p + r");
             if (i >= 2 && i < last) random_statement(statement, sizeof statement);
             (void)snprintf(text + strlen(text), sizeof text - strlen(text), "%s\n", statement);
             expected = run_eagerly(&eager, statement);

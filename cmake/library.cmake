@@ -57,6 +57,8 @@ foreach(isa IN LISTS instruction_sets)
   add_objects(fusecast_${isa} ${sources})
   target_compile_definitions(fusecast_${isa} PRIVATE FC_ISA=${isa})
   target_compile_options(fusecast_${isa} PRIVATE ${${isa}_flags} -fno-trapping-math)
+  # Some kernels call libm lane by lane. No pragma reaches the place where clang reports that.
+  target_compile_options(fusecast_${isa} PRIVATE $<$<AND:$<BOOL:${FUSECAST_WERROR}>,$<C_COMPILER_ID:Clang>>:-Wno-pass-failed>)
 endforeach()
 
 list(TRANSFORM folders REPLACE "(.+)" "src/\\1/*.c" OUTPUT_VARIABLE patterns)

@@ -141,7 +141,8 @@ fc_status fc_materialize_all(const fc_expr *const *trees, size_t count, fc_array
 
 fc_array *fc_materialize(const fc_expr *tree, fc_error *error) {
     fc_array *result = NULL;
-    if (tree && tree->style.type)
+    tree = fc_or_missing(tree);
+    if (tree->style.type)
         fc_materialize_all(&tree, 1, &result, error);
     else
         fc_default_copy(tree, &result, error);

@@ -1,162 +1,30 @@
 """Random trees, layouts, overlaps, reductions, slices and programs against NumPy.
 
 Only functions that are exact take part, and sums are over small integers, so every result must
-equal NumPy's. Hypothesis draws the shape and a seeded generator, which draws the rest.
+equal NumPy's.
 """
 
 import math
-import random
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings
 
 import fusecast as fc
-from oracle import DTYPES, saturate
-
-REAL_DTYPES = [dtype for dtype in DTYPES if dtype.kind != "c"]
-COMMON_DTYPES = [np.dtype(code) for code in ("f8", "f8", "f4", "i8", "u1")]
-OPERATORS = ["+", "-", "*", "+", "-", "*", "/", "//", "%", "<", ">=", "==", "&", "^"]
-NUMPY = {"np": np}
-
-seeded = settings(
-    max_examples=400,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
+from generators import (
+    COMMON_DTYPES,
+    Writer,
+    generators,
+    laid_out,
+    seeded,
+    shapes,
+    small_values,
+    twin,
+    window,
 )
-generators = st.integers(0, 2**32).map(random.Random)
+from oracle import DTYPES, identical, saturate
 
-
-@st.composite
-def shapes(draw):
-    """From empty to several blocks for each of several threads."""
-    rng = draw(generators)
-    lengths = [rng.choice([1, 2, 3, 3, 4, 5, 7, 8, 17, 33, 64]) for _ in range(rng.randint(0, 5))]
-    while math.prod(lengths) > 20_000:
-        lengths.pop()
-    if lengths and rng.random() < 0.5:
-        axis = rng.randrange(len(lengths))
-        lengths[axis] = 1
-        lengths[axis] = max(1, int(10 ** rng.uniform(3, 5.4)) // math.prod(lengths))
-    if lengths and rng.random() < 0.04:
-        lengths[rng.randrange(len(lengths))] = 0
-    return tuple(lengths)
-
-
-def small_values(rng, shape, dtype):
-    low = 0 if dtype.kind in "bu" else -4
-    values = np.random.default_rng(rng.getrandbits(32)).integers(low, 5, shape)
-    return np.asarray(values).astype(dtype)
-
-
-def laid_out(rng, values):
-    """The same values in memory that is permuted, stepped, reversed, unaligned or swapped."""
-    if rng.random() < 0.4:
-        return values
-    order = rng.sample(range(values.ndim), values.ndim)
-    steps = [rng.choice([1, 1, 1, -1, 2, -3]) if axis < 3 else 1 for axis in order]
-    dtype = values.dtype.newbyteorder() if rng.random() < 0.15 else values.dtype
-    lengths = [values.shape[axis] * abs(step) for axis, step in zip(order, steps, strict=True)]
-    if rng.random() < 0.15:
-        memory = np.zeros(lengths, [("padding", "u1"), ("value", dtype)])["value"]
-    else:
-        memory = np.zeros(lengths, dtype)
-    view = memory[(*(slice(None, None, step) for step in steps), ...)].transpose(np.argsort(order))
-    view[...] = values
-    return view
-
-
-class Writer:
-    """Writes one formula, which is Python too, and makes up its operands."""
-
-    def __init__(self, rng, dtypes=None):
-        self.rng = rng
-        self.dtypes = dtypes or rng.choice(
-            [REAL_DTYPES, COMMON_DTYPES, [rng.choice(COMMON_DTYPES)]]
-        )
-        self.operands = {}
-
-    def array(self, shape):
-        name = f"x{len(self.operands)}"
-        values = small_values(self.rng, shape, self.rng.choice(self.dtypes))
-        self.operands[name] = laid_out(self.rng, values)
-        return name
-
-    def narrowed(self, shape):
-        """A shape that broadcasts to `shape`."""
-        if self.rng.random() < 0.5:
-            return shape
-        kept = shape[self.rng.randint(0, len(shape)) :] if self.rng.random() < 0.5 else shape
-        return tuple(1 if self.rng.random() < 0.35 else length for length in kept)
-
-    def leaf(self, shape):
-        fitting = [name for name, x in self.operands.items() if x.shape == shape]
-        return (
-            self.rng.choice(fitting) if fitting and self.rng.random() < 0.4 else self.array(shape)
-        )
-
-    def other(self, shape, depth, **kinds):
-        if self.rng.random() < 0.2:
-            return self.rng.choice(["2", "3", "1", "0", "0.5", "2.0"])
-        return self.tree(self.narrowed(shape), depth, **kinds)
-
-    def tree(self, shape, depth, *, views=False, reductions=False):
-        """An expression of exactly this shape."""
-        kinds = {"views": views, "reductions": reductions}
-        if depth == 0 or self.rng.random() < 0.1:
-            return self.leaf(shape)
-        if views and self.rng.random() < 0.35:
-            return self.view(shape, depth - 1, **kinds)
-        if reductions and len(shape) < 5 and math.prod(shape) < 30_000 and self.rng.random() < 0.35:
-            return self.reduction(shape, depth - 1, **kinds)
-        x = self.tree(shape, depth - 1, **kinds)
-        kind = self.rng.random()
-        if kind < 0.12:
-            return f"{self.rng.choice(['np.abs', 'np.square', 'np.floor', '-'])}({x})"
-        y = self.other(shape, depth - 1, **kinds)
-        if kind < 0.25:
-            return f"np.where({x} > 1, {y}, {self.tree(self.narrowed(shape), depth - 1, **kinds)})"
-        x, y = self.rng.sample([x, y], 2)
-        # The sign of a zero from min or max is free, so nothing may be divided by one.
-        operators = ["+", "-", "*", "<"] if reductions else OPERATORS
-        if reductions and kind < 0.35:
-            return f"np.{self.rng.choice(['minimum', 'maximum'])}({x}, {y})"
-        return f"({x} {self.rng.choice(operators)} {y})"
-
-    def view(self, shape, depth, **kinds):
-        if self.rng.random() < 0.3:
-            return f"({self.tree(shape[::-1], depth, **kinds)}).T"
-        lengths, items = [], []
-        can_grow = math.prod(shape) < 30_000
-        for length in shape:
-            if length == 1 and self.rng.random() < 0.5:
-                items.append("None")
-                continue
-            if can_grow and len(shape) < 4 and self.rng.random() < 0.1:
-                lengths.append(2)
-                items.append(self.rng.choice(["0", "1", "-1"]))
-            choices = [(length, ":"), (length, "::-1"), (length + 1, "1:"), (length + 2, "1:-1")]
-            source, item = self.rng.choice([*choices, (2 * length, "::2")] if can_grow else choices)
-            lengths.append(source)
-            items.append(item)
-        return f"({self.tree(tuple(lengths), depth, **kinds)})[{', '.join(items) or '...'}]"
-
-    def reduction(self, shape, depth, **kinds):
-        lengths = list(shape)
-        keepdims = 1 in shape and self.rng.random() < 0.6
-        if keepdims:
-            axis = self.rng.choice([i for i, length in enumerate(shape) if length == 1])
-            lengths.pop(axis)
-        else:
-            axis = self.rng.randint(0, len(shape))
-        longest = 100_000 // max(1, math.prod(shape))
-        lengths.insert(axis, min(longest, self.rng.choice([1, 2, 3, 10, 70, 5000])))
-        name = self.rng.choice(["sum", "sum", "min", "max", "any", "all", "argmin", "argmax"])
-        x = self.tree(tuple(lengths), depth, **kinds)
-        return f"np.{name}({x}, axis={axis}, keepdims={keepdims})"
+NUMPY = {"np": np}
 
 
 def by_numpy(text, operands):
@@ -177,16 +45,6 @@ def assert_equal(got, expected, text, operands):
     is_right = (got.dtype.newbyteorder("="), got.shape) == (native, expected.shape)
     assert is_right, f"{text} is {got.dtype}{got.shape}, not {native}; {layouts(operands)}"
     assert np.array_equal(got, expected, equal_nan=True), f"{text} with {layouts(operands)}"
-
-
-def twin(x):
-    """Other values at another address, with the same strides."""
-    low, high = np.lib.array_utils.byte_bounds(x)
-    if x.size == 0:
-        return x
-    other = np.ndarray(x.shape, x.dtype, bytearray(high - low), x.ctypes.data - low, x.strides)
-    other[...] = np.flip(x)
-    return other
 
 
 def check(text, operands, **options):
@@ -261,18 +119,6 @@ def test_out_of_any_layout_and_dtype(shape, rng):
         assert_equal(out, expected, text, {**writer.operands, "out": out})
 
 
-def window(rng, memory, shape):
-    """A view of this shape somewhere in `memory`, which is a little larger on every axis."""
-    items = []
-    for length, room in zip(shape, memory.shape, strict=True):
-        start = rng.choice([0, 0, rng.randint(0, room - length)])
-        items.append(slice(start, start + length))
-    view = memory[(*items, ...)]
-    if shape and rng.random() < 0.25:
-        view = np.flip(view, rng.randrange(len(shape)))
-    return view.T if shape == shape[::-1] and rng.random() < 0.4 else view
-
-
 @seeded
 @given(shapes(), generators)
 def test_out_overlapping_its_operands(shape, rng):
@@ -318,11 +164,12 @@ def random_statement(rng, readable, arrays, shape, number):
 @seeded
 @given(shapes(), generators)
 def test_programs_mean_their_statements_in_order(shape, rng):
-    dtype = np.dtype(rng.choice(["i8", "i4", "u1"]))
-    ours = {name: laid_out(rng, small_values(rng, shape, dtype)) for name in "abc"}
+    dtypes = [np.dtype(code) for code in rng.choice([["i8", "i4", "i1"], ["u1"], ["f4", "f8"]])]
+    ours = {name: laid_out(rng, small_values(rng, shape, rng.choice(dtypes))) for name in "abc"}
     theirs = {name: x.copy() for name, x in ours.items()}
-    if rng.random() < 0.2:
-        ours["c"], theirs["c"] = ours["a"], theirs["a"]
+    if shape and rng.random() < 0.4:
+        alias = rng.choice([np.asarray, np.flip, np.ndarray.view])
+        ours["c"], theirs["c"] = alias(ours["a"]), alias(theirs["a"])
     readable, program, reference = list(ours), [], []
     for number in range(rng.randint(1, 5)):
         text, numpy_text, temporary = random_statement(rng, readable, "abc", shape, number)
@@ -371,3 +218,55 @@ def test_bits_do_not_depend_on_the_threads(shape, rng):
     finally:
         fc.set_num_threads(None)
     assert results[0] == results[1] == results[2]
+
+
+@settings(seeded, max_examples=200)
+@given(shapes(), generators)
+def test_bits_do_not_depend_on_the_layout(shape, rng):
+    dtype = np.dtype(rng.choice(["f2", "f4", "f8", "c8", "c16"]))
+    values = np.random.default_rng(1).normal(size=(2, 2, *shape)) * 3
+    x, y = (values[0] + 1j * values[1] if dtype.kind == "c" else values[0]).astype(dtype)
+    y = np.asarray(y)[(slice(1),) * rng.randint(0, len(shape))]
+    text = rng.choice(["sin(x)*cos(y)", "exp(y)/x - y*x", "tanh(x) + log(y)", "abs(x)**y", "x*y*x"])
+    operands = {"x": laid_out(rng, np.asarray(x)), "y": laid_out(rng, np.asarray(y))}
+    flat = {name: np.broadcast_to(v, shape).astype(dtype).ravel() for name, v in operands.items()}
+    got, expected = fc.evaluate(text, operands), fc.evaluate(text, flat)
+    assert identical(np.ravel(got), expected).all(), f"{text} with {layouts(operands)}"
+
+
+@settings(seeded, max_examples=200)
+@given(shapes(), generators)
+def test_results_of_several_shapes_share_subtrees(shape, rng):
+    writer = Writer(rng, [np.dtype("i8"), np.dtype("f8")])
+    small = writer.tree(writer.narrowed(shape), 2, reductions=True)
+    large = f"({small} + {writer.tree(shape, 2, reductions=True)})"
+    axis = rng.choice([None, *range(len(shape))])
+    total = f"np.sum({large}, axis={axis}, keepdims=True)"
+    texts = [small, large, total, f"{large} - {total}", f"np.sum({large} * {total})", f"-{large}"]
+    text = ", ".join(rng.sample(texts, rng.randint(2, 4)))
+    expected = by_numpy(text, writer.operands)
+    if not isinstance(expected, Exception) and all(
+        np.all(np.abs(x * 1.0) < 2**40) for x in expected
+    ):
+        for pair in zip(fc.evaluate(text, writer.operands), expected, strict=True):
+            assert_equal(*pair, text, writer.operands)
+
+
+@settings(seeded, max_examples=100)
+@given(shapes(), generators)
+def test_leading_alignment_is_the_mirror_of_trailing(shape, rng):
+    writer = Writer(rng)
+    text = writer.tree(shape, 3)
+    expected = by_numpy(text, writer.operands)
+    if not isinstance(expected, Exception):
+        mirrored = {name: x.T for name, x in writer.operands.items()}
+        assert_equal(fc.evaluate(text, mirrored, align="leading"), expected.T, text, mirrored)
+
+
+@settings(seeded, max_examples=50)
+@given(generators)
+def test_deep_trees_of_high_rank(rng):
+    shape = tuple(rng.choice([1, 2, 2, 3]) for _ in range(rng.randint(6, 13)))
+    writer = Writer(rng, [np.dtype("i4"), np.dtype("u1"), np.dtype("i8")])
+    writer.operators = ["+", "-", "*"]
+    check(writer.tree(shape, 7), writer.operands)

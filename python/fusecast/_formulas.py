@@ -3,7 +3,7 @@
 from typing import Any
 
 from fusecast import _core, _foreign
-from fusecast._lazy import Lazy, leaf, linearize, rules_of
+from fusecast._lazy import Lazy, leaf, linearize, needs_handler, rules_of
 from fusecast._operands import as_plain, check_indexes, is_array, is_series
 from fusecast._replay import Replay
 from fusecast._types import Options, Rules
@@ -41,7 +41,7 @@ def run(
     rules = rules_of(options.get("strict", False), options.get("align", "trailing"))
     trees = {name: _tree_of(x, name, name in assigns, rules) for name, x in operands.items()}
 
-    if any(tree.is_foreign for tree in trees.values()):
+    if needs_handler(trees.values(), options):
         replay = Replay(trees, rules, from_scope, options)
         if explain:
             return "\n".join(map(explain_lazy, replay.values(formula.text)))

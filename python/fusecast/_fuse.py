@@ -38,7 +38,7 @@ def _can_trace(value: Any) -> bool:
     if isinstance(value, _INERT):
         return False
     if _foreign.claims(value):
-        return True
+        return _foreign.claimant().can_trace(value)
     is_special = hasattr(value, "__array_ufunc__") or hasattr(value, "__array_function__")
     if (is_special and type(value) is not np.memmap and not is_series(value)) or not is_array(
         value
@@ -101,13 +101,14 @@ class _Trace:
             self.settle()
         try:
             operands = [self.operand(value) for value in call.operands]
-            return node(call.function, operands, call.options)
+            tree = node(call.function, operands, call.options)
         except (TypeError, OverflowError):
             return None
         except ValueError:
             if call.function == "reshape":  # NumPy copies where strides will not do
                 return None
             raise
+        return None if tree.is_foreign and not _foreign.claimant().can_fuse(tree) else tree
 
     def settle(self) -> None:
         """Compute whatever is pending and can still be reached."""
@@ -138,7 +139,7 @@ class _Trace:
             if type(value) is np.ndarray:
                 if _core.is_plain(value) and (value.base is None or not untraced):
                     return Traced(self, value=value)
-            elif _foreign.claims(value):
+            elif _foreign.claims(value) and _can_trace(value):
                 return Traced(self, value=value)
             self.stop()
             return value

@@ -271,6 +271,10 @@ def call(function: str, /, *args: Any, **kwargs: Any) -> Lazy:
     return node(*translator(*args, **kwargs))
 
 
+def needs_handler(trees: Iterable[Lazy], options: Options) -> bool:
+    return any(tree.is_foreign for tree in trees) or _foreign.claims_out(options.get("out"))
+
+
 def materialize(*trees: Any, **options: Unpack[RunOptions]) -> tuple[Any, ...]:
     """Compute several trees, giving a tuple. Those of one shape share a pass.
 
@@ -278,6 +282,6 @@ def materialize(*trees: Any, **options: Unpack[RunOptions]) -> tuple[Any, ...]:
     """
     nodes = [lazy(tree) for tree in trees]
     chosen: Options = {**options, **shared_rules(nodes)}
-    if any(tree.is_foreign for tree in nodes):
+    if needs_handler(nodes, chosen):
         return _foreign.claimant().materialize(nodes, chosen)
     return _core.materialize_trees(*linearize(nodes), chosen) if nodes else ()

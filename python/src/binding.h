@@ -185,6 +185,11 @@ bool shape_from_tuple(PyObject *tuple, ptrdiff_t *lengths, fc_shape *shape);
 
 /* ---- trees.c ---- */
 
+typedef PyObject *tree_action(evaluation *self, const fc_expr *const *trees, size_t count);
+/* Builds the trees that `args`, a tuple of steps, roots and options, describes, and acts on them.
+ */
+PyObject *act_on_trees(PyObject *args, tree_action *action);
+
 PyObject *materialize_trees(PyObject *module, PyObject *args);
 PyObject *describe_tree(PyObject *module, PyObject *args);
 PyObject *explain_tree(PyObject *module, PyObject *args);

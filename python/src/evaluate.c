@@ -119,10 +119,18 @@ static bool find_operands(evaluation *self, const scope *names, request *asked, 
     return asked->known_names != NULL;
 }
 
+static bool is_plain_out(PyObject *out) {
+    if (!out || PyArray_CheckExact(out)) return true;
+    if (!PyTuple_Check(out)) return false;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(out); i++)
+        if (!PyArray_CheckExact(PyTuple_GetItem(out, i))) return false;
+    return true;
+}
+
 static PyObject *answer_in_scope(const scope *names, request *asked, const arguments *call) {
     evaluation self;
     if (!options_from_arguments(call, &self.options) || !evaluation_begin(&self)) return NULL;
-    bool all_plain = true;
+    bool all_plain = is_plain_out(self.options.out);
     PyObject *result = NULL;
     if (find_operands(&self, names, asked, &all_plain))
         result = all_plain ? answer_plainly(&self, *asked) : answer_in_python(asked, call);

@@ -1,9 +1,7 @@
 /* What Python asks of lazy trees. Each takes the steps, the roots and a dict of options. */
 #include "binding.h"
 
-typedef PyObject *tree_action(evaluation *self, const fc_expr *const *trees, size_t count);
-
-static PyObject *act_on_trees(PyObject *args, tree_action *action) {
+PyObject *act_on_trees(PyObject *args, tree_action *action) {
     PyObject *steps = NULL;
     PyObject *roots = NULL;
     PyObject *keywords = NULL;

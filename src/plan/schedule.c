@@ -9,12 +9,18 @@ static const float user_block_cost = 8;
 static const float user_scalar_cost = 40;
 static const float fold_cost = 1.5F;
 
-static void prefer_rows(const fc_draft *draft, fc_step *step) {
+static fc_rows_function *rows_function(const fc_draft *draft, const fc_step *step) {
+    if (!FC_ROOMY || step->kind != FC_STEP_KERNEL) return NULL;
     const fc_stage_set *set = draft->planner->plan->kernels->stages(step->dtype);
-    fc_rows_function *rows = set ? set->by_rows(step->op, step->scalars & 3) : NULL;
-    if (!rows) return;
-    step->kind = FC_STEP_ROWS;
-    step->as.rows = rows;
+    return set ? set->by_rows(step->op, step->scalars) : NULL;
+}
+
+/* A kernel that loops over rows itself needs less help with short ones. */
+static fc_axes run_of(const fc_draft *draft, const fc_step *step) {
+    enum { LONG_ROW = 24 };
+    fc_axes row = step->axes & -step->axes;
+    if (fc_elements_along(&draft->nest, row) >= LONG_ROW && rows_function(draft, step)) return row;
+    return fc_run_axes(draft, step->axes);
 }
 
 static fc_step *call_step(fc_draft *draft, fc_value *value) {
@@ -34,7 +40,7 @@ static fc_step *call_step(fc_draft *draft, fc_value *value) {
         step->cost = (float)value->as.kernel.cost;
         may_be_single = value->as.kernel.scalars;
     }
-    fc_axes run = fc_run_axes(draft, step->axes);
+    fc_axes run = run_of(draft, step);
     for (int i = 0; i < value->operand_count; i++) {
         const fc_place *place =
             fc_operand_place(draft, value->operands[i], run, (may_be_single >> i) & 1);
@@ -42,7 +48,11 @@ static fc_step *call_step(fc_draft *draft, fc_value *value) {
         step->places[1 + i] = place;
         if (run & ~place->axes) step->scalars |= 1U << i;
     }
-    if (FC_ROOMY && !is_user) prefer_rows(draft, step);
+    fc_rows_function *rows = rows_function(draft, step);
+    if (rows) {
+        step->kind = FC_STEP_ROWS;
+        step->as.rows = rows;
+    }
     return step;
 }
 

@@ -24,7 +24,9 @@ static void run_part(const fc_chain *chain, char **places, ptrdiff_t index, ptrd
     places[0] = (char *)((uintptr_t)aside.bytes - (uintptr_t)(index * size));
     run_group(chain->cached, places, index);
     places[0] = results;
-    memcpy(results + (index + skip) * size, aside.bytes + skip * size, (size_t)(count * size));
+    size_t bytes = (size_t)(count * size);
+    __asm__("" : "+r"(bytes)); /* knowing its bound, gcc would copy with a slow `rep movs` */
+    memcpy(results + (index + skip) * size, aside.bytes + skip * size, bytes);
 }
 
 __attribute__((noinline)) static void run_padded(const fc_chain *chain, ptrdiff_t count,

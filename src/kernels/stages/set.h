@@ -66,12 +66,14 @@ FC_FOLDED vector combine(fc_stage_op op, vector v, operand a, operand b, operand
 #define EITHER_KIND(X)                                                                             \
     BOTH_FORMS(X, ADD, true)                                                                       \
     BOTH_FORMS(X, SUBTRACT, true)                                                                  \
-    BOTH_FORMS(X, MULTIPLY, true) BOTH_FORMS(X, MULTIPLY_ADD, true) X(MULTIPLY_ADD, 2, true)       \
-        X(MULTIPLY_ADD, 3, true) BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
+    BOTH_FORMS(X, MULTIPLY, true)                                                                  \
+    BOTH_FORMS(X, MULTIPLY_ADD, true) X(MULTIPLY_ADD, 2, true) X(MULTIPLY_ADD, 3, true)            \
+        BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
 #define RUNNING_STAGES(X)                                                                          \
     EITHER_KIND(X)                                                                                 \
     BOTH_FORMS(X, SUBTRACT_FROM, true)                                                             \
-    BOTH_FORMS(X, DIVIDE, true) BOTH_FORMS(X, DIVIDE_INTO, true) BOTH_FORMS(X, MINIMUM, false)     \
+    BOTH_FORMS(X, DIVIDE, true)                                                                    \
+    BOTH_FORMS(X, DIVIDE_INTO, true) BOTH_FORMS(X, MINIMUM, false)                                 \
         BOTH_FORMS(X, MINIMUM_SECOND, false) BOTH_FORMS(X, MAXIMUM, false)                         \
             BOTH_FORMS(X, MAXIMUM_SECOND, false) X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true)         \
                 X(SQRT, 0, true) SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL)               \
@@ -101,6 +103,22 @@ RUNNING_STAGES(DEFINE_RUNNING)
         PASS_ON(FROM_MEMORY);                                                                      \
     }
 LOADING_STAGES(DEFINE_LOADING)
+
+#define ALL_EIGHT(each) each(0), each(1), each(2), each(3), each(4), each(5), each(6), each(7)
+#define LOAD_VARIABLE(k) x##k = part(variable, k)
+#define HORNER_STEP(k) v##k = v##k * x##k + coefficient
+#define AS_IT_IS(k) v##k
+
+static void horner_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
+    operand variable = operand_of(stage, places, index, 0, 0);
+    vector ALL_EIGHT(LOAD_VARIABLE);
+    for (;; stage++) {
+        vector coefficient = repeat(*(const real *)places[stage->places[1]]);
+        ALL_EIGHT(HORNER_STEP);
+        if (stage[1].code != stage->code || stage[1].places[0] != stage->places[0]) break;
+    }
+    PASS_ON(AS_IT_IS);
+}
 
 #define WRITE_ALL(write, to)                                                                       \
     write(to, v0), write((to) + LANES, v1), write((to) + 2 * LANES, v2),                           \
@@ -139,6 +157,10 @@ static fc_stage_code *find(fc_stage_op op, unsigned scalars, bool loads) {
             LOADING_STAGES(LOADING_CASE)
         default: return NULL;
         }
+    }
+    /* With 32 registers, a polynomial's variable can stay in eight of them. */
+    if (ROOM_FOR_TWO_VALUES && op == FC_STAGE_MULTIPLY_ADD && scalars == 2) {
+        return (fc_stage_code *)horner_stage;
     }
     switch (KEY(op, scalars)) {
         RUNNING_STAGES(RUNNING_CASE)

@@ -24,6 +24,12 @@ typedef bool truth;
 
 enum { LANES = sizeof(vector) / sizeof(real) };
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define ROOM_FOR_TWO_VALUES true
+#else
+#define ROOM_FOR_TWO_VALUES false
+#endif
+
 #if defined(__AVX512F__)
 #define X86(name) BY_DTYPE(_mm512_##name##_ps, _mm512_##name##_pd)
 #elif defined(__AVX2__)

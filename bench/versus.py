@@ -1,0 +1,80 @@
+"""Fusecast beside its peers: time, the first call, and peak memory."""
+
+import shutil
+import statistics
+import time
+from pathlib import Path
+
+import chart
+import numpy as np
+import peers
+from measure import Runner, microseconds, peak_bytes, print_table, side_by_side
+from workloads import WORKLOADS, Workload, uniform
+
+
+def _times(workload: Workload, julia: peers.Julia | None) -> dict[str, float]:
+    operands = workload.operands()
+    expected = np.asarray(peers.with_numpy(workload.formula, operands)[0]())
+    entries: list[tuple[str, Runner]] = [
+        (name, runner)
+        for name in peers.IN_PROCESS
+        for runner in peers.runners(name, workload.formula, operands, expected)
+    ]
+    if julia:
+        entries.append(("Julia", julia.runner(workload, operands, expected)))
+    seconds = side_by_side([runner for _, runner in entries], rounds=5, batch=0.01, pause=0.05)
+    times: dict[str, float] = {}
+    for (name, _), each in zip(entries, seconds, strict=True):
+        times[name] = min(each, times.get(name, each))
+    return times
+
+
+def compare_times(chart_file: Path | None) -> None:
+    program = shutil.which("julia")
+    julia = peers.Julia(program) if program else None
+    times = {workload.name: _times(workload, julia) for workload in WORKLOADS}
+    if julia:
+        print(f"Julia {julia.version}\n")
+        julia.close()
+
+    leads = {
+        name: min(time for peer, time in row.items() if peer != "Fusecast") / row["Fusecast"]
+        for name, row in times.items()
+    }
+    print_table(
+        ["µs per call", *times["tiny"], "Best peer ÷ Fusecast"],
+        [
+            [name, *map(microseconds, row.values()), f"{leads[name]:.2f}"]
+            for name, row in times.items()
+        ],
+    )
+    del times["tiny"], leads["tiny"]
+    print(f"Geometric mean without tiny: {statistics.geometric_mean(leads.values()):.2f}\n")
+    if chart_file:
+        chart.draw(times, chart_file)
+
+
+def compare_first_calls() -> None:
+    operands = {name: uniform(1000) for name in "abc"}
+    rows = []
+    for name, prepare in peers.IN_PROCESS.items():
+        samples = []
+        for constant in range(2, 7 if name in ("Numba", "JAX") else 52):
+            call = prepare(f"a*b + {constant}*c", operands)[0]
+            start = time.perf_counter()
+            call()
+            samples.append(time.perf_counter() - start)
+        rows.append([name, microseconds(statistics.median(samples))])
+    print_table(["First call of a new formula", "Median µs"], rows)
+
+
+def compare_memory() -> None:
+    rows = []
+    for workload in WORKLOADS:
+        if workload.name not in ("muladd-20m", "image", "gauss", "haversine", "sqerr", "pairdist"):
+            continue
+        operands = workload.operands()
+        calls = [prepare(workload.formula, operands)[0] for prepare in peers.IN_PROCESS.values()]
+        sizes = [np.asarray(calls[0]()).nbytes, *map(peak_bytes, calls)]
+        rows.append([workload.name, *(f"{size / 1e6:.0f}" for size in sizes)])
+    print_table(["Peak MB", "The result", *peers.IN_PROCESS], rows)

@@ -84,7 +84,7 @@ class Julia:
         self.version = self._run("VERSION")
 
     def _run(self, code: str) -> str:
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdout
         print(code, file=self._process.stdin, flush=True)
         return str(self._process.stdout.readline()).strip()
 

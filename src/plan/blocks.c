@@ -4,14 +4,18 @@
 enum {
     WHOLE_GROUPS = FC_ROOMY ? 128 : 8, /* a multiple of every vector loop's step */
     SMALLEST_BLOCK = FC_ROOMY ? 64 : 8,
-    TILE = FC_ROOMY ? 32 : 1,
     FOLDED_ROWS = FC_ROOMY ? 8 : 1, /* per visit to the states */
     /* Elements. What several steps pass on should stay in the first-level cache. */
     BLOCK_OF_SEVERAL_STEPS = 1024,
+    MODEST_SCRATCH = 16384, /* bytes */
+    SHORTEST_RUN = 256,
     BLOCK_OF_ONE_STEP = 16384,
+    PAST_THE_CACHES = 1 << 21,
     INNER_WORK = 1 << 17, /* for the inner reductions of one block */
     WIDE_STRIP = 1024     /* for an inner reduction that runs down columns */
 };
+
+static const float memory_cost = 5; /* of an element that no cache holds */
 
 static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 static ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
@@ -72,13 +76,15 @@ static ptrdiff_t rounded(ptrdiff_t length, ptrdiff_t inside) {
 
 static void reserve_outer_axes(fc_draft *draft, const fc_nest *outer) {
     fc_nest *nest = &draft->nest;
-    ptrdiff_t left = TILE;
+    ptrdiff_t left = SMALLEST_BLOCK;
     for (int axis = 1; axis < nest->rank; axis++) {
         fc_axis *info = &nest->axes[axis];
         bool under_states = nest->reducer && info->outer == FC_REDUCED_AXIS &&
                             nest->axes[axis - 1].outer != FC_REDUCED_AXIS &&
                             nest->axes[0].outer != FC_REDUCED_AXIS;
-        ptrdiff_t wanted = fc_has_axis(draft->tiled, axis) ? TILE : under_states ? FOLDED_ROWS : 1;
+        ptrdiff_t wanted = fc_has_axis(draft->tiled, axis) ? draft->tile_height
+                           : under_states                  ? FOLDED_ROWS
+                                                           : 1;
         info->block = smaller(smaller(wanted, left), span_of(info, outer));
         left /= info->block;
     }
@@ -104,6 +110,12 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
         ptrdiff_t span = span_of(info, outer);
         info->block = 1;
         ptrdiff_t room = larger(room_along(draft, axis, elements, budget), reserved);
+        /* All of the scratch is worth using to leave an axis whole, or for tiles. Otherwise the
+         * slots should leave room in the cache for the operands that stream through it. */
+        if (FC_ROOMY && room < span && !draft->tiled && budget > MODEST_SCRATCH) {
+            ptrdiff_t modest = room_along(draft, axis, elements, MODEST_SCRATCH);
+            room = larger(modest, smaller(room, larger(reserved, SHORTEST_RUN / inside)));
+        }
         info->block = room < span ? larger(rounded(room, inside), reserved) : span;
         if (room < span) break;
         inside *= span;
@@ -117,6 +129,11 @@ static float saving_along(const fc_draft *draft, int axis, float *total) {
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         float cost = (step->cost + 1) * (float)block_along(&draft->nest, step->axes);
         *total += cost;
+        for (int i = 0; draft->elements > PAST_THE_CACHES && i < step->place_count; i++) {
+            const fc_place *place = step->places[i];
+            if (place->origin == FC_ORIGIN_SCRATCH || place->axes != draft->all) continue;
+            *total += memory_cost * (float)block_along(&draft->nest, draft->all);
+        }
         if (step->depends && !fc_has_axis(step->depends, axis)) saving += cost;
     }
     return saving;

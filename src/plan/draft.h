@@ -108,7 +108,8 @@ struct fc_draft {
 
     fc_step **steps_end;
     fc_slot *slots, *free_slots;
-    fc_axes tiled; /* the axes along which transposed memory is contiguous */
+    fc_axes tiled;         /* the axes along which transposed memory is contiguous */
+    ptrdiff_t tile_height; /* the elements in a cache line of that memory */
     size_t scratch_end;
     float cost;
 };

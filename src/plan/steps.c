@@ -5,8 +5,9 @@
 
 enum {
     LONG_RUN = FC_ROOMY ? 128 : 16, /* elements */
-    FEW_RUNS = 8,                   /* cheaper than planning to avoid them */
-    SLOTS_SEARCHED = 16             /* keeps planning linear */
+    CACHE_LINE = 64,
+    FEW_RUNS = 8,       /* cheaper than planning to avoid them */
+    SLOTS_SEARCHED = 16 /* keeps planning linear */
 };
 
 static const float move_cost = 2;
@@ -96,7 +97,10 @@ static void ask_for_tiles(fc_draft *draft, const fc_value *memory) {
             nearest = axis;
         }
     }
-    if (nearest != fc_lowest_axis(place->axes)) draft->tiled |= fc_axis_bit(nearest);
+    if (nearest == fc_lowest_axis(place->axes)) return;
+    ptrdiff_t height = CACHE_LINE / (ptrdiff_t)fc_part_size(memory->dtype);
+    draft->tiled |= fc_axis_bit(nearest);
+    if (height > draft->tile_height) draft->tile_height = height;
 }
 
 static bool is_indirect(const fc_value *value) {

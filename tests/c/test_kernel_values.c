@@ -1,7 +1,9 @@
 /* The edge values of the element-wise functions. */
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 
+#include "platform/platform.h"
 #include "support/references.h"
 #include "support/testing.h"
 
@@ -113,6 +115,7 @@ TEST(floats_follow_numpy) {
         {FC_LDEXP, FC_FLOAT64, DBL_TRUE_MIN, {1 + DBL_EPSILON, -1075}},
         {FC_LDEXP, FC_FLOAT32, 0, {FLT_MAX, INT64_MIN}},
         {FC_SINC, FC_FLOAT64, 0, {-3}},
+        {FC_LOGADDEXP2, FC_FLOAT64, 0x3p-1074, {0, -1073}},
         {FC_LOGADDEXP2, FC_FLOAT64, 1e200, {1e200, 0.3}},
     };
     check_cases(cases, COUNT_OF(cases));
@@ -173,6 +176,20 @@ TEST(large_arguments_that_sleef_gets_wrong_are_mended) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         long double got = apply_real(cases[i].op, FC_FLOAT64, cases[i].x, 0);
         assert_true(fabsl(got / real_reference(cases[i].op, cases[i].x, 0) - 1) <= DBL_EPSILON);
+    }
+}
+
+/* Only our own vector maths promises this, and the baseline may use SLEEF's. */
+TEST(another_rounding_mode_costs_only_the_last_digits) {
+    if (fc_platform_isa() == FC_ISA_BASELINE) skip();
+    const fc_op ops[] = {FC_SIN, FC_COS, FC_TAN, FC_SINC, FC_EXP, FC_EXPM1, FC_SINH, FC_CBRT};
+    for (size_t i = 0; i < 20 * COUNT_OF(ops); i++) {
+        fc_op op = ops[i % COUNT_OF(ops)];
+        double x = ldexp(1.37, (int)random_between(-30, 5));
+        fesetround(random_bits() & 1 ? FE_UPWARD : FE_DOWNWARD);
+        long double got = apply_real(op, FC_FLOAT64, x, 0);
+        fesetround(FE_TONEAREST);
+        assert_true(fabsl(got / real_reference(op, x, 0) - 1) <= 4 * DBL_EPSILON);
     }
 }
 
@@ -244,6 +261,7 @@ int main(void) {
         cmocka_unit_test(results_that_a_float_can_hold_are_exact),
         cmocka_unit_test(special_values_are_those_of_c),
         cmocka_unit_test(large_arguments_that_sleef_gets_wrong_are_mended),
+        cmocka_unit_test(another_rounding_mode_costs_only_the_last_digits),
         cmocka_unit_test(float_remainders_are_exact),
         cmocka_unit_test(a_single_exponent_takes_numpys_shortcuts),
         cmocka_unit_test(complex_numbers_follow_numpy),

@@ -7,6 +7,7 @@
 
 #if FC_HAS_VECTOR_FMA
 #include "kernels/scalar/complex_elementary.h"
+#include "kernels/vector/complex_power.h"
 #include "kernels/vector/complex_trigonometry.h"
 
 FC_FOLDED vcomplex load_parts(const item *z) {

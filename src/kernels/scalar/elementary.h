@@ -65,13 +65,14 @@ FC_ONE_COPY real scalar_sinc(real x) {
     return (real)((odd ? -sine : sine) / ((wide)PI * (wide)x));
 }
 
-/* log(b^x + b^y) for the base b whose natural logarithm is `unit`. */
-FC_ONE_COPY real log_of_sum(real x, real y, wide unit) {
+/* The logarithm of a sum of powers, to base 2 or e. */
+FC_ONE_COPY real log_of_sum(real x, real y, bool binary) {
     wide gap = x == y ? 0 : MATH(fabs, (wide)x - (wide)y);
-    return (real)((wide)(x > y ? x : y) + MATH(log1p, MATH(exp, -gap * unit)) / unit);
+    wide excess = binary ? MATH(log1p, MATH(exp2, -gap)) / (wide)LN2 : MATH(log1p, MATH(exp, -gap));
+    return (real)((wide)(x > y ? x : y) + excess);
 }
 
-static inline real scalar_logaddexp(real x, real y) { return log_of_sum(x, y, 1); }
-static inline real scalar_logaddexp2(real x, real y) { return log_of_sum(x, y, (wide)LN2); }
+static inline real scalar_logaddexp(real x, real y) { return log_of_sum(x, y, false); }
+static inline real scalar_logaddexp2(real x, real y) { return log_of_sum(x, y, true); }
 
 #endif

@@ -64,6 +64,8 @@ FC_FOLDED pair upper_angle(vreal y, vreal x) {
 #define MODEST_SIDE BY_PRECISION(0x1p60F, 0x1p500)
 
 FC_FOLDED attempt fast_arctan2(vreal y, vreal x) {
+    /* On the x axis only the sign of x matters, so the origin need not be declined. */
+    x = choose(equal(magnitude(x) + magnitude(y), splat(0)), flip_sign(splat(1), sign_of(x)), x);
     vmask extreme = outside(at_least(magnitude(x), magnitude(y)), 1 / MODEST_SIDE, MODEST_SIDE);
     return (attempt){flip_sign(rounded(upper_angle(y, x)), sign_of(y)), extreme | is_tiny(y)};
 }

@@ -1,4 +1,5 @@
-/* Exponentials, logarithms and powers on vectors of complex numbers, made from the real ones. */
+/* Exponentials, logarithms and square roots on vectors of complex numbers, made from the real ones.
+ */
 #ifndef FC_KERNELS_VECTOR_COMPLEX_H
 #define FC_KERNELS_VECTOR_COMPLEX_H
 
@@ -96,20 +97,6 @@ FC_FOLDED complex_attempt fast_complex_log1p(vcomplex z) {
     result.value.re = fused(change, re.high, result.value.re);
     result.value.im = flip_sign(magnitude(fused(-change, z.im, result.value.im)), sign_of(z.im));
     result.declined |= less(magnitude(z.re) + magnitude(z.im), splat(SQUARE_IS_NEGLIGIBLE));
-    return result;
-}
-
-/* Whole exponents are left to the scalar function, which multiplies. */
-FC_FOLDED complex_attempt fast_complex_power(vcomplex x, vcomplex y) {
-    pair norm = norm_of(x);
-    pair log_size = tidied(halved(plus_small(split_log(norm.high, true), norm.low / norm.high)));
-    pair angle = angle_of(x);
-    complex_attempt result =
-        exp_of_pairs(tidied(pair_sum(times(log_size, y.re), times(angle, -y.im))),
-                     tidied(pair_sum(times(log_size, y.im), times(angle, y.re))));
-    vmask whole = equal(y.im, splat(0)) & equal(rounded_down(y.re), y.re);
-    vmask large = not_less(magnitude(y.re) + magnitude(y.im), splat(32));
-    result.declined |= has_extreme_size(x) | is_tiny(x.im) | whole | large;
     return result;
 }
 

@@ -18,8 +18,8 @@ typedef struct exp_parts {
 
 /* Takes off the nearest multiple of log(2) / 16. `x` is tidy and not beyond EXP_IS_EXTREME. */
 FC_FOLDED exp_parts split_exp(pair x) {
-    vreal sixteenths = fused(x.high, splat(inverse_ln2[0]), splat(ROUNDER / 16));
-    vreal power = sixteenths - ROUNDER / 16;
+    vreal sixteenths = shifted_nearest(x.high, 16 * inverse_ln2[0]);
+    vreal power = fused(sixteenths, splat((real)1 / 16), splat(-ROUNDER / 16));
     vreal linear = fused(power, splat(-ln2[0]), x.high);
     vreal low = fused(power, splat(-ln2[1]), x.low);
     vreal r = linear + low;

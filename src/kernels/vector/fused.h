@@ -24,8 +24,21 @@ FC_FOLDED vreal clamp(vreal x, real limit) {
     return at_least(at_most(x, splat(limit)), splat(-limit));
 }
 
-/* Adding this rounds a small number to a whole one, which is left in the low bits of the sum. */
+/* Adding this to a small whole number leaves it in the low bits of the sum. */
 #define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
+
+/* ROUNDER plus the whole number nearest to x `factor`, whatever the caller's rounding mode: a
+ * farther one would put what is left outside the range of its polynomial. */
+FC_FOLDED vreal shifted_nearest(vreal x, real factor) {
+#if defined(__AVX512F__)
+    return X86(fmadd_round)(x, splat(factor), splat(ROUNDER),
+                            _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#elif defined(X86)
+    return X86(round)(x * factor, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC) + ROUNDER;
+#else
+    return NEON(vrndnq)(x * factor) + ROUNDER;
+#endif
+}
 
 /* 2^n, for a whole n that leaves it normal. */
 FC_FOLDED vreal two_to_the(vreal n) {

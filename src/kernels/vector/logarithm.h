@@ -97,11 +97,15 @@ FC_FOLDED pair log_one_plus_exp(pair x) {
 FC_FOLDED attempt log_of_powers(vreal x, vreal y, bool binary) {
     vreal larger = at_least(x, y);
     pair gap = exact_sum(at_most(y, x), -larger);
-    vmask declined = not_less(-gap.high, splat(LARGEST));
+    /* A subnormal excess would be rounded again by the change of base. */
+    vmask declined =
+        binary ? between(-gap.high, EXPONENT_BIAS - 2 * FRACTION_BITS, EXP_IS_EXTREME) : NO_LANES;
     gap = choose_pair(less(gap.high, splat(-EXP_IS_EXTREME)), exactly(splat(-EXP_IS_EXTREME)), gap);
     pair excess = log_one_plus_exp(binary ? pair_product(gap, constant(ln2)) : gap);
     if (binary) excess = pair_product(excess, constant(inverse_ln2));
-    return (attempt){rounded(pair_sum(exactly(larger), excess)), declined};
+    vreal value = rounded(pair_sum(exactly(larger), excess));
+    vmask unbounded = equal(magnitude(larger), splat((real)INFINITY)) & equal(y, y);
+    return (attempt){choose(unbounded, larger, value), declined};
 }
 
 FC_FOLDED attempt fast_logaddexp(vreal x, vreal y) { return log_of_powers(x, y, false); }

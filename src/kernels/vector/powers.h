@@ -30,7 +30,7 @@ FC_FOLDED attempt fast_power(vreal x, vreal y) {
 FC_FOLDED attempt fast_cbrt(vreal x) {
     const vreal third = splat((real)1 / 3);
     vreal exponent = exponent_of(magnitude(x));
-    vreal k = fused(exponent - 1, third, splat(ROUNDER)) - ROUNDER;
+    vreal k = shifted_nearest(exponent - 1, (real)1 / 3) - ROUNDER;
     vreal j = fused(k, splat(-3), exponent);
     vreal m = (vreal)(((vword)x & FRACTION_MASK) | bits_of(1));
     vreal a = m * two_to_the(j);
@@ -44,7 +44,9 @@ FC_FOLDED attempt fast_cbrt(vreal x) {
     pair square = exact_product(y, y);
     vreal residue = fused(-square.low, y, fused(-square.high, y, a));
     vreal value = fused(residue, slope * third, y) * two_to_the(k);
-    return (attempt){flip_sign(value, sign_of(x)), not_positive_normal(magnitude(x))};
+    vmask plain = equal(x, splat(0)) | not_less(magnitude(x), splat((real)INFINITY));
+    return (attempt){choose(plain, x, flip_sign(value, sign_of(x))),
+                     between(magnitude(x), 0, SMALLEST_NORMAL)};
 }
 
 #endif

@@ -31,9 +31,7 @@ FC_FOLDED pair angle_left(vreal angle, vreal shifted) {
     return plus_small(r, fused(n, splat(half_pi[2]), second.low));
 }
 
-FC_FOLDED vreal right_angles(vreal angle) {
-    return fused(angle, splat((real)(2 / PI)), splat(ROUNDER));
-}
+FC_FOLDED vreal right_angles(vreal angle) { return shifted_nearest(angle, (real)(2 / PI)); }
 
 FC_FOLDED turn turn_of(vreal angle) {
     vreal shifted = right_angles(angle);
@@ -50,8 +48,8 @@ FC_FOLDED turn turn_of_pair(pair angle) {
 
 /* The turn of pi x, whose reduction is exact for x within HALVES_ARE_COUNTED. */
 FC_FOLDED turn half_turns(vreal x) {
-    vreal shifted = x + ROUNDER / 2;
-    return turn_from((vword)shifted, times(constant(pi), x - (shifted - ROUNDER / 2)));
+    vreal shifted = shifted_nearest(x, 2);
+    return turn_from((vword)shifted, times(constant(pi), x - (shifted - ROUNDER) / 2));
 }
 
 FC_FOLDED vword quadrant_sign(vword quadrant) { return quadrant << (BITS - 2) & SIGN_BIT; }

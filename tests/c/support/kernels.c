@@ -12,8 +12,8 @@
     X(FC_INT16, int16_t)                                                                           \
     X(FC_UINT16, uint16_t)                                                                         \
     X(FC_INT32, int32_t)                                                                           \
-    X(FC_UINT32, uint32_t) X(FC_INT64, int64_t) X(FC_UINT64, uint64_t) X(FC_FLOAT32, float)        \
-        X(FC_FLOAT64, double)
+    X(FC_UINT32, uint32_t)                                                                         \
+    X(FC_INT64, int64_t) X(FC_UINT64, uint64_t) X(FC_FLOAT32, float) X(FC_FLOAT64, double)
 
 static fc_dtype part_of(fc_dtype dtype) {
     return dtype == FC_COMPLEX64 ? FC_FLOAT32 : dtype == FC_COMPLEX128 ? FC_FLOAT64 : dtype;

@@ -25,7 +25,8 @@ fc_kernel FC_ISA_NAME(fc_function_kernel)(fc_op op, fc_dtype dtype) {
     };
     fc_kernel_function *run = by_dtype[dtype] ? by_dtype[dtype]->function(op) : NULL;
     if (!run) return (fc_kernel){0};
-    return (fc_kernel){run, operand_masks[op], fc_function_cost(op, dtype)};
+    return (fc_kernel){run, operand_masks[op],
+                       FC_CONFIG_THREADS > 1 ? fc_function_cost(op, dtype) : 1};
 }
 
 fc_kernel FC_ISA_NAME(fc_cast_kernel)(fc_dtype from, fc_dtype to) {
@@ -33,5 +34,5 @@ fc_kernel FC_ISA_NAME(fc_cast_kernel)(fc_dtype from, fc_dtype to) {
     bool to_half = FC_HAS_DTYPE(FC_FLOAT16) && to == FC_FLOAT16;
     fc_kernel_function *run =
         to_half ? FC_ISA_NAME(fc_cast_to_half)(from) : by_dtype[from]->cast_to(to);
-    return (fc_kernel){run, 0, fc_cast_cost(from, to)};
+    return (fc_kernel){run, 0, FC_CONFIG_THREADS > 1 ? fc_cast_cost(from, to) : 1};
 }

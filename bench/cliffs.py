@@ -3,6 +3,7 @@
 import math
 import re
 import statistics
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -137,18 +138,18 @@ def _is_cliff(ours: float, theirs: float, formula: str, operands: Operands) -> b
 
 
 def sweep(only: str = "") -> None:
+    warnings.simplefilter("ignore")
     summary, losses = [], []
     for family in (sizes, last_axes, ranks, layouts, reductions, functions):
         if only not in family.__name__:
             continue
         leads, lost = [], len(losses)
         for label, formula, operands in family():
-            with np.errstate(all="ignore"):
-                times = _compare(formula, operands)
-                # A loss is measured again, so that a hiccup of the machine is not one.
-                for _ in range(3):
-                    if times and _is_cliff(times[0], times[1], formula, operands):
-                        times = list(map(min, times, _compare(formula, operands) or times))
+            times = _compare(formula, operands)
+            # A loss is measured again, so that a hiccup of the machine is not one.
+            for _ in range(3):
+                if times and _is_cliff(times[0], times[1], formula, operands):
+                    times = list(map(min, times, _compare(formula, operands) or times))
             if not times:
                 continue
             leads.append(times[1] / times[0])

@@ -1,5 +1,6 @@
 /* Fusecast on one thread against loops compiled for this CPU, and what a second thread gives.
- * Each call plans afresh and writes into an existing array. Prints a Markdown table. */
+ * Each call writes into an existing array, by a prepared plan or planning afresh.
+ * Prints a Markdown table. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,7 @@ typedef struct instance {
     const workload *load;
     fc_graph *graph;
     const fc_expr *tree, *destination;
+    fc_plan *plan;
     void *in[OPERANDS], *out;
 } instance;
 
@@ -120,6 +122,12 @@ static void run_fused(void *data) {
     if (fc_assign(it->destination, it->tree, &error)) stop(error.message);
 }
 
+static void run_prepared(void *data) {
+    const instance *it = data;
+    fc_error error;
+    if (fc_plan_run(it->plan, NULL, &error)) stop(error.message);
+}
+
 static void run_by_hand(void *data) {
     const instance *it = data;
     it->load->by_hand(it->load->rows, it->load->columns, it->out, it->in);
@@ -134,10 +142,13 @@ static void compare(const workload *load, const fc_context *context) {
     if (!fused || memcmp(fc_array_data(fused), it.out, bytes) != 0) stop("the results differ");
     fc_array_release(fused);
 
-    timed both[] = {{run_fused, &it, 0}, {run_by_hand, &it, 0}};
-    time_side_by_side(both, 2, 0.3);
-    printf("| %s | %td | %.1f | %.1f | %.2f |\n", load->name, elements, 1e6 * both[0].seconds,
-           1e6 * both[1].seconds, both[0].seconds / both[1].seconds);
+    it.plan = fc_prepare(&(fc_assignment){it.destination, it.tree, 0}, 1, NULL, 0, NULL);
+    timed each[] = {{run_by_hand, &it, 0}, {run_prepared, &it, 0}, {run_fused, &it, 0}};
+    time_side_by_side(each, 3, 0.4);
+    double loop = each[0].seconds;
+    printf("| %s | %td | %.1f | %.2f | %.2f |\n", load->name, elements, 1e6 * loop,
+           each[1].seconds / loop, each[2].seconds / loop);
+    fc_plan_free(it.plan);
     fc_graph_free(it.graph);
 }
 
@@ -159,8 +170,9 @@ int main(void) {
     if (!one || !two) stop("out of memory");
     fc_context_set_threads(one, 1);
     fc_context_set_threads(two, 2);
-    printf("| %s | Elements | Fusecast, µs | Loop, µs | Ratio |\n|---|--:|--:|--:|--:|\n",
-           fc_instruction_set());
+    printf(
+        "| %s | Elements | Loop, µs | Prepared ÷ loop | Assign ÷ loop |\n|---|--:|--:|--:|--:|\n",
+        fc_instruction_set());
     for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) compare(&workloads[i], one);
     compare_threads(one, two);
     fc_context_free(one);

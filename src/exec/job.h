@@ -44,6 +44,14 @@ static inline fc_status fc_job_status(const fc_job *job) {
     return (fc_status)atomic_load_explicit(&job->status, memory_order_relaxed);
 }
 
+/* Whether no further element can change the result. */
+static inline bool fc_is_settled(const fc_nest *nest, fc_states states) {
+    if (!FC_ROOMY || !nest->settles || nest->state_count > 1) return false;
+    bool seeks_true =
+        nest->reduction == FC_ANY || nest->reduction == FC_MAX || nest->reduction == FC_SUM;
+    return (*(const uint8_t *)states.value != 0) == seeks_true;
+}
+
 /* Each of these returns false once the job has failed. */
 
 /* steps.c */

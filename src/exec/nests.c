@@ -90,7 +90,7 @@ static fc_axes seek_block(fc_cursor *cursor, ptrdiff_t index) {
 bool fc_run_blocks(fc_worker *worker, fc_cursor *cursor, ptrdiff_t first, ptrdiff_t count) {
     fc_axes moved = seek_block(cursor, first);
     while (run_block(worker, cursor, moved)) {
-        if (--count == 0) return true;
+        if (--count == 0 || fc_is_settled(cursor->nest, cursor->states)) return true;
         moved = next_block(cursor);
     }
     return false;
@@ -115,6 +115,7 @@ bool fc_run_inner_nest(fc_worker *worker, const fc_cursor *outer, const fc_nest 
     nest->reducer->start(states, nest->state_count);
     for (fc_axes moved = nest->block_size > 0; moved; moved = next_block(&cursor)) {
         if (!run_block(worker, &cursor, moved)) return false;
+        if (fc_is_settled(nest, states)) break;
     }
     nest->reducer->finish(results, states, nest->state_count);
     return true;

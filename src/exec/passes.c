@@ -34,6 +34,7 @@ static void start_cursor(fc_cursor *cursor, const fc_nest *nest) {
     cursor->nest = nest;
     cursor->outer = NULL;
     cursor->has_run = false;
+    cursor->states = (fc_states){0};
     cursor->first_state = 0;
 }
 
@@ -108,9 +109,12 @@ static void reduce(tasks *list, int workers) {
     reducer->start(total, states);
     list->task_blocks = pass->chunk_blocks;
     if (!pass->chunks_at_once && pass->blocks) run_tasks(list, 1, 1);
-    while (pass->chunks_at_once && list->first_block < pass->blocks) {
+    /* A search often ends in its first chunk, and then needs no threads. */
+    ptrdiff_t most = pass->nest->settles ? 1 : pass->chunks_at_once;
+    for (; pass->chunks_at_once && list->first_block < pass->blocks; most = pass->chunks_at_once) {
+        if (fc_is_settled(pass->nest, total)) break;
         ptrdiff_t chunks = (pass->blocks - list->first_block - 1) / pass->chunk_blocks + 1;
-        if (chunks > pass->chunks_at_once) chunks = pass->chunks_at_once;
+        if (chunks > most) chunks = most;
         run_tasks(list, chunks, workers);
         if (fc_job_status(list->job) != FC_OK) return;
         for (ptrdiff_t i = 1; i <= chunks; i++) {

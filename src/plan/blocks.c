@@ -5,11 +5,14 @@ enum {
     WHOLE_GROUPS = FC_ROOMY ? 128 : 8, /* a multiple of every vector loop's step */
     SMALLEST_BLOCK = FC_ROOMY ? 64 : 8,
     FOLDED_ROWS = FC_ROOMY ? 8 : 1, /* per visit to the states */
-    /* Elements. What several steps pass on should stay in the first-level cache. */
-    BLOCK_OF_SEVERAL_STEPS = 1024,
+    /* Bytes. What several steps pass on should stay in the first-level cache. */
+    BLOCK_OF_SEVERAL_STEPS = 8192,
     MODEST_SCRATCH = 16384, /* bytes */
+    BLOCK_OF_ONE_STEP = 131072,
+    BLOCK_OF_A_SEARCH = 16384,
+    /* Elements. */
     SHORTEST_RUN = 256,
-    BLOCK_OF_ONE_STEP = 16384,
+    SURELY_ONE_BLOCK = 1024,
     PAST_THE_CACHES = 1 << 21,
     INNER_WORK = 1 << 17, /* for the inner reductions of one block */
     WIDE_STRIP = 1024     /* for an inner reduction that runs down columns */
@@ -33,10 +36,15 @@ static ptrdiff_t block_along(const fc_nest *nest, fc_axes axes) {
 
 static ptrdiff_t most_elements(const fc_draft *draft) {
     int unhoisted = 0;
+    ptrdiff_t widest = 1;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
-        unhoisted += step->depends == draft->all;
+        if (step->depends != draft->all) continue;
+        unhoisted++;
+        widest = larger(widest, step->widest);
     }
-    return unhoisted > 1 && !draft->tiled ? BLOCK_OF_SEVERAL_STEPS : BLOCK_OF_ONE_STEP;
+    if (unhoisted > 1 && !draft->tiled) return BLOCK_OF_SEVERAL_STEPS / widest;
+    bool searches = draft->nest.settles && draft->nest.state_count == 1;
+    return searches ? BLOCK_OF_A_SEARCH : BLOCK_OF_ONE_STEP / widest;
 }
 
 /* Keeps the blocks of a nest with inner reductions small enough to share among threads. */
@@ -197,7 +205,7 @@ bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, 
     if (draft->elements == 0) return true;
 
     bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && has_inner_nests(draft);
-    if (FC_ROOMY && !outer && !draft->slots && draft->elements <= BLOCK_OF_SEVERAL_STEPS) {
+    if (FC_ROOMY && !outer && !draft->slots && draft->elements <= SURELY_ONE_BLOCK) {
         for (int axis = 0; axis < nest->rank; axis++)
             nest->axes[axis].block = nest->axes[axis].length;
     } else {

@@ -158,7 +158,11 @@ static fc_value *lower_call(const lowering *state, const fc_expr *node) {
     fc_value *operands[3] = {0};
     int count = (int)node->operand_count;
     for (int i = 0; i < count; i++) {
-        operands[i] = value_as(state, node->operands[i], call->takes[i]);
+        const fc_expr *operand = node->operands[i];
+        /* Kernels take any nonzero byte as true. */
+        bool as_it_is = call->takes[i] == FC_BOOL && call->op != FC_CAST && !operand->number &&
+                        fc_item_size(operand->dtype) == 1;
+        operands[i] = value_as(state, operand, as_it_is ? operand->dtype : call->takes[i]);
         if (!operands[i]) return NULL;
     }
     if (call->op == FC_CAST) return fc_value_cast(state->draft, operands[0], node->dtype);

@@ -67,6 +67,7 @@ typedef struct fc_step {
     fc_axes axes;    /* that it loops over */
     fc_axes depends; /* it is skipped for a block that has moved along none of these */
     float cost;      /* per element */
+    uint8_t widest;  /* the largest item that it reads or writes */
     unsigned scalars;
     int place_count, loop_count;
     const fc_place **places;
@@ -101,6 +102,7 @@ struct fc_nest {
     const fc_reducer *reducer;
     fc_place states; /* counts states, not bytes */
     ptrdiff_t state_count;
+    bool settles; /* a state that has changed from its start is final, as for `any` */
 };
 
 /* A result that a pass leaves in memory for later ones. */

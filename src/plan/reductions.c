@@ -93,7 +93,8 @@ static bool is_worth_writing_out(const fc_expr *node) {
 
 static fc_value *sum_of_terms(fc_draft *draft, fc_frame *frame, const fc_expr *node,
                               ptrdiff_t first, ptrdiff_t count) {
-    fc_dtype dtype = node->dtype == FC_FLOAT32 ? FC_FLOAT64 : node->dtype;
+    bool widens = node->dtype == FC_FLOAT32 && node->as.reduction.reduction == FC_SUM;
+    fc_dtype dtype = widens ? FC_FLOAT64 : node->dtype;
     fc_value *halves[2] = {0};
     if (count == 1) {
         frame->fixed_index = first;
@@ -104,6 +105,14 @@ static fc_value *sum_of_terms(fc_draft *draft, fc_frame *frame, const fc_expr *n
     halves[0] = sum_of_terms(draft, frame, node, first, half);
     halves[1] = halves[0] ? sum_of_terms(draft, frame, node, first + half, count - half) : NULL;
     return fc_value_call(draft, FC_ADD, dtype, dtype, halves, 2);
+}
+
+/* Over axes of length 1 an extreme is the element itself. */
+static bool changes_nothing(const fc_expr *node) {
+    const fc_expr *operand = node->operands[0];
+    fc_reduction reduction = node->as.reduction.reduction;
+    return (reduction == FC_MIN || reduction == FC_MAX) && node->dtype != FC_BOOL &&
+           node->elements == operand->elements && !(operand->facts & FC_TREE_REDUCES);
 }
 
 static fc_value *write_out(fc_draft *draft, const fc_expr *node, const int8_t *axes) {
@@ -211,6 +220,6 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
         }
         mark->inner_nests++;
     }
-    if (is_worth_writing_out(node)) return write_out(draft, node, axes);
+    if (changes_nothing(node) || is_worth_writing_out(node)) return write_out(draft, node, axes);
     return inner_nest(draft, node, axes, varies);
 }

@@ -46,6 +46,8 @@ static fc_step *call_step(fc_draft *draft, fc_value *value) {
             fc_operand_place(draft, value->operands[i], run, (may_be_single >> i) & 1);
         if (!place) return NULL;
         step->places[1 + i] = place;
+        size_t size = fc_item_size(value->operands[i]->dtype);
+        if (size > step->widest) step->widest = (uint8_t)size;
         if (run & ~place->axes) step->scalars |= 1U << i;
     }
     fc_rows_function *rows = rows_function(draft, step);
@@ -130,6 +132,16 @@ static bool schedule_reduction(fc_draft *draft, fc_value *value) {
     return true;
 }
 
+/* A search of bools may stop at its answer, unless the rest could fail or be noticed. */
+static bool can_settle(const fc_draft *draft) {
+    if (draft->folded->dtype != FC_BOOL || draft->positions) return false;
+    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
+        if (step->kind >= FC_STEP_USER && step->kind != FC_STEP_MOVE) return false;
+        if (step->op == FC_POWER) return false;
+    }
+    return true;
+}
+
 static bool schedule_fold(fc_draft *draft) {
     static const fc_place no_positions = {0};
     fc_step *step = fc_step_new(draft, FC_STEP_FOLD, draft->folded->dtype, draft->all, 3);
@@ -146,6 +158,7 @@ static bool schedule_fold(fc_draft *draft) {
     step->places[1] = fc_operand_place(draft, draft->folded, run, false);
     step->places[2] = draft->positions ? &draft->positions->place : &no_positions;
     step->cost = fold_cost;
+    draft->nest.settles = FC_ROOMY && can_settle(draft);
     fc_step_add(draft, step);
     return step->places[1] != NULL;
 }
@@ -168,10 +181,12 @@ static bool schedule_stores(fc_draft *draft) {
 static float cost_of(const fc_draft *draft) {
     float cost = 0;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
-        float each = step->cost;
+        /* What a cheap operation costs is the bytes that it moves. */
+        float width = (float)step->widest / 8;
+        float each = step->cost <= FC_MOVE_COST ? step->cost * width : step->cost;
         for (int i = 0; i < step->place_count; i++) {
             const fc_place *place = step->places[i];
-            if (place->origin != FC_ORIGIN_SCRATCH && place->axes == step->axes) each += 1;
+            if (place->origin != FC_ORIGIN_SCRATCH && place->axes == step->axes) each += width;
         }
         cost += each * (float)fc_elements_along(&draft->nest, step->depends);
     }

@@ -10,7 +10,6 @@ enum {
     SLOTS_SEARCHED = 16 /* keeps planning linear */
 };
 
-static const float move_cost = 2;
 static const float callback_cost = 8;
 
 fc_axes fc_run_axes(const fc_draft *draft, fc_axes axes) {
@@ -31,6 +30,7 @@ fc_step *fc_step_new(fc_draft *draft, fc_step_kind kind, fc_dtype dtype, fc_axes
     if (!step) return NULL;
     *step = (fc_step){.kind = kind,
                       .dtype = dtype,
+                      .widest = (uint8_t)fc_item_size(dtype),
                       .axes = axes,
                       .depends = axes,
                       .place_count = place_count,
@@ -112,7 +112,7 @@ static fc_step *add_copy(fc_draft *draft, const fc_value *value, const fc_place 
     if (!step) return NULL;
     step->places[0] = to;
     step->places[1] = value->found;
-    step->cost = move_cost;
+    step->cost = FC_MOVE_COST;
     if (is_indirect(value)) {
         step->kind = FC_STEP_READ;
         step->as.array = value->as.array;

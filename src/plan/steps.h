@@ -4,6 +4,8 @@
 
 #include "plan/draft.h"
 
+enum { FC_MOVE_COST = 2 };
+
 /* The innermost of `axes`, as many as make a run worth a kernel's call. */
 fc_axes fc_run_axes(const fc_draft *draft, fc_axes axes);
 

@@ -25,8 +25,12 @@ RAM_BUDGET = 8 * 1024
 INSTRUCTION_BUDGET = 2.0  # times those of the hand-written loop
 
 HEAP_OR_STDIO = re.compile(r"\b_*(?:malloc|sbrk|\w*printf)(?:_r)?$", re.MULTILINE)
-# A Cortex-M4F has no double-precision unit, so any such arithmetic is a call to one of these.
 DOUBLE_ARITHMETIC = re.compile(r"\b__aeabi_(?:d\w+|\w+2d)$", re.MULTILINE)
+FORBIDDEN = {
+    # With no double-precision unit, any such arithmetic shows as a call to a helper.
+    "cortex-m4f": {"heap or stdio": HEAP_OR_STDIO, "double arithmetic": DOUBLE_ARITHMETIC},
+    "cortex-m7": {"heap or stdio": HEAP_OR_STDIO},
+}
 
 Report = dict[tuple[str, str], int]
 
@@ -101,12 +105,12 @@ def judge_images(core: str, host: Report) -> Iterator[tuple[bool, str]]:
     yield ram <= RAM_BUDGET, f"RAM with stack, without arrays: {ram:,} bytes of {RAM_BUDGET:,}"
 
     symbols = run("arm-none-eabi-nm", image, folder / "checks.elf")
-    for what, pattern in ("heap or stdio", HEAP_OR_STDIO), ("double helpers", DOUBLE_ARITHMETIC):
+    for what, pattern in FORBIDDEN[core].items():
         found = sorted(set(pattern.findall(symbols)))
         yield not found, f"{what}: {', '.join(found) or 'none'}"
-    library = run("arm-none-eabi-nm", folder / "fusecast/libfusecast.a")
-    variables = re.findall(r" [bBdDC] (\S+)", library)
-    yield not variables, f"mutable globals: {', '.join(variables) or 'none'}"
+    totals = run("arm-none-eabi-size", "--totals", folder / "fusecast/libfusecast.a")
+    variables = sum(map(int, totals.splitlines()[-1].split()[1:3]))
+    yield variables == 0, f"mutable globals in the library: {variables} bytes"
 
     for job in CAMERA_JOBS:
         fused = camera[job, "instructions"] / camera[job, "elements"]

@@ -8,6 +8,10 @@ struct fc_arena_chunk {
     max_align_t memory[];
 };
 
+/* The one copy of each, for where the compiler does not inline them. */
+extern size_t fc_round_up(size_t size, size_t power_of_two);
+extern void *fc_arena_take(fc_arena *arena, size_t bytes);
+
 void *fc_arena_grow(fc_arena *arena, size_t bytes) {
     if (bytes > SIZE_MAX / 2) return NULL;
     size_t needed = sizeof(fc_arena_chunk) + fc_round_up(bytes + 1, FC_ARENA_ALIGNMENT);

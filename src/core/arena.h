@@ -15,7 +15,7 @@ typedef struct fc_arena {
     const fc_allocator *allocator;
 } fc_arena;
 
-static inline size_t fc_round_up(size_t size, size_t power_of_two) {
+inline size_t fc_round_up(size_t size, size_t power_of_two) {
     return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
@@ -33,7 +33,7 @@ void fc_arena_rewind(fc_arena *arena, fc_arena mark);
 void fc_arena_free(fc_arena *arena);
 
 /* Uninitialised memory; NULL only when out of memory, even for 0 bytes. */
-static inline void *fc_arena_take(fc_arena *arena, size_t bytes) {
+inline void *fc_arena_take(fc_arena *arena, size_t bytes) {
     if (bytes >= arena->left) return fc_arena_grow(arena, bytes);
     void *memory = arena->next;
     bytes = fc_round_up(bytes, FC_ARENA_ALIGNMENT);

@@ -30,6 +30,16 @@ static void simplify(fc_move *move) {
     }
 }
 
+/* The cases spare a build for size, where `size` is no constant, a call for each item. */
+FC_SPECIALISED void move_item(char *to, const char *from, size_t size) {
+    switch (size) {
+    case 1: memcpy(to, from, 1); break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    default: memcpy(to, from, size);
+    }
+}
+
 FC_SPECIALISED void move_items(fc_move move, size_t size) {
     enum { UNROLLED = FC_HAS_LANES ? 4 : 1 };
     for (ptrdiff_t row = 0; row < move.rows; row++) {
@@ -38,10 +48,10 @@ FC_SPECIALISED void move_items(fc_move move, size_t size) {
         ptrdiff_t i = 0;
         for (; i + UNROLLED <= move.columns; i += UNROLLED)
             for (ptrdiff_t j = 0; j < UNROLLED; j++)
-                memcpy(to + (i + j) * move.to_column, from + (i + j) * move.from_column, size);
+                move_item(to + (i + j) * move.to_column, from + (i + j) * move.from_column, size);
         FC_ROLLED
         for (; i < move.columns; i++)
-            memcpy(to + i * move.to_column, from + i * move.from_column, size);
+            move_item(to + i * move.to_column, from + i * move.from_column, size);
     }
 }
 
@@ -141,7 +151,7 @@ static void move_swapped(fc_move *move) {
 void FC_ISA_NAME(fc_move)(const fc_move *move) {
     fc_move simple = *move;
     simplify(&simple);
-    if (FC_HAS_LANES && repeats_short_row(&simple))
+    if (repeats_short_row(&simple))
         repeat_row(&simple);
     else if (simple.swap_size > 1)
         move_swapped(&simple);

@@ -42,7 +42,7 @@ FC_API fc_status fc_evaluate(const fc_context *context, const char *text,
 typedef struct fc_formula fc_formula;
 
 /* `text` is `length` bytes of UTF-8, and is copied. It may call the functions that `context` has
- * now. Past 1 MiB, 2,000 levels of nesting or 100,000 nodes it is FC_ERROR_LIMIT. */
+ * now. Past 1 MiB, 2,000 levels of nesting, 100,000 nodes or 1,000 results it is FC_ERROR_LIMIT. */
 FC_API fc_formula *fc_formula_parse(const fc_context *context, const char *text, size_t length,
                                     fc_error *error);
 FC_API void fc_formula_free(fc_formula *formula);

@@ -8,6 +8,10 @@
 
 enum { SCRATCH_BYTES = FC_CONFIG_PLAN_BYTES / 16 };
 
+/* Destinations are checked against each other in pairs, so untrusted text cannot have any number.
+ */
+enum { MOST_RESULTS = 1000 };
+
 static bool set_target(fc_parser *parser, fc_statement *statement, fc_term *target) {
     fc_term *root = target;
     while (fc_is_view(root)) root = root->operands[0];
@@ -46,6 +50,10 @@ static bool parse_assignment(fc_parser *parser, fc_statement *statement, fc_term
 static bool require_results(fc_parser *parser, const fc_term *value) {
     if (value->kind != FC_TERM_TUPLE) return fc_require_value(parser, value);
     if (!value->count) return FC_REFUSE(parser, value->extent.begin, "an empty tuple has no value");
+    if (value->count > MOST_RESULTS)
+        return fc_fail_at(parser->error, parser->source,
+                          value->operands[MOST_RESULTS]->extent.begin, FC_ERROR_LIMIT,
+                          "the formula has more than %d results", MOST_RESULTS);
     for (uint32_t i = 0; i < value->count; i++)
         if (!fc_require_value(parser, value->operands[i])) return false;
     return true;

@@ -134,6 +134,15 @@ TEST(nodes_stop_at_100000) {
     assert_text_is_past("100000 nodes");
 }
 
+TEST(results_stop_at_1000) {
+    put("x,", 1000);
+    fc_formula *formula = fc_formula_parse(NULL, text, length, NULL);
+    assert_non_null(formula);
+    fc_formula_free(formula);
+    put("x", 1);
+    assert_text_is_past("1000 results");
+}
+
 TEST(rank_stops_at_32) {
     put("x[", 1);
     put("None,", 31);
@@ -222,6 +231,7 @@ int main(void) {
         cmocka_unit_test(a_chain_of_operators_is_not_nesting),
         cmocka_unit_test(text_stops_at_one_mebibyte),
         cmocka_unit_test(nodes_stop_at_100000),
+        cmocka_unit_test(results_stop_at_1000),
         cmocka_unit_test(rank_stops_at_32),
         cmocka_unit_test(operands_have_no_limit_of_their_own),
         cmocka_unit_test(statements_that_each_use_the_last_twice_stay_linear),

@@ -20,7 +20,9 @@ typedef struct fc_value fc_value;
 /* What is known of one node across all nests. */
 typedef struct fc_mark {
     fc_hold *hold;
-    uint8_t inner_nests; /* that compute this reduction */
+    const fc_expr *first_equal;   /* the first reduction that is this one but for `keepdims` */
+    const fc_expr *reduced_by[2]; /* the first two that differ, of those that reduce this node */
+    uint8_t inner_nests;          /* that compute this reduction */
     bool reads_destination;
 } fc_mark;
 

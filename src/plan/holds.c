@@ -21,6 +21,20 @@ static bool reads_destination(const fc_planner *planner, const fc_expr *node) {
     return false;
 }
 
+static bool reduce_alike(const fc_reduction_node *a, const fc_reduction_node *b) {
+    return a->reduction == b->reduction && a->axes == b->axes && a->computes_in == b->computes_in;
+}
+
+static const fc_expr *first_equal(const fc_planner *planner, const fc_expr *node) {
+    uint32_t operand = fc_walk_position(&planner->nodes, fc_expanded(node->operands[0]));
+    const fc_expr **known = planner->marks[operand].reduced_by;
+    for (int i = 0; i < 2 && !(node->facts & FC_TREE_IMPURE); i++) {
+        if (!known[i]) known[i] = node;
+        if (reduce_alike(&known[i]->as.reduction, &node->as.reduction)) return known[i];
+    }
+    return node;
+}
+
 static bool make_marks(fc_planner *planner) {
     static const fc_walk_options options = {.expand = true, .stops_at = is_weak};
     const fc_plan_request *request = planner->request;
@@ -33,9 +47,12 @@ static bool make_marks(fc_planner *planner) {
     planner->marks = FC_PLANNER_NEW(planner, fc_mark, planner->nodes.count);
     if (!planner->marks) return false;
     for (uint32_t i = 0; i < planner->nodes.count; i++) {
-        bool reads =
-            FC_HAS_GROUP(REDUCTIONS) && reads_destination(planner, planner->nodes.nodes[i]);
-        planner->marks[i] = (fc_mark){.reads_destination = reads};
+        const fc_expr *node = planner->nodes.nodes[i];
+        fc_mark *mark = &planner->marks[i];
+        *mark = (fc_mark){0};
+        if (!FC_HAS_GROUP(REDUCTIONS)) continue;
+        mark->reads_destination = reads_destination(planner, node);
+        if (node->kind == FC_EXPR_REDUCTION) mark->first_equal = first_equal(planner, node);
     }
     return true;
 }

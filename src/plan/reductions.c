@@ -200,14 +200,20 @@ static bool is_within_cap(fc_planner *planner, const fc_expr *node) {
                                  fc_reduction_name(node->as.reduction.reduction), elements, cap));
 }
 
-fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_expr *node) {
-    fc_mark *mark = fc_mark_of(draft->planner, node);
-    if (!mark || !is_within_cap(draft->planner, node)) return NULL;
-    int8_t axes[FC_CONFIG_RANK] = {0};
+fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_expr *given) {
+    fc_mark *mark = fc_mark_of(draft->planner, given);
+    if (!mark || !is_within_cap(draft->planner, given)) return NULL;
+    const fc_expr *node = mark->first_equal;
+    mark = fc_mark_of(draft->planner, node);
+
+    /* The two have the same axes of length other than 1, in the same order. */
+    fc_frame own = {.rank = node->shape.rank};
+    const int8_t *axes = own.axes;
     fc_axes varies = 0;
-    for (int i = 0; i < node->shape.rank; i++) {
+    for (int i = 0, j = 0; i < node->shape.rank; i++) {
         if (node->shape.lengths[i] == 1) continue;
-        axes[i] = (int8_t)fc_frame_axis(draft, frame, node->shape.rank, i);
+        while (given->shape.lengths[j] == 1) j++;
+        own.axes[i] = (int8_t)fc_frame_axis(draft, frame, given->shape.rank, j++);
         varies |= fc_axis_bit(axes[i]);
     }
     if (node != draft->holding) {
@@ -216,7 +222,7 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
         bool unsafe =
             (node->facts & FC_TREE_IMPURE) || (mark->reads_destination && draft->written_count);
         if (mark->hold || reread || too_many || unsafe || needs_own_pass_for_threads(node)) {
-            return held(draft, frame, node, reread);
+            return held(draft, &own, node, reread);
         }
         mark->inner_nests++;
     }

@@ -10,8 +10,10 @@ typedef void running_stage(STAGE_PARAMETERS, RUNNING_VALUE);
 
 /* Hands the next stage `each(k)` for the eight vectors. */
 #define PASS_ON(each)                                                                              \
-    ((running_stage *)stage[1].code)(stage + 1, places, index, each(0), each(1), each(2), each(3), \
-                                     each(4), each(5), each(6), each(7))
+    vector r0 = in_turn(each(0)), r1 = in_turn(each(1)), r2 = in_turn(each(2));                    \
+    vector r3 = in_turn(each(3)), r4 = in_turn(each(4)), r5 = in_turn(each(5));                    \
+    vector r6 = in_turn(each(6)), r7 = in_turn(each(7));                                           \
+    ((running_stage *)stage[1].code)(stage + 1, places, index, r0, r1, r2, r3, r4, r5, r6, r7)
 
 enum { LOADED = FC_STAGE_OPERANDS - 1 };
 
@@ -67,17 +69,19 @@ FC_FOLDED vector combine(fc_stage_op op, vector v, operand a, operand b, operand
     BOTH_FORMS(X, ADD, true)                                                                       \
     BOTH_FORMS(X, SUBTRACT, true)                                                                  \
     BOTH_FORMS(X, MULTIPLY, true)                                                                  \
-    BOTH_FORMS(X, MULTIPLY_ADD, true) X(MULTIPLY_ADD, 2, true) X(MULTIPLY_ADD, 3, true)            \
-        BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
+    BOTH_FORMS(X, MULTIPLY_ADD, true)                                                              \
+    X(MULTIPLY_ADD, 2, true)                                                                       \
+    X(MULTIPLY_ADD, 3, true) BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
 #define RUNNING_STAGES(X)                                                                          \
     EITHER_KIND(X)                                                                                 \
     BOTH_FORMS(X, SUBTRACT_FROM, true)                                                             \
     BOTH_FORMS(X, DIVIDE, true)                                                                    \
-    BOTH_FORMS(X, DIVIDE_INTO, true) BOTH_FORMS(X, MINIMUM, false)                                 \
-        BOTH_FORMS(X, MINIMUM_SECOND, false) BOTH_FORMS(X, MAXIMUM, false)                         \
-            BOTH_FORMS(X, MAXIMUM_SECOND, false) X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true)         \
-                X(SQRT, 0, true) SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL)               \
-                    SELECTIONS(X, IF_EQUAL)
+    BOTH_FORMS(X, DIVIDE_INTO, true)                                                               \
+    BOTH_FORMS(X, MINIMUM, false)                                                                  \
+    BOTH_FORMS(X, MINIMUM_SECOND, false) BOTH_FORMS(X, MAXIMUM, false)                             \
+        BOTH_FORMS(X, MAXIMUM_SECOND, false) X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true)             \
+            X(SQRT, 0, true) SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL)                   \
+                SELECTIONS(X, IF_EQUAL)
 #define LOADING_STAGES(X) EITHER_KIND(X) BOTH_FORMS(X, LOAD, true)
 
 #define OPERANDS(scalars)                                                                          \

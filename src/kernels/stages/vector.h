@@ -65,6 +65,15 @@ FC_FOLDED void stream(real *to, vector v) {
 #endif
 }
 
+/* Has `v` computed here. Left alone, gcc computes arguments from the last, and reading memory
+ * backwards defeats the prefetcher. */
+FC_FOLDED vector in_turn(vector v) {
+#ifdef X86
+    __asm__ volatile("" : "+v"(v));
+#endif
+    return v;
+}
+
 FC_FOLDED vector repeat(real value) {
 #ifdef X86
     return X86(set1)(value);

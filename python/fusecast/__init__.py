@@ -4,6 +4,7 @@ There are three ways in: `evaluate` runs a formula, `fuse` a function of ordinar
 and `lazy` starts a tree that you materialize yourself.
 """
 
+from fusecast import _foreign
 from fusecast._core import (
     Formula,
     evaluate,
@@ -18,11 +19,19 @@ from fusecast._core import version as __version__
 from fusecast._fuse import fuse
 from fusecast._lazy import Lazy, call, lazy, materialize
 from fusecast._shapes import broadcast_shapes
+from fusecast._style import DenseStyle, Style
+from fusecast._styled import StyleHandler as _StyleHandler
+from fusecast._winner import add_style_rule
+
+_foreign.handler = _StyleHandler()
 
 __all__ = [
+    "DenseStyle",
     "Formula",
     "Lazy",
+    "Style",
     "__version__",
+    "add_style_rule",
     "broadcast_shapes",
     "call",
     "evaluate",

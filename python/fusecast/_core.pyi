@@ -1,9 +1,10 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self, Unpack, final
 
 import numpy as np
 
 from fusecast._lazy import Lazy
+from fusecast._style import Style
 from fusecast._types import Align, Casting, Options, Order, Scope, Shape, Step
 
 version: str
@@ -79,6 +80,24 @@ def tree_text(
     steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
 ) -> str: ...
 def broadcast_shapes(shapes: tuple[Shape, ...], options: Mapping[str, Any], /) -> Shape: ...
+def combine_styles(
+    left: Style,
+    right: Style,
+    rule_name: str = ...,
+    rule: Callable[[Style, Style], Style | None] = ...,
+    /,
+) -> Style | None: ...
+def wrap_sparse(
+    by_columns: bool,
+    shape: Shape,
+    data: np.ndarray[Any, Any],
+    indices: np.ndarray[Any, Any],
+    indptr: np.ndarray[Any, Any],
+    /,
+) -> object: ...
+def materialize_sparse(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
+) -> Any: ...
 def is_plain(value: object, /) -> bool: ...
 def function_named(name: str, /) -> str | None: ...
 def function_arities() -> dict[str, int]: ...

@@ -9,13 +9,13 @@ import numpy as np
 from fusecast import _core
 
 
-def _is_instance(value: object, module: str, name: str) -> bool:
+def is_instance(value: object, module: str, name: str) -> bool:
     """Test for a class without importing its module: if that is not loaded, it has no instances."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
 
 
 def is_series(value: object) -> bool:
-    return _is_instance(value, "pandas", "Series")
+    return is_instance(value, "pandas", "Series")
 
 
 def _has_buffer(value: Any) -> bool:
@@ -38,7 +38,7 @@ def is_array(value: object) -> bool:
 
 
 def _refuse_mask(value: object, what: str) -> None:
-    if _is_instance(value, "numpy.ma", "MaskedArray"):
+    if is_instance(value, "numpy.ma", "MaskedArray"):
         raise TypeError(
             f"{what} is a masked array, and its mask would be lost: "
             "pass its .filled(value) or its .data, and its mask as another operand"

@@ -196,6 +196,17 @@ PyObject *explain_tree(PyObject *module, PyObject *args);
 PyObject *tree_text(PyObject *module, PyObject *args);
 PyObject *broadcast_shapes(PyObject *module, PyObject *args);
 
+/* ---- styles.c ---- */
+
+PyObject *combine_styles(PyObject *module, PyObject *args);
+
+/* ---- sparse.c ---- */
+
+/* A sparse array crosses to Python in a capsule. NULL for any other object. */
+const fc_array *array_in_capsule(PyObject *value);
+PyObject *wrap_sparse(PyObject *module, PyObject *args);
+PyObject *materialize_sparse(PyObject *module, PyObject *args);
+
 /* ---- evaluate.c ---- */
 
 PyObject *evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);

@@ -56,7 +56,8 @@ bool is_plain(PyObject *value) {
     if (PyArray_CheckExact(value))
         return dtype_from_numpy(PyArray_DESCR((PyArrayObject *)value)) != FC_NO_DTYPE;
     return PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
-           PyComplex_CheckExact(value) || dtype_of_scalar(value) != FC_NO_DTYPE;
+           PyComplex_CheckExact(value) || dtype_of_scalar(value) != FC_NO_DTYPE ||
+           array_in_capsule(value);
 }
 
 /* Arithmetic on weak numbers is exact, so an integer beyond 64 bits is put together from its
@@ -104,6 +105,12 @@ const fc_expr *leaf_of(evaluation *self, PyObject *value) {
     if (PyComplex_CheckExact(value)) {
         double parts[] = {PyComplex_RealAsDouble(value), PyComplex_ImagAsDouble(value)};
         return fc_weak(graph, FC_COMPLEX128, parts);
+    }
+    const fc_array *sparse = array_in_capsule(value);
+    if (sparse) {
+        ptrdiff_t elements = fc_shape_size(fc_array_shape(sparse));
+        if (elements > self->largest) self->largest = elements;
+        return fc_operand(graph, sparse);
     }
     fc_dtype dtype = dtype_of_scalar(value);
     if (dtype == FC_NO_DTYPE) {

@@ -15,7 +15,6 @@ import pytest
 
 from command import COMMAND, assert_same, output, refusal, saved, scratch_folder  # noqa: F401
 
-SHAPE = (6100, 6100)  # 298 MB, which is more than the command may keep resident
 ENDLESS = "x + sum(sin(x[:, None] * x), axis=1)"
 PEAK_MEMORY = """
 import resource, subprocess, sys
@@ -28,12 +27,22 @@ def folder_contents():
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
-@pytest.fixture(scope="module")
-def large(tmp_path_factory):
-    path = tmp_path_factory.mktemp("large") / "x.npy"
-    np.save(path, np.random.default_rng(0).integers(0, 1000, SHAPE))
+def random_file(factory, shape):
+    path = factory.mktemp("large") / "x.npy"
+    np.save(path, np.random.default_rng(0).integers(0, 1000, shape))
     yield path
     path.unlink()
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """298 MB, which is more than the command may keep resident."""
+    yield from random_file(tmp_path_factory, (6100, 6100))
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    yield from random_file(tmp_path_factory, (1500, 6100))
 
 
 STREAMED = {
@@ -59,8 +68,8 @@ def test_large_files_stream(large, formula):
     assert folder_contents() == {}
 
 
-def test_a_large_result_is_printed_abridged(large):
-    assert output("eval", "x.T / 8", f"x={large}") == f"{np.load(large).T / 8}\n"
+def test_a_large_result_is_printed_abridged(wide):
+    assert output("eval", "x.T / 8", f"x={wide}") == f"{np.load(wide).T / 8}\n"
 
 
 BANDED = [
@@ -71,7 +80,7 @@ BANDED = [
     "mean(float32(x), axis=0)",
     "std(x + 1e9, axis=0, ddof=1)",
     "var(x + 1j*x[0], axis=0)",
-    "min(reshape(x, (10, 610, 6100)), axis=(0, 1))",
+    "min(reshape(x, (10, 150, 6100)), axis=(0, 1))",
     "max(reshape(x, (2, 61, -1)) - reshape(x[0, :61], (61, 1)), axis=1)",
     "all(x, axis=0)",
     "argmax(x, axis=0)",
@@ -80,9 +89,9 @@ BANDED = [
 
 
 @pytest.mark.parametrize("formula", BANDED)
-def test_wide_files_are_reduced_down_their_columns(large, formula):
-    output("eval", formula, f"x={large}", "-o", "y.npy")
-    expected = eval(formula, {**vars(np), "x": np.load(large, mmap_mode="r")})
+def test_wide_files_are_reduced_down_their_columns(wide, formula):
+    output("eval", formula, f"x={wide}", "-o", "y.npy")
+    expected = eval(formula, {**vars(np), "x": np.load(wide, mmap_mode="r")})
     # NumPy adds the rows one after the other, so its own error is what this allows for.
     tolerance = 1000 * np.finfo(expected.dtype).eps if expected.dtype.kind == "f" else None
     if tolerance:

@@ -6,6 +6,7 @@ that of its faster way to write a large result: `np.save`, or `out=` into a mapp
 
 import argparse
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,7 @@ def write_operand(path: Path, side: int) -> None:
         np.lib.format.write_array_header_1_0(file, header)
         for start in range(0, side, 1000):
             random.random((min(1000, side - start), side)).tofile(file)
+        os.fsync(file.fileno())  # so that writing it back does not disturb the first cases
 
 
 def measure(commands: list[list[str]], folder: Path, repeats: int) -> tuple[float, float]:

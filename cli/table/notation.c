@@ -41,8 +41,9 @@ static bool resolve(table_notation *notation, char doubted) {
             search_columns(notation, 0, outline->columns - 1, doubted);
         notation->searched = !settles(notation, doubted);
     }
-    /* Those who write thousands with a point separate cells with semicolons. */
-    if (!notation->mark && doubted == '.' && outline->delimiter != ';') notation->mark = '.';
+    /* Failing that, semicolons go with decimal commas, and other delimiters with points. */
+    char usual = outline->delimiter == ';' && outline->columns > 1 ? ',' : '.';
+    if (!notation->mark && doubted == usual) notation->mark = usual;
     return settles(notation, doubted);
 }
 

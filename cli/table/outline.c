@@ -159,6 +159,7 @@ static fc_status draw_outline(const preamble *above, place text, table_outline *
                                .data = has_heading ? above->heading.after : text,
                                .has_header = has_header,
                                .has_title = has_heading && !has_header,
+                               .starts_with_names = !has_header && above->first.labels > 0,
                                .columns = columns,
                                .model_line = model->start.line,
                                .last = columns - 1};

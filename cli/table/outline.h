@@ -9,9 +9,10 @@ typedef struct table_outline {
     char delimiter;
     place data;
     bool has_header, has_title; /* what stands directly above the data */
-    size_t columns;             /* not counting those at the right that are wholly empty */
-    size_t model_line;          /* the header or first row, which set that number */
-    size_t first, last;         /* the columns to read, from 0 and inclusive */
+    bool starts_with_names; /* with no header, the first row has text where others have numbers */
+    size_t columns;         /* not counting those at the right that are wholly empty */
+    size_t model_line;      /* the header or first row, which set that number */
+    size_t first, last;     /* the columns to read, from 0 and inclusive */
 } table_outline;
 
 fc_status outline_find(const table_source *source, place text, char delimiter,

@@ -103,9 +103,16 @@ static fc_status load_row(loader *load, const row_reader *rows, fc_error *error)
     return FC_OK;
 }
 
-/* "#12,5" may be a row whose first cell starts with the sign. */
+/* "#12,5" or "#fff,5" may be a row whose first cell starts with the sign. */
 static bool comment_resembles_row(const row_reader *rows) {
-    return rows->rest.at - rows->start.at > 1 && isdigit((unsigned char)rows->start.at[1]);
+    const char *text = rows->start.at + 1;
+    size_t length = (size_t)(rows->rest.at - text);
+    if (length == 0 || !isalnum((unsigned char)*text)) return false;
+    if (isdigit((unsigned char)*text)) return true;
+    for (size_t i = 1; i < length; i++)
+        if (text[i - 1] == rows->delimiter && (isdigit((unsigned char)text[i]) || text[i] == '-'))
+            return true;
+    return false;
 }
 
 static fc_status load_rows(loader *load, fc_error *error) {
@@ -158,6 +165,9 @@ static fc_array *finish(const loader *load, fc_error *error) {
     warn_of(source, load->empty_cells, "an empty cell was read as NaN");
     warn_of(source, load->empty_rows, "a row of empty cells was left out");
     warn_of(source, load->comments, "a row that starts with # was taken for a comment");
+    if (load->outline.starts_with_names)
+        warn_of(source, (tally){1, load->outline.model_line, 1},
+                "a row that may be a header was read as data; --skip N passes over it");
     warn_of(source, load->totals, "a row that looks like a total was read as data");
     if (load->numbers.rounded) source->warn(source->name, "integers were rounded to fit float64");
     ptrdiff_t lengths[] = {(ptrdiff_t)load->row_count,
@@ -184,6 +194,12 @@ static char take_declared_delimiter(place *text) {
     return delimiter;
 }
 
+/* If the lone name above lines such as "1,5" is the one asked for, they are one column. */
+static bool is_one_named_column(const table_source *source, place text, table_outline *outline) {
+    return !source->dialect.delimiter && outline_find(source, text, ';', outline, NULL) == FC_OK &&
+           outline->has_header && outline->columns == 1 && lines_are_single_numbers(outline->data);
+}
+
 fc_array *table_read(const table_source *source, fc_error *error) {
     if (memchr(source->text, '\0', source->size)) {
         fc_fail(error, FC_ERROR_FORMAT,
@@ -200,6 +216,7 @@ fc_array *table_read(const table_source *source, fc_error *error) {
     loader load = {.source = source,
                    .notation = {.outline = &load.outline, .mark = mark, .grouping = mark != 0}};
     fc_status status = outline_find(source, text, delimiter, &load.outline, error);
+    if (status == FC_ERROR_NAME && is_one_named_column(source, text, &load.outline)) status = FC_OK;
     if (status == FC_OK) status = load_rows(&load, error);
     if (status == FC_OK) status = check_not_one_column(&load, error);
     fc_array *array = status == FC_OK ? finish(&load, error) : NULL;

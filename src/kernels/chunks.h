@@ -48,7 +48,7 @@ typedef struct fc_chunk {
 bool FC_ISA_NAME(fc_pad_chunks)(ptrdiff_t count, void *out, const void *const *in, unsigned scalars,
                                 fc_chunk_loop *loop, fc_chunk chunk);
 
-#define FC_SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define FC_SMALLER(a, b) ((a) < (b) ? (a) : (b)) /* NOLINT(bugprone-branch-clone) */
 #define FC_LANES(Out, X) (FC_CHUNK_BYTES ? FC_CHUNK_BYTES / FC_SMALLER(sizeof(Out), sizeof(X)) : 1)
 
 /* Stands before a loop over the lanes of a chunk. Unrolling it first would hide it from the

@@ -7,7 +7,7 @@ enum { OPERATORS = 1, COMMON = 1, ELEMENTARY = 7, SPECIAL = 100, MISCELLANY = 1 
 
 static unsigned float64_cost(fc_op op) {
     static const uint8_t typical[] = {
-#define FC_FUNCTION(number, CONSTANT, name, arity, DOMAIN, RESULT, GROUP) [number] = GROUP,
+#define FC_FUNCTION(number, CONSTANT, name, arity, DOMAIN, RESULT, GROUP) [number] = (GROUP),
 #include "fusecast/functions.def"
 #undef FC_FUNCTION
     };

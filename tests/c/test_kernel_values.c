@@ -124,8 +124,9 @@ TEST(floats_follow_numpy) {
 
 TEST(results_that_a_float_can_hold_are_exact) {
     for (fc_dtype dtype = FC_FLOAT32; dtype <= FC_FLOAT64; dtype++) {
-        long double ten_to_the_n = 1;
-        for (int n = 0; n <= 10; n++, ten_to_the_n *= 10) {
+        int64_t power_of_ten = 1;
+        for (int n = 0; n <= 10; n++, power_of_ten *= 10) {
+            long double ten_to_the_n = (long double)power_of_ten;
             const real_case cases[] = {
                 {FC_POWER, dtype, ten_to_the_n, {10, n}},
                 {FC_LOG10, dtype, n, {ten_to_the_n}},

@@ -2,7 +2,7 @@
 #include "kernels/costs.h"
 #include "kernels/dtypes.h"
 
-#define ROW(dtype, name) [dtype] = FC_HAS_DTYPE(dtype) ? &FC_KERNELS_OF(name) : NULL
+#define ROW(dtype, name) [dtype] = (FC_HAS_DTYPE(dtype) ? &FC_KERNELS_OF(name) : NULL)
 
 static const fc_dtype_kernels *const by_dtype[FC_DTYPE_COUNT] = {
     ROW(FC_BOOL, boolean),        ROW(FC_INT8, int8),

@@ -108,6 +108,14 @@ static inline item whole_power(item x, int exponent) {
     return narrowed(exponent < 0 ? wide_reciprocal(result) : result);
 }
 
+/* Near 1 the logarithm is small, and a large exponent would magnify a rounding of the norm. */
+static inline wide_item wide_log(wide_item x) {
+    wide norm = x.re * x.re + x.im * x.im;
+    bool near_one = 2 * norm > 1 && norm < 2;
+    wide twice = near_one ? MATH(log1p, (x.re - 1) * (x.re + 1) + x.im * x.im) : MATH(log, norm);
+    return (wide_item){twice / 2, MATH2(atan2, x.im, x.re)};
+}
+
 /* As in NumPy, whole exponents below 100 multiply, which keeps (1+1j)**2 exactly 2j. */
 FC_ONE_COPY item scalar_power(item x, item y) {
     if (!is_true(y)) return (item){1, 0};
@@ -116,9 +124,7 @@ FC_ONE_COPY item scalar_power(item x, item y) {
         return whole_power(x, (int)y.re);
     if (!scalar_isfinite(x) || !scalar_isfinite(y))
         return from_native(BY_PRECISION(cpowf, cpow)(to_native(x), to_native(y)));
-    wide_item w = widened(x);
-    wide_item logarithm = {MATH(log, w.re * w.re + w.im * w.im) / 2, MATH2(atan2, w.im, w.re)};
-    return wide_exp(wide_product(widened(y), logarithm));
+    return wide_exp(wide_product(widened(y), wide_log(widened(x))));
 }
 
 #define scalar_float_power scalar_power

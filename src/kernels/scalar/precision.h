@@ -32,7 +32,7 @@ enum { FRACTION_BITS = BY_PRECISION(23, 52), EXPONENT_BIAS = BY_PRECISION(127, 1
 #define LN10 2.30258509299404568401799145468436421L
 
 /* The libm function for the type of `x`. Not <tgmath.h>, which newlib cannot compile. */
-#define MATH_FOR(name, x) _Generic((x), float : name##f, double : name, long double : name##l)
+#define MATH_FOR(name, x) _Generic((x), float : name##f, double : (name), long double : name##l)
 #define MATH(name, x) MATH_FOR(name, x)(x)
 #define MATH2(name, x, y) MATH_FOR(name, x)(x, y)
 
@@ -77,7 +77,7 @@ static inline real clamped(real x, real least, real limit) {
 
 /* A saturating cast: by masks where it vectorises, and otherwise by branches, which predict well.
  * The `|` is for a greatest value that has more digits than a float. */
-#define LIMIT_ABOVE(greatest) (2 * (real)((greatest) / 2 + 1))
+#define LIMIT_ABOVE(greatest) (2 * (real)(((greatest) >> 1) + 1))
 #define BY_MASKS(Type, x, least, greatest, limit)                                                  \
     ((Type)clamped(x, (real)(least), limit) |                                                      \
      (8 * sizeof(Type) > FRACTION_BITS && (x) >= (limit) ? (greatest) : 0))

@@ -63,6 +63,8 @@ static number random_number(fc_dtype dtype) {
 static number random_partner(fc_op op, fc_dtype dtype, number x) {
     if (fc_is_complex(dtype)) {
         if (random_bits() % 4 == 0) return (number){(long double)random_between(-99, 99), 0};
+        long double distance = hypotl(x.re - 1, x.im);
+        if (distance > 0 && distance < 0.1L) return (number){in_binades(-2, 5) / distance, 0};
         double re = in_binades(-6, 4);
         return (number){re, random_bits() % 4 ? in_binades(-6, 4) : 0};
     }

@@ -49,8 +49,9 @@ static _Noreturn void give_up(const mapping *file, const char *cause) {
 static void close_all_windows(void) {
     for (mapping *file = mappings; file; file = file->next) {
         if (!file->has_open_window) continue;
-        madvise(file->start, file->bytes, MADV_DONTNEED);
+        /* In this order, so that other threads cannot bring the pages back in between. */
         mprotect(file->start, file->bytes, PROT_NONE);
+        madvise(file->start, file->bytes, MADV_DONTNEED);
         file->has_open_window = false;
     }
     open_bytes = 0;

@@ -52,10 +52,9 @@ def main():
     args = parser.parse_args()
 
     operands = make_operands(args.points, args.chunk)
+    options = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **options) as cluster,
         Client(cluster) as client,
     ):
         if not da.allclose(fused(**operands), plain(**operands), rtol=1e-12).compute():

@@ -26,6 +26,9 @@ class Handler(Protocol):
     def can_fuse(self, tree: Lazy) -> bool:
         """Whether the root means to its operands what it means to NumPy, as @fuse needs."""
 
+    def result_class(self, operands: Sequence[object]) -> type | None:
+        """The class of a call's result, where the classes of its operands tell."""
+
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]: ...
 
     def explain(self, tree: Lazy) -> str: ...

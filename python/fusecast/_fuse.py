@@ -71,7 +71,11 @@ class _Trace:
     def argument(self, value: Any) -> Any:
         if isinstance(value, Lazy):
             return self.defer(value)
-        return Traced(self, value=self.plain(value)) if _can_trace(value) else value
+        if not _can_trace(value):
+            return value
+        if type(value) is not np.ndarray and _foreign.claims(value):
+            return Posing(self, type(value), value=value)
+        return Traced(self, value=self.plain(value))
 
     def operand(self, value: Any) -> Lazy:
         if isinstance(value, Traced) and value._trace is self:
@@ -85,8 +89,9 @@ class _Trace:
             value = value.copy(order="K")  # the function could change it later, unseen by us
         return leaf(value, None, self.rules)
 
-    def defer(self, tree: Lazy) -> Traced:
-        traced = Traced(self, tree=tree)
+    def defer(self, tree: Lazy, operands: tuple[Any, ...] = ()) -> Traced:
+        kind = _foreign.claimant().result_class(operands) if tree.is_foreign else None
+        traced = Posing(self, kind, tree=tree) if kind else Traced(self, tree=tree)
         self.count(traced)
         return traced
 
@@ -140,7 +145,7 @@ class _Trace:
                 if _core.is_plain(value) and (value.base is None or not untraced):
                     return Traced(self, value=value)
             elif _foreign.claims(value) and _can_trace(value):
-                return Traced(self, value=value)
+                return Posing(self, type(value), value=value)
             self.stop()
             return value
 
@@ -242,7 +247,7 @@ class Traced(ArrayOperators):
         if not is_view or (self._is_pending and args and args[0] is self):
             tree = trace.tree_for(translate(name, args, kwargs))
             if tree is not None:
-                result = trace.defer(tree)
+                result = trace.defer(tree, args)
                 if is_view:
                     rest = args[1:]
                     result._source = (self, lambda base: plainly(base, *rest, **kwargs))
@@ -311,6 +316,28 @@ class Traced(ArrayOperators):
 
     def __imatmul__(self, other: Any) -> Any:
         return self._dispatch(None, operator.imatmul, (self, other), {})
+
+
+class Posing(Traced):
+    """Stands for an array of another library, whose functions test its class and read its parts."""
+
+    __slots__ = ("_kind",)
+
+    def __init__(self, trace: _Trace, kind: type, **contents: Any) -> None:
+        super().__init__(trace, **contents)
+        self._kind = kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self._kind
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name not in ("data", "values"):
+            return super().__getattr__(name)
+        if name.startswith("__array"):  # NumPy only asks which protocols there are
+            raise AttributeError(name)
+        self._trace.stop()
+        return getattr(self._computed(), name)
 
 
 @overload

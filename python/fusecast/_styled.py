@@ -7,6 +7,7 @@ import numpy as np
 
 from fusecast import _core
 from fusecast._lazy import Lazy, leaf
+from fusecast._operands import is_instance
 from fusecast._style import outline, style_of
 from fusecast._types import Options, RunOptions, Shape
 from fusecast._winner import REDUCTIONS, winner, winner_of_assignment
@@ -46,6 +47,15 @@ class StyleHandler:
 
     def can_fuse(self, tree: Lazy) -> bool:
         return tree.function not in REDUCTIONS or not winner(tree.operands[0])._has_own_reductions
+
+    def result_class(self, operands: Sequence[object]) -> type | None:
+        for package, name in (("xarray", "DataArray"), ("dask.array", "Array")):
+            for operand in operands:
+                if is_instance(operand, package, name):
+                    return operand.__class__
+        arrays = [x for x in operands if not np.isscalar(x)]
+        is_sparse = all(is_instance(x, "scipy.sparse", "sparray") for x in arrays)
+        return arrays[0].__class__ if arrays and is_sparse else None
 
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]:
         plain = outline(winner(tree)._by_position(tree))

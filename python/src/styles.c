@@ -104,7 +104,10 @@ static bool read_description(contest *self, entry *fresh) {
 
 static bool enter(contest *self, PyObject *object, fc_style *style) {
     entry *fresh = fc_graph_allocate(self->graph, sizeof *fresh);
-    if (!fresh) return PyErr_NoMemory();
+    if (!fresh) {
+        PyErr_NoMemory();
+        return false;
+    }
     *fresh =
         (entry){.type = {.size = sizeof fresh->type, .at_rank = ask_at_rank, .rule = ask_own_rule},
                 .object = object,

@@ -26,9 +26,10 @@ def _in_this_thread():
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    # Even without a dashboard the scheduler serves HTTP, by default on a fixed port.
+    options = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with (
-        LocalCluster(n_workers=2, processes=True, **options) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **options) as cluster,
         Client(cluster, set_as_default=False) as connected,
     ):
         yield connected
@@ -209,6 +210,15 @@ def test_a_fused_function_leaves_to_dask_what_it_cannot_take(names):
 
     a, b = names["a"].rechunk(4), names["b"]
     assert_same(computed(fc.fuse(function)(a, b)), function(a, b).compute())
+
+
+def test_dasks_functions_work_within_a_fused_one(names):
+    def function(b, row):
+        return da.stack([da.where(b > 4, b * row, 0), da.square(b + 1)])
+
+    got, expected = (f(names["b"], names["row"]) for f in (fc.fuse(function), function))
+    assert got.chunks == expected.chunks
+    assert_same(computed(got), expected.compute())
 
 
 def test_formulas_and_trees_run_on_a_cluster(client):

@@ -77,7 +77,7 @@ def test_trees_and_fused_functions():
     assert "sparse matrix" in fc.explain(tree)
 
     def mixed(a, b):
-        return (a * b + a) @ b.T, (a * 2).max(axis=0), (a - b).sum()
+        return (a * b + a) @ b.T, (a * 2).max(axis=0), (a - b).sum(), sp.hstack([a * 2, b])
 
     for got, expected in zip(fc.fuse(mixed)(a, b), mixed(a, b), strict=True):
         assert sp.issparse(got) == sp.issparse(expected)

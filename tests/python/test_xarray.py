@@ -156,6 +156,20 @@ def test_a_fused_function_keeps_what_xarray_means(data):
     assert_identical(fc.fuse(anomaly)(a, b), anomaly(a, b))
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a, b: xr.where(a > 4, a + b, b),
+        lambda a, b: xr.concat([a, b + 1], "time"),
+        lambda a, b: xr.dot(a, b * 2, dim="x"),
+        lambda a, b: xr.Dataset({"sum": a + b, "zero": xr.zeros_like(b * 2)}),
+        lambda a, b: a.copy(data=a.values * 2).weighted(b + 1).mean("x"),
+    ],
+)
+def test_xarrays_functions_work_within_a_fused_one(data, function):
+    assert_identical(fc.fuse(function)(data.a, data.b), function(data.a, data.b))
+
+
 def test_series_match_by_position_and_must_share_an_index(data):
     p = pd.Series([1.0, 2, 3], index=list("abc"))
     assert fc.evaluate("t + p", {"t": data.t, "p": p}).equals(data.t + p.to_numpy())

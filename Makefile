@@ -3,13 +3,14 @@
 PREFIX ?= /usr/local
 FUZZ ?= -max_total_time=600
 export JOBS ?= $(shell nproc)
+# With one compiler and ccache, the Python builds take their objects from the release build.
+export CC
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CMAKE_PREFIX_PATH := $(CURDIR)/.deps/host/usr$(CMAKE_PREFIX_PATH:%=:%)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --progress --test-dir
 PYTEST = .venv/bin/python -m pytest -q
-# With ccache, the extension takes the library's objects from the release build.
 PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
 	$(1)/bin/pip install --quiet
 

@@ -1,5 +1,6 @@
 """The Python package as users get it: each way runs the README's example in a fresh environment."""
 
+import os
 import shutil
 import sys
 
@@ -13,6 +14,7 @@ SHOW_MAPPED_FILES = "import fusecast; print(open('/proc/self/maps').read())"
 @pytest.fixture(autouse=True)
 def _share_objects_with_the_release_build(monkeypatch, tmp_path):
     """ccache finds them if the paths from the build folder to the sources are the same."""
+    monkeypatch.setenv("CC", os.environ.get("CC", "cc"))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
     monkeypatch.setenv("SKBUILD_BUILD_DIR", "build-python")

@@ -12,6 +12,8 @@ enum {
     BLOCK_OF_A_SEARCH = 16384,
     /* Elements. */
     SHORTEST_RUN = 256,
+    EVEN_SHARES = 32, /* blocks, so that threads finish together */
+    SMALLEST_SHARE = 1024,
     SURELY_ONE_BLOCK = 1024,
     PAST_THE_CACHES = 1 << 21,
     INNER_WORK = 1 << 17, /* for the inner reductions of one block */
@@ -111,6 +113,9 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
     if (FC_ROOMY && !draft->ordered) reserve_outer_axes(draft, outer);
 
     ptrdiff_t elements = most_elements(draft);
+    if (FC_CONFIG_THREADS > 1 && !outer && draft->cost >= 2 * FC_COST_PER_WORKER) {
+        elements = smaller(elements, larger(draft->elements / EVEN_SHARES, SMALLEST_SHARE));
+    }
     ptrdiff_t inside = 1;
     for (int axis = 0; axis < nest->rank; axis++) {
         fc_axis *info = &nest->axes[axis];

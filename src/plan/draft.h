@@ -197,6 +197,9 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
 fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int8_t *outer,
                              int depth);
 
+/* Some microseconds, in float64 additions: less is not worth waking a thread for. */
+enum { FC_COST_PER_WORKER = 60000 };
+
 /* ---- The later phases. Each goes on into the draft's inner reductions. ---- */
 
 bool fc_arrange_axes(fc_draft *draft);

@@ -11,9 +11,6 @@ enum {
     LARGEST_CHUNK = 1 << 20
 };
 
-/* About ten microseconds, in float64 additions: less is not worth waking a thread for. */
-static const float cost_per_worker = 60000;
-
 static uint64_t work_of(const fc_draft *draft) {
     uint64_t work = (uint64_t)draft->elements;
     for (const fc_value *value = draft->values; FC_HAS_GROUP(REDUCTIONS) && value;
@@ -34,7 +31,7 @@ static fc_engine_pass *finish_pass(fc_draft *draft, const fc_hold *hold) {
         const fc_axis *axis = &nest->axes[i];
         if (axis->block < axis->length) blocks *= (axis->length - 1) / axis->block + 1;
     }
-    float workers = draft->serial ? 1 : draft->cost / cost_per_worker;
+    float workers = draft->serial ? 1 : draft->cost / FC_COST_PER_WORKER;
     if (workers > (float)blocks) workers = (float)blocks;
     if (workers > FC_CONFIG_THREADS) workers = FC_CONFIG_THREADS;
     *pass = (fc_engine_pass){.nest = nest,

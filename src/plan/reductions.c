@@ -67,11 +67,13 @@ fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int
 
 /* ---- Written out ---- */
 
-static bool stretches_its_leaves(const fc_expr *node, ptrdiff_t elements) {
+/* Shared nodes are visited once per use, so the visits are counted. */
+static bool stretches_its_leaves(const fc_expr *node, ptrdiff_t elements, int *visits_left) {
+    if (--*visits_left < 0) return false;
     node = fc_expanded(node);
     if (node->kind == FC_EXPR_ARRAY) return node->elements < elements;
     for (size_t i = 0; !node->number && i < node->operand_count; i++) {
-        if (!stretches_its_leaves(node->operands[i], elements)) return false;
+        if (!stretches_its_leaves(node->operands[i], elements, visits_left)) return false;
     }
     return true;
 }
@@ -87,8 +89,9 @@ static bool is_worth_writing_out(const fc_expr *node) {
     if (!reduction->axes || (reduction->axes & (reduction->axes - 1))) return false;
     ptrdiff_t terms = operand->shape.lengths[fc_lowest_axis(reduction->axes)];
     if (terms < 2 || terms > MOST_TERMS || node->elements < ONE_BLOCK) return false;
-    if (operand->size > LARGEST_TERM || (operand->facts & FC_TREE_REDUCES)) return false;
-    return stretches_its_leaves(operand, operand->elements);
+    int visits = LARGEST_TERM;
+    return !(operand->facts & FC_TREE_REDUCES) &&
+           stretches_its_leaves(operand, operand->elements, &visits);
 }
 
 static fc_value *sum_of_terms(fc_draft *draft, fc_frame *frame, const fc_expr *node,

@@ -12,6 +12,9 @@ static inline size_t fc_item_size(fc_dtype dtype) {
 }
 
 static inline bool fc_is_integer(fc_dtype dtype) { return dtype >= FC_INT8 && dtype <= FC_UINT64; }
+static inline bool fc_has_sign(fc_dtype dtype) {
+    return fc_is_integer(dtype) && dtype % 2 == FC_INT8 % 2;
+}
 static inline bool fc_is_float(fc_dtype dtype) {
     return dtype >= FC_FLOAT16 && dtype <= FC_FLOAT64;
 }

@@ -41,21 +41,19 @@ double fc_load_real(const void *element, fc_dtype dtype) {
     return fc_part_size(dtype) == sizeof(float) ? (double)x.f32 : x.f64;
 }
 
-static bool is_signed(fc_dtype dtype) { return dtype % 2 == FC_INT8 % 2; }
-
-static uint64_t largest_integer(fc_dtype dtype) {
-    return UINT64_MAX >> (64 - 8 * fc_item_size(dtype) + is_signed(dtype));
+uint64_t fc_largest_integer(fc_dtype dtype) {
+    return UINT64_MAX >> (64 - 8 * fc_item_size(dtype) + fc_has_sign(dtype));
 }
 
 bool fc_integer_holds(fc_dtype dtype, double value) {
-    double limit = (double)largest_integer(dtype) + 1; /* a power of two, rounded or not */
-    return trunc(value) >= (is_signed(dtype) ? -limit : 0) && value < limit;
+    double limit = (double)fc_largest_integer(dtype) + 1; /* a power of two, rounded or not */
+    return trunc(value) >= (fc_has_sign(dtype) ? -limit : 0) && value < limit;
 }
 
 static uint64_t saturate(fc_dtype dtype, double value) {
     if (fc_integer_holds(dtype, value)) return value < 0 ? -(uint64_t)-value : (uint64_t)value;
-    if (value > 0) return largest_integer(dtype);
-    return value < 0 && is_signed(dtype) ? ~largest_integer(dtype) : 0;
+    if (value > 0) return fc_largest_integer(dtype);
+    return value < 0 && fc_has_sign(dtype) ? ~fc_largest_integer(dtype) : 0;
 }
 
 void fc_store_real(void *element, fc_dtype dtype, double value) {

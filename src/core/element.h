@@ -14,6 +14,8 @@ double fc_load_real(const void *element, fc_dtype dtype);
 /* Casts to any dtype with one rounding. An integer saturates, and NaN gives 0. */
 void fc_store_real(void *element, fc_dtype dtype, double value);
 
+uint64_t fc_largest_integer(fc_dtype dtype);
+
 /* Whether an integer dtype holds the whole part of `value`. */
 bool fc_integer_holds(fc_dtype dtype, double value);
 

@@ -22,19 +22,15 @@ fc_dtype fc_number_dtype(fc_number_kind kind) {
     }
 }
 
-static uint64_t largest_value(fc_dtype dtype) {
-    return UINT64_MAX >> (64 - 8 * fc_item_size(dtype) + fc_has_sign(dtype));
-}
-
 void fc_number_set_limit(fc_number *number, fc_dtype dtype, bool largest) {
-    uint64_t most = largest_value(dtype);
+    uint64_t most = fc_largest_integer(dtype);
     fc_number_set_integer(number, !largest, largest ? most : fc_has_sign(dtype) ? most + 1 : 0);
 }
 
 bool fc_number_fits(const fc_number *number, fc_dtype dtype) {
     const fc_integer *x = &number->integer;
     if (x->count > 2 || (x->negative && !fc_has_sign(dtype))) return false;
-    return fc_integer_low_bits(x) - x->negative <= largest_value(dtype);
+    return fc_integer_low_bits(x) - x->negative <= fc_largest_integer(dtype);
 }
 
 fc_float fc_number_real(const fc_number *number) {
@@ -84,7 +80,7 @@ void fc_number_load(fc_number *number, fc_dtype dtype, const void *element) {
     } else if (dtype == FC_BOOL) {
         fc_number_set_bool(number, *bytes != 0);
     } else {
-        uint64_t bits = fc_load_bits(element, size), most = largest_value(dtype);
+        uint64_t bits = fc_load_bits(element, size), most = fc_largest_integer(dtype);
         fc_number_set_integer(number, bits > most, bits > most ? (~bits & most) + 1 : bits);
     }
 }

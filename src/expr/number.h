@@ -77,10 +77,6 @@ bool fc_is_operator(fc_op op);
 fc_status fc_number_apply(fc_op op, const fc_number *a, const fc_number *b, fc_number *result,
                           fc_error *error);
 
-static inline bool fc_has_sign(fc_dtype dtype) {
-    return fc_is_integer(dtype) && dtype % 2 == FC_INT8 % 2;
-}
-
 /* The dtype of the parts of a complex dtype; any other is its own. */
 static inline fc_dtype fc_part_dtype(fc_dtype dtype) {
     return !fc_is_complex(dtype) ? dtype : dtype == FC_COMPLEX64 ? FC_FLOAT32 : FC_FLOAT64;

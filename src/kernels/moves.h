@@ -5,8 +5,9 @@
 #include "fusecast/base.h"
 
 /* Copies `rows` by `columns` items, both >= 1, between places that do not overlap. Strides are in
- * bytes and may be anything, zero too for the source. Neither side need be aligned, and no byte
- * outside the items is read or written. */
+ * bytes and may be anything, zero too for the source. Neither side need be aligned. Only the
+ * items are written. The gaps between the items of a row may be read, but nothing before its first
+ * item or past its last. */
 typedef struct fc_move {
     char *to;
     const char *from;

@@ -3,6 +3,7 @@
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
 #include "core/context.h"
+#include "exec/engine.h"
 #include "plan/plan.h"
 
 static bool is_styled(const fc_assignment *assignments, size_t count) {
@@ -37,15 +38,56 @@ fc_status fc_check_in_style(const fc_assignment *assignments, size_t count, fc_e
     return status;
 }
 
-fc_status fc_check_plan(const fc_assignment *assignments, size_t count, fc_error *error) {
-    /* A style's own loop cannot be asked in advance. */
-    if (is_styled(assignments, count)) return FC_OK;
-    char buffer[FC_CONFIG_PLAN_BYTES];
-    fc_arena arena =
-        fc_arena_over(buffer, sizeof buffer, &assignments->source->graph->context->allocator);
-    fc_engine_plan plan;
-    fc_status status = fc_plan_assignments(
-        &plan, &(fc_plan_request){.assignments = assignments, .count = count}, &arena, error);
+static fc_status plan_pass(fc_engine_plan *plan, const fc_pass *pass, fc_arena *arena,
+                           fc_error *error) {
+    fc_plan_request request = {.assignments = pass->assignments, .count = pass->count};
+    return fc_plan_assignments(plan, &request, arena, error);
+}
+
+/* One plan for all the passes finds its memory before the first of them writes. Each pass holds
+ * what it needs in the same place, for those before it are over. */
+static fc_status run_as_one_plan(const fc_pass *passes, size_t count, fc_arena *arena,
+                                 fc_error *error) {
+    fc_engine_plan whole;
+    fc_status status = plan_pass(&whole, passes, arena, error);
+    fc_engine_pass **end = &whole.passes;
+    for (size_t i = 1; i < count && !status; i++) {
+        fc_engine_plan part;
+        status = plan_pass(&part, &passes[i], arena, error);
+        while (*end) end = &(*end)->next;
+        *end = part.passes;
+        if (part.held_bytes > whole.held_bytes) whole.held_bytes = part.held_bytes;
+        if (part.scratch_bytes > whole.scratch_bytes) whole.scratch_bytes = part.scratch_bytes;
+        whole.work += part.work;
+    }
+    whole.sole_call = NULL;
+    return status ? status : fc_engine_run(&whole, NULL, NULL, error);
+}
+
+__attribute__((noinline)) static fc_status plan_ahead(const fc_pass *passes, size_t count,
+                                                      bool runs, fc_error *error) {
+    max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
+    const fc_context *context = passes->assignments->source->graph->context;
+    fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
+    fc_engine_plan unused;
+    fc_status status = runs ? run_as_one_plan(passes, count, &arena, error)
+                            : plan_pass(&unused, passes, &arena, error);
     fc_arena_free(&arena);
+    return status;
+}
+
+fc_status fc_run_passes(const fc_pass *passes, size_t count, fc_error *error) {
+    bool fused = count > 1;
+    for (size_t i = 0; i < count && fused; i++)
+        fused = !is_styled(passes[i].assignments, passes[i].count);
+    if (fused) return plan_ahead(passes, count, true, error);
+
+    /* The first pass checks itself before it writes. A style's own loop cannot be asked ahead. */
+    fc_status status = FC_OK;
+    for (size_t i = 1; i < count && !status; i++)
+        if (!is_styled(passes[i].assignments, passes[i].count))
+            status = plan_ahead(&passes[i], 1, false, error);
+    for (size_t i = 0; i < count && !status; i++)
+        status = fc_assign_all(passes[i].assignments, passes[i].count, error);
     return status;
 }

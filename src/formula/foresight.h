@@ -1,13 +1,14 @@
-/* Finding what would fail in some assignments, without running them. */
+/* Finding what would fail in some assignments, before any of them writes. */
 #ifndef FC_FORMULA_FORESIGHT_H
 #define FC_FORMULA_FORESIGHT_H
 
-#include "fusecast/evaluate.h"
+#include "fusecast/formula.h"
 
 /* The checks of shapes, casts and destinations, after each winning style has had its say. */
 fc_status fc_check_in_style(const fc_assignment *assignments, size_t count, fc_error *error);
 
-/* What the planner would refuse in checked assignments: the caps, and leaves without data. */
-fc_status fc_check_plan(const fc_assignment *assignments, size_t count, fc_error *error);
+/* Runs checked passes in order, but none if the planner would refuse one: the caps, and leaves
+ * without data. Without styles among them, it also runs none unless there is memory for all. */
+fc_status fc_run_passes(const fc_pass *passes, size_t count, fc_error *error);
 
 #endif

@@ -26,17 +26,6 @@ fc_status fc_add_results(fc_program *program, fc_graph *graph, const fc_expr *co
     return status;
 }
 
-static fc_status run_passes(const fc_program *program, fc_error *error) {
-    const fc_pass *passes = program->passes;
-    fc_status status = FC_OK;
-    /* The first pass checks itself before it writes. */
-    for (size_t i = 1; i < program->pass_count && !status; i++)
-        status = fc_check_plan(passes[i].assignments, passes[i].count, error);
-    for (size_t i = 0; i < program->pass_count && !status; i++)
-        status = fc_assign_all(passes[i].assignments, passes[i].count, error);
-    return status;
-}
-
 /* A run leaves the graph as it found it. Meanwhile the graph has a context whose memory cap is what
  * the held temporaries leave of the caller's. */
 typedef struct run {
@@ -64,7 +53,7 @@ static fc_status assign(fc_program program, fc_graph *graph, const fc_expr *cons
                         fc_casting casting, fc_error *error) {
     fc_status status =
         destinations ? fc_add_results(&program, graph, destinations, casting, error) : FC_OK;
-    return status ? status : run_passes(&program, error);
+    return status ? status : fc_run_passes(program.passes, program.pass_count, error);
 }
 
 fc_status fc_program_assign(const fc_program *program, const fc_expr *const *destinations,
@@ -85,7 +74,7 @@ static fc_status materialize_after(const fc_program *program, fc_array **results
     fc_status status = FC_OK;
     for (size_t i = 0; i < program->value_count && !status; i++)
         status = fc_check_element_cap(program->values[i], error);
-    if (status == FC_OK) status = run_passes(program, error);
+    if (status == FC_OK) status = fc_run_passes(program->passes, program->pass_count, error);
     return status ? status
                   : fc_materialize_all(program->values, program->value_count, results, error);
 }

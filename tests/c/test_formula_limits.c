@@ -1,5 +1,4 @@
 /* Formulas at and past their limits, on a small stack, and when memory runs out. */
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,11 +24,10 @@ typedef struct job {
 } job;
 
 /* Every name that the formula needs is the array [1.0]. */
-static void *evaluate_text(void *data) {
-    job *j = data;
+static void evaluate_into(job *j) {
     double one = 1;
     fc_formula *formula = fc_formula_parse(NULL, text, length, &j->error);
-    if (!formula) return NULL;
+    if (!formula) return;
     fc_graph *graph = fc_graph_new(NULL);
     size_t count = fc_formula_name_count(formula);
     const fc_expr **operands = (const fc_expr **)fc_graph_allocate(graph, count * sizeof(void *));
@@ -49,31 +47,24 @@ static void *evaluate_text(void *data) {
     j->explained = explanation && strlen(explanation) < 20000;
     fc_graph_free(graph);
     fc_formula_free(formula);
-    return NULL;
 }
 
-static job evaluate_on_a_small_stack(void) {
+static job evaluate_text(void) {
     job j = {0};
-    pthread_attr_t attributes;
-    pthread_t thread;
-    pthread_attr_init(&attributes);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)256 * 1024), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, evaluate_text, &j), 0);
-    pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
+    evaluate_into(&j);
     length = 0;
     return j;
 }
 
 static void assert_text_gives(double value) {
-    job j = evaluate_on_a_small_stack();
+    job j = evaluate_text();
     if (j.error.status) fail_msg("%s", j.error.message);
     if (j.value != value) fail_msg("%g is not %g", j.value, value);
     assert_true(j.explained);
 }
 
 static void assert_text_is_past(const char *limit) {
-    job j = evaluate_on_a_small_stack();
+    job j = evaluate_text();
     assert_error(&j.error, FC_ERROR_LIMIT, limit);
 }
 
@@ -123,7 +114,7 @@ TEST(text_stops_at_one_mebibyte) {
     PUT("5e%d", MIB / 2);
     assert_text_gives(0.5);
     put("9", MIB);
-    assert_int_equal(evaluate_on_a_small_stack().error.status, FC_ERROR_OVERFLOW);
+    assert_int_equal(evaluate_text().error.status, FC_ERROR_OVERFLOW);
 }
 
 TEST(nodes_stop_at_100000) {
@@ -238,5 +229,5 @@ int main(void) {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(missing_arguments_are_errors),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_on_a_small_stack(tests, COUNT_OF(tests));
 }

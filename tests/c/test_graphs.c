@@ -1,4 +1,7 @@
 /* Graphs, leaves, error nodes and limits. */
+#include <float.h>
+#include <math.h>
+
 #include "support/trees.h"
 
 enum { NODE_LIMIT = 100000 };
@@ -7,10 +10,31 @@ TEST(shapes_broadcast) {
     const fc_expr *a = fc_reshape(DOUBLES(1, 2, 3, 4, 5, 6), FC_SHAPE(2, 3));
     ASSERT_GIVES(fc_add(a, fc_int(g, 10)), FC_FLOAT64, 11, 12, 13, 14, 15, 16);
     ASSERT_GIVES(fc_add(a, DOUBLES(100, 200, 300)), FC_FLOAT64, 101, 202, 303, 104, 205, 306);
+    ASSERT_GIVES(fc_add(counting(FC_SHAPE(4)), counting(FC_SHAPE(4))), FC_FLOAT64, 0, 2, 4, 6);
+    ASSERT_GIVES(fc_add(fc_reshape(DOUBLES(1, 2, 3, 4), FC_SHAPE(4, 1)), DOUBLES(10, 20, 30)),
+                 FC_FLOAT64, 11, 21, 31, 12, 22, 32, 13, 23, 33, 14, 24, 34);
+    assert_failed(fc_add(counting(FC_SHAPE(3, 4)), counting(FC_SHAPE(4, 3))), FC_ERROR_SHAPE,
+                  "(3,4)");
     assert_shape(fc_expr_shape(fc_add(counting(FC_SHAPE(5)), counting(FC_SHAPE(5, 1)))),
                  FC_SHAPE(5, 5));
     assert_shape(fc_expr_shape(fc_add(counting(FC_SHAPE(0)), counting(FC_SHAPE(1)))), FC_SHAPE(0));
     assert_failed(fc_add(counting(FC_SHAPE(0)), counting(FC_SHAPE(3))), FC_ERROR_SHAPE, "(0,)");
+}
+
+/* The values lie between 1 and 2, where one ULP is DBL_EPSILON. */
+static void assert_ends_with(const fc_expr *tree, const double last[3]) {
+    const double *values = fc_expr_view(computed(tree))->data;
+    values += fc_shape_size(fc_expr_shape(tree)) - 3;
+    for (int i = 0; i < 3; i++) assert_true(fabs(values[i] - last[i]) <= DBL_EPSILON);
+}
+
+TEST(any_function_broadcasts) {
+    const fc_expr *x = fc_reshape(DOUBLES(1, 2, 3, 4), FC_SHAPE(4, 1)), *y = DOUBLES(10, 20, 30);
+    assert_ends_with(fc_arctan2(y, fc_num(g, 1)),
+                     (double[]){1.4711276743037347, 1.5208379310729538, 1.5374753309166493});
+    assert_shape(fc_expr_shape(fc_arctan2(y, x)), FC_SHAPE(4, 3));
+    assert_ends_with(fc_arctan2(y, x),
+                     (double[]){1.1902899496825317, 1.373400766945016, 1.4382447944982226});
 }
 
 TEST(a_graph_has_its_rules) {
@@ -148,6 +172,7 @@ TEST(a_graph_holds_100000_nodes) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TREE_TEST(shapes_broadcast),
+        TREE_TEST(any_function_broadcasts),
         TREE_TEST(a_graph_has_its_rules),
         TREE_TEST(the_leftmost_error_travels_up),
         TREE_TEST(misuse_is_an_error_node),

@@ -1,5 +1,6 @@
 #include "support/testing.h"
 
+#include <pthread.h>
 #include <string.h>
 
 /* SplitMix64. */
@@ -49,4 +50,28 @@ fc_context *counting_context(tally *counts) {
     assert_non_null(context);
     *counts = (tally){0};
     return context;
+}
+
+typedef struct group {
+    const struct CMUnitTest *tests;
+    size_t count;
+    int failures;
+} group;
+
+static void *run_group(void *data) {
+    group *g = data;
+    g->failures = _cmocka_run_group_tests("tests", g->tests, g->count, NULL, NULL);
+    return NULL;
+}
+
+int run_on_a_small_stack(const struct CMUnitTest *tests, size_t count) {
+    group g = {tests, count, .failures = 1};
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    if (pthread_attr_setstacksize(&attributes, (size_t)256 * 1024) == 0 &&
+        pthread_create(&thread, &attributes, run_group, &g) == 0)
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    return g.failures;
 }

@@ -14,6 +14,13 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* Under a sanitizer, line counters or an emulator, where the largest sizes would take minutes. */
+#if defined(NDEBUG) && !defined(TEST_EMULATED)
+#define IS_SLOW_BUILD false
+#else
+#define IS_SLOW_BUILD true
+#endif
+
 /* The same sequence in every run. */
 uint64_t random_bits(void);
 /* From `low` to `high`, both included. */
@@ -31,5 +38,8 @@ typedef struct tally {
 
 /* `counts` must outlive the context and its arrays. */
 fc_context *counting_context(tally *counts);
+
+/* Runs a group of tests on a thread with a stack of 256 KB, and returns its result. */
+int run_on_a_small_stack(const struct CMUnitTest *tests, size_t count);
 
 #endif

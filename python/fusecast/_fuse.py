@@ -113,7 +113,9 @@ class _Trace:
             if call.function == "reshape":  # NumPy copies where strides will not do
                 return None
             raise
-        return None if tree.is_foreign and not _foreign.claimant().can_fuse(tree) else tree
+        if tree.is_foreign and not _foreign.claimant().can_fuse(tree):
+            return None
+        return tree if self.is_running else None  # a list of stand-ins as an operand stops it
 
     def settle(self) -> None:
         """Compute whatever is pending and can still be reached."""

@@ -3,6 +3,7 @@
 import math
 import operator
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
@@ -43,7 +44,7 @@ def method_caller(method: str) -> Callable[..., Any]:
 
 
 def replace_within(value: Any, replace: Callable[[Any], Any]) -> Any:
-    """Apply `replace` to a value, or to what nested tuples, lists and dicts hold.
+    """Apply `replace` to a value, or to what nested sequences and dicts hold.
 
     A container in which nothing changes is returned itself.
     """
@@ -52,7 +53,7 @@ def replace_within(value: Any, replace: Callable[[Any], Any]) -> Any:
         changed = replace_within(items, replace)
         return value if changed is items else dict(zip(value, changed, strict=True))
     is_named_tuple = isinstance(value, tuple) and hasattr(value, "_make")
-    if type(value) not in (tuple, list) and not is_named_tuple:
+    if type(value) not in (tuple, list, deque) and not is_named_tuple:
         return replace(value)
     changed = [replace_within(item, replace) for item in value]
     if all(map(operator.is_, changed, value)):

@@ -136,7 +136,9 @@ def fault(name, *operands):
     if (got.dtype, got.shape) != (expected.dtype, expected.shape):
         return f"{call}: {got.dtype}{got.shape}, not {expected.dtype}{expected.shape}"
 
-    differs = ~identical(got, expected, signed_zeros=name not in ANY_ZERO)
+    # NumPy 2.5 changed which of two zeros the float16 nextafter gives.
+    any_zero = name in ANY_ZERO or (name, got.dtype) == ("nextafter", np.float16)
+    differs = ~identical(got, expected, signed_zeros=not any_zero)
     if name in ANY_INFINITY and got.dtype.kind == "c":
         differs &= np.isfinite(got) | np.isfinite(expected)
     if not differs.any():

@@ -162,6 +162,13 @@ def writes_through_flat(x):
     return before + x
 
 
+def stand_ins_within_sequences(x):
+    raw = np.concatenate(collections.deque([x * 2, x]))
+    total = x + [x[0] * 2, x[1], x[2]]  # noqa: RUF005
+    np.asarray(x)[...] = 0
+    return total + raw[:3]
+
+
 def copies(x):
     other = copy.copy(x)
     other += 1
@@ -191,6 +198,7 @@ def loops_for_long(x):
         accumulates_into_its_own_array,
         writes_after_asarray,
         writes_through_flat,
+        stand_ins_within_sequences,
         copies,
         loops_for_long,
     ],

@@ -56,9 +56,16 @@ FC_API void *fc_array_data(const fc_array *array);
 
 /* ---- Views. They share the elements and keep them alive. ---- */
 
+typedef enum fc_index_kind {
+    FC_INDEX_SLICE = 0,
+    FC_INDEX_AT = 1,
+    FC_INDEX_NEW_AXIS = 2,
+    FC_INDEX_ELLIPSIS = 3
+} fc_index_kind;
+
 /* One entry between the brackets of NumPy's basic indexing. */
 typedef struct fc_index {
-    enum { FC_INDEX_SLICE = 0, FC_INDEX_AT = 1, FC_INDEX_NEW_AXIS = 2, FC_INDEX_ELLIPSIS = 3 } kind;
+    fc_index_kind kind;
     ptrdiff_t start, stop, step;
 } fc_index;
 
@@ -69,9 +76,11 @@ typedef struct fc_index {
 #define FC_NEW_AXIS ((fc_index){FC_INDEX_NEW_AXIS, 0, 0, 0})
 #define FC_ELLIPSIS ((fc_index){FC_INDEX_ELLIPSIS, 0, 0, 0})
 
+#ifndef __cplusplus
 /* Expands to both `indices` and `count`: `fc_array_slice(a, FC_INDICES(FC_AT(0)), &error)`. */
 #define FC_INDICES(...)                                                                            \
     (const fc_index[]){__VA_ARGS__}, sizeof((fc_index[]){__VA_ARGS__}) / sizeof(fc_index)
+#endif
 
 FC_API fc_array *fc_array_slice(const fc_array *array, const fc_index *indices, size_t count,
                                 fc_error *error);

@@ -1,4 +1,15 @@
-/* The vocabulary that every other header uses: errors, dtypes and shapes. */
+/* The vocabulary that every other header uses: errors, dtypes and shapes.
+ *
+ * Ownership. A handle that is returned without `const` is the caller's to free or release. One that
+ * is returned as `const` belongs to the graph, formula or array that it came from. Arguments are
+ * borrowed for the call, unless a comment says for longer.
+ *
+ * Growth. Later releases may add values to any enum, and fields to the end of a struct that starts
+ * with `size`. Set that to the struct's `sizeof`, and leave zero the fields that you do not need.
+ * Every other struct stays as it is.
+ *
+ * C++. FC_SHAPE, FC_INDICES, FC_NAMES, FC_BINDINGS and FC_NUMBER are defined in C alone, since in
+ * C++ what they point to would not outlive the expression. Point to an array of your own. */
 #ifndef FUSECAST_BASE_H
 #define FUSECAST_BASE_H
 
@@ -52,7 +63,8 @@ typedef enum fc_status {
     FC_ERROR_USER = 18 /* for user functions and hooks to return */
 } fc_status;
 
-/* Filled in on failure and untouched on success. Every function accepts NULL for it. */
+/* Filled in on failure and untouched on success. Every function accepts NULL for it. The message is
+ * for people: its wording may change between releases. */
 typedef struct fc_error {
     fc_status status;
     int line, column; /* in a formula, from 1; otherwise 0 */
@@ -110,10 +122,12 @@ typedef struct fc_shape {
     const ptrdiff_t *lengths;
 } fc_shape;
 
-/* FC_SHAPE(2, 3), in C. It lives to the end of the enclosing block. */
+#ifndef __cplusplus
+/* FC_SHAPE(2, 3). It lives to the end of the enclosing block. */
 #define FC_SHAPE(...)                                                                              \
     ((fc_shape){(int)(sizeof((ptrdiff_t[]){__VA_ARGS__}) / sizeof(ptrdiff_t)),                     \
                 (const ptrdiff_t[]){__VA_ARGS__}})
+#endif
 #define FC_SCALAR_SHAPE ((fc_shape){0, NULL})
 
 /* Variations on the shape rule, to be combined with `|`. */

@@ -1,6 +1,7 @@
 /* A context holds what a program may want to bring itself: memory, threads, limits and progress.
  * It is optional: NULL means the defaults everywhere. Set it up first; after that any number of
- * threads may share it. It must outlive its graphs, formulas and plans, but not its arrays. */
+ * threads may share it. It must outlive its graphs, formulas and plans. Its arrays may outlive it,
+ * for as long as its allocator works. */
 #ifndef FUSECAST_CONTEXT_H
 #define FUSECAST_CONTEXT_H
 
@@ -16,8 +17,7 @@ typedef struct fc_allocator {
     void *data;
 } fc_allocator;
 
-/* Copies `allocator`, NULL for the default, and takes its own memory from it. NULL if that fails.
- */
+/* Copies `allocator`, or the default for NULL, and is allocated by it. NULL if that fails. */
 FC_API fc_context *fc_context_new(const fc_allocator *allocator);
 FC_API void fc_context_free(fc_context *context);
 

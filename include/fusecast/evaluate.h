@@ -14,8 +14,7 @@ FC_BEGIN_DECLS
  * order. The result outlives the graph. */
 FC_API fc_array *fc_materialize(const fc_expr *tree, fc_error *error);
 
-/* Several results; dense ones of the same shape share a pass. On failure there is none to release.
- */
+/* Several results. Dense ones of one shape share a pass. On failure there is none to release. */
 FC_API fc_status fc_materialize_all(const fc_expr *const *trees, size_t count, fc_array **results,
                                     fc_error *error);
 

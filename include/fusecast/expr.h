@@ -58,7 +58,7 @@ FC_API const fc_expr *fc_parameter(fc_graph *graph, fc_dtype dtype, const void *
 FC_API const fc_expr *fc_scalar(fc_graph *graph, fc_dtype dtype, const void *value);
 
 /* Names a leaf in every tree that has it, for printing and explanations, and returns the leaf. The
- * name is copied. */
+ * name is copied, and is the one thing about a node that can change. */
 FC_API const fc_expr *fc_label(const fc_expr *leaf, const char *name);
 
 /* An error node, for hooks and for builders of your own. */

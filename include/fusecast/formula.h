@@ -18,17 +18,21 @@ typedef struct fc_binding {
     bool weak; /* the view is one element, taken as a weak number */
 } fc_binding;
 
-/* A buffer in C order, which the formula may write to; one that it may not; and a weak number. */
+/* A buffer in C order, which the formula may write to, and one that it may not. */
 #define FC_BUFFER(name, dtype, data, shape)                                                        \
     ((fc_binding){name, {data, dtype, 0, shape, NULL}, false})
 #define FC_CONST_BUFFER(name, dtype, data, shape)                                                  \
     ((fc_binding){name, {(void *)(data), dtype, FC_READ_ONLY, shape, NULL}, false})
+
+#ifndef __cplusplus
+/* A weak float. */
 #define FC_NUMBER(name, value)                                                                     \
     ((fc_binding){name, {&(double){value}, FC_FLOAT64, 0, FC_SCALAR_SHAPE, NULL}, true})
 
 /* Expands to both `bindings` and `count`. */
 #define FC_BINDINGS(...)                                                                           \
     (const fc_binding[]){__VA_ARGS__}, sizeof((fc_binding[]){__VA_ARGS__}) / sizeof(fc_binding)
+#endif
 
 /* Parses, binds and runs `text`. `result` receives a new array with the formula's value. It may be
  * NULL if the last statement assigns to one of the buffers, as "z = u*v + w" does. */
@@ -47,8 +51,7 @@ FC_API fc_formula *fc_formula_parse(const fc_context *context, const char *text,
                                     fc_error *error);
 FC_API void fc_formula_free(fc_formula *formula);
 
-/* The names that a caller can bind, numbered in order of appearance. Functions are not among them.
- */
+/* The names that a caller can bind, in order of appearance. Functions are not among them. */
 FC_API size_t fc_formula_name_count(const fc_formula *formula);
 FC_API const char *fc_formula_name(const fc_formula *formula, size_t index);
 

@@ -17,9 +17,11 @@ FC_BEGIN_DECLS
  * which must outlive any that the tree is rebuilt in. */
 FC_API const fc_expr *fc_named(const fc_expr *x, const char *const *names, size_t count);
 
+#ifndef __cplusplus
 /* Expands to both `names` and `count`: `fc_named(x, FC_NAMES("time", "channel"))`. */
 #define FC_NAMES(...)                                                                              \
     (const char *const[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)
+#endif
 
 /* The same values without names. */
 FC_API const fc_expr *fc_unnamed(const fc_expr *x);

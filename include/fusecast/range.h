@@ -10,8 +10,7 @@
 
 FC_BEGIN_DECLS
 
-/* The values of fc_array_arange and fc_array_linspace. `dtype` is an integer, float32 or float64.
- */
+/* The values of fc_array_arange and fc_array_linspace, as an integer, float32 or float64. */
 FC_API const fc_expr *fc_arange(fc_graph *graph, fc_dtype dtype, double start, double stop,
                                 double step);
 FC_API const fc_expr *fc_linspace(fc_graph *graph, fc_dtype dtype, double start, double stop,

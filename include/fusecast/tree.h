@@ -33,7 +33,8 @@ FC_API const fc_expr *fc_expr_operand(const fc_expr *x, size_t index);
 
 /* Each is NULL or false for a node that has no such thing. */
 FC_API bool fc_expr_call(const fc_expr *x, fc_call *call);
-/* The caller sets `options->size`. The axes come back ascending and non-negative. */
+/* It is false too unless the caller has set `options->size`, which says how much to fill in. The
+ * axes come back ascending and non-negative. */
 FC_API bool fc_expr_reduction(const fc_expr *x, fc_reduction *reduction,
                               fc_reduce_options *options);
 /* Of a leaf with strided memory. */

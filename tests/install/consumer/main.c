@@ -10,7 +10,8 @@ int main(void) {
 
     fc_graph *graph = fc_graph_new(NULL);
     const fc_expr *x = fc_wrap(graph, FC_FLOAT64, values, shape);
-    fc_status status = fc_assign(x, fc_add(fc_exp2(x), fc_num(graph, 10)), NULL);
+    const fc_index all = FC_WHOLE_AXIS;
+    fc_status status = fc_assign(fc_slice(x, &all, 1), fc_add(fc_exp2(x), fc_num(graph, 10)), NULL);
     fc_graph_free(graph);
 
     printf("%g %g %g\n", values[0], values[1], values[2]);

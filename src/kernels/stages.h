@@ -70,6 +70,7 @@ struct fc_chain {
     const fc_stage *cached; /* the same without streaming, for the ends of a run; often `stages` */
     int stage_count, first_cell, cell_count;
     int operations;
+    uint32_t distant; /* bit i: place i streams in from beyond the near caches */
     uint8_t item_sizes[1 + FC_CHAIN_INPUTS]; /* by place; 0 for a single value */
 };
 

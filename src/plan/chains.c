@@ -124,6 +124,14 @@ typedef struct writer {
 
 enum { LOADED = FC_STAGE_OPERANDS - 1 };
 
+static bool is_distant(const writer *w, const fc_value *value, const fc_place *place) {
+    enum { NEAR_CACHE_BYTES = 2 << 20 };
+    size_t size = fc_item_size(value->dtype);
+    return place->origin != FC_ORIGIN_SCRATCH && (place->axes & w->run) &&
+           size == w->chain->item_sizes[0] &&
+           (size_t)fc_elements_along(&w->draft->nest, place->axes) > NEAR_CACHE_BYTES / size;
+}
+
 /* Failure is left in the planner, and the result's place stands in. */
 static int input_of(writer *w, fc_value *value) {
     const fc_place *place = fc_operand_place(w->draft, value, w->run, true);
@@ -132,6 +140,7 @@ static int input_of(writer *w, fc_value *value) {
     while (index < w->step->place_count && w->step->places[index] != place) index++;
     if (index == w->step->place_count) w->step->places[w->step->place_count++] = place;
     w->chain->item_sizes[index] = place->axes & w->run ? (uint8_t)fc_item_size(value->dtype) : 0;
+    if (FC_ROOMY && is_distant(w, value, place)) w->chain->distant |= 1U << index;
     return index;
 }
 

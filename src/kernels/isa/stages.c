@@ -4,7 +4,7 @@
 #include "core/config.h"
 #include "kernels/stages/group.h"
 
-enum { LARGEST_ITEM = FC_HAS_DTYPE(FC_FLOAT64) ? 8 : 4, CACHE_LINE = 64 };
+enum { LARGEST_ITEM = FC_HAS_DTYPE(FC_FLOAT64) ? 8 : 4, CACHE_LINE = 64, FETCH_DISTANCE = 4096 };
 
 typedef struct group {
     _Alignas(FC_CHUNK_BYTES ? FC_CHUNK_BYTES : 8) char bytes[FC_GROUP(LARGEST_ITEM) * LARGEST_ITEM];
@@ -42,6 +42,18 @@ __attribute__((noinline)) static void run_padded(const fc_chain *chain, ptrdiff_
     run_part(chain, copies, 0, 0, count);
 }
 
+/* The hardware stops fetching ahead while other steps of a block run, and is slow to resume. */
+static void fetch_ahead(const fc_chain *chain, char *const *places, ptrdiff_t index) {
+    for (uint32_t left = chain->distant; left; left &= left - 1) {
+        int place = __builtin_ctz(left);
+        uintptr_t ahead =
+            (uintptr_t)(places[place] + index * chain->item_sizes[0]) + FETCH_DISTANCE;
+        for (size_t line = 0; line < sizeof(group); line += CACHE_LINE) {
+            __builtin_prefetch((const void *)(ahead + line), 0, 3);
+        }
+    }
+}
+
 static void run_groups(const fc_chain *chain, ptrdiff_t count, char **places) {
     const fc_stage *stages = chain->stages;
     ptrdiff_t step = chain->set->group;
@@ -50,6 +62,10 @@ static void run_groups(const fc_chain *chain, ptrdiff_t count, char **places) {
     if (streams) {
         index = (ptrdiff_t)(-(uintptr_t)places[0] % CACHE_LINE / chain->item_sizes[0]);
         if (index) run_part(chain, places, 0, 0, index);
+    }
+    for (; FC_CHUNK_BYTES && chain->distant && index <= count - step; index += step) {
+        fetch_ahead(chain, places, index);
+        run_group(stages, places, index);
     }
     for (; index <= count - step; index += step) run_group(stages, places, index);
     if (index < count) run_part(chain, places, count - step, step - (count - index), count - index);

@@ -10,6 +10,7 @@ typedef struct divider {
     word multiplier;
     word flip; /* all ones for a negative divisor */
     int shift;
+    uint16_t inverse; /* just over 2^16 / |divisor|, which is all that 8 bits need */
 } divider;
 
 /* For a divisor of magnitude 2 or more. */
@@ -22,7 +23,8 @@ static inline divider divider_for(item divisor) {
 #else
     word multiplier = (word)((excess << BITS / 2 << BITS / 2) / size + 1);
 #endif
-    return (divider){divisor, multiplier, is_negative(divisor) ? (word)-1 : 0, shift};
+    return (divider){divisor, multiplier, is_negative(divisor) ? (word)-1 : 0, shift,
+                     (uint16_t)(BITS == 8 ? UINT16_MAX / size + 1 : 0)};
 }
 
 static inline word high_product(word x, word y) {
@@ -43,6 +45,7 @@ static inline item floored_quotient(item x, divider by) {
     word flip = SIGNED ? by.flip : 0;
     word below = SIGNED && (item)((word)x ^ flip) < (item)flip ? (word)-1 : 0;
     word n = (word)((word)((word)x + flip) ^ flip ^ below);
+    if (BITS == 8) return (item)((word)((uint32_t)n * by.inverse >> 16) ^ below);
     word high = high_product(n, by.multiplier);
     word halfway = (word)(high + (word)((word)(n - high) >> 1));
     return (item)((word)(halfway >> (by.shift & (BITS - 1))) ^ below);

@@ -38,7 +38,8 @@ static inline real scalar_fmin(real x, real y) { return ((x < y) | is_nan(y)) ? 
 static inline real scalar_fmax(real x, real y) { return ((x > y) | is_nan(y)) ? x : y; }
 
 static inline real scalar_clip(real x, real low, real high) {
-    return scalar_minimum(scalar_maximum(x, low), high);
+    real raised = pick((x > low) | is_nan(x), x, low);
+    return pick((raised < high) | is_nan(raised), raised, high);
 }
 
 static inline bool scalar_signbit(real x) { return (signed_word)bits_of(x) < 0; }

@@ -96,7 +96,7 @@ struct fc_draft {
 
     fc_value *values, **values_end; /* operands first */
     fc_value **table;
-    uint32_t table_mask;
+    uint32_t table_mask, lookups;
 
     /* What it writes: outputs, or for a reduction its states. */
     fc_output *outputs;
@@ -136,8 +136,8 @@ static inline bool fc_planner_ok(fc_planner *planner, fc_status status) {
 
 /* ---- values.c ---- */
 
-/* An empty draft over `space`, for trees of about `nodes` nodes. */
-fc_draft *fc_draft_new(fc_planner *planner, fc_shape space, uint32_t nodes);
+/* An empty draft over `space`. */
+fc_draft *fc_draft_new(fc_planner *planner, fc_shape space);
 
 /* A value that is not yet in the draft, with room for its operands, or else for its strides. */
 fc_value *fc_value_new(fc_draft *draft, fc_value_kind kind, fc_dtype dtype, int operand_count);

@@ -182,6 +182,11 @@ bool fc_lower(fc_draft *draft, const fc_frame *frame, const fc_expr *const *root
     if (!fc_walk_trees(&state.walk, planner->arena, roots, count, &options)) {
         return fc_planner_out_of_memory(planner);
     }
+    if (FC_HAS_GROUP(REDUCTIONS)) {
+        planner->plan->nodes += state.walk.count;
+        if (!fc_planner_ok(planner, fc_check_plan_size(planner->plan, planner->error)))
+            return false;
+    }
     state.values = FC_PLANNER_NEW(planner, fc_value *, state.walk.count);
     if (!state.values) return false;
 

@@ -65,9 +65,7 @@ static bool add_destination(fc_draft *draft, fc_value *memory) {
 static fc_engine_pass *assignment_pass(fc_planner *planner, const fc_assignment *const *written,
                                        size_t written_count, size_t count) {
     const fc_assignment *const *own = written + written_count - count;
-    uint32_t nodes = 0;
-    for (size_t i = 0; i < count && nodes < FC_MAX_NODES; i++) nodes += own[i]->source->size + 1;
-    fc_draft *draft = fc_draft_new(planner, own[0]->destination->shape, nodes);
+    fc_draft *draft = fc_draft_new(planner, own[0]->destination->shape);
     size_t each = sizeof(fc_output) + 2 * sizeof(void *) + sizeof(fc_dtype);
     if (!draft || !(draft->outputs = fc_planner_take(planner, count * each))) return NULL;
     const fc_expr **sources = (const fc_expr **)(draft->outputs + count);
@@ -90,7 +88,7 @@ static fc_engine_pass *assignment_pass(fc_planner *planner, const fc_assignment 
 
 static fc_engine_pass *elementwise_hold_pass(fc_planner *planner, const fc_hold *hold) {
     const fc_expr *node = hold->node;
-    fc_draft *draft = fc_draft_new(planner, (fc_shape){node->shape.rank, hold->lengths}, 4);
+    fc_draft *draft = fc_draft_new(planner, (fc_shape){node->shape.rank, hold->lengths});
     if (!draft || !(draft->outputs = FC_PLANNER_NEW(planner, fc_output, 1))) return NULL;
     draft->holding = node;
     fc_frame frame;

@@ -154,6 +154,7 @@ typedef struct fc_engine_plan {
     size_t capped_bytes;      /* the part that counts against the memory cap */
     size_t scratch_bytes;     /* the most that a pass needs for each thread */
     uint64_t work;            /* elements in the blocks of all nests, for progress */
+    size_t nodes;             /* each counted once for every nest that computes it */
     fc_late_number *late_numbers;
     size_t number_bytes;
 } fc_engine_plan;
@@ -168,6 +169,16 @@ typedef struct fc_plan_request {
 
 /* Whether two leaves may share elements, given the request's arguments. */
 bool fc_request_overlap(const fc_plan_request *request, const fc_expr *a, const fc_expr *b);
+
+/* Each reduction and each pass computes its operands afresh, so that in a chain such as
+ * `x = x - mean(x)`, repeated, a plan grows with the square of the tree. This bounds it. */
+static inline fc_status fc_check_plan_size(const fc_engine_plan *plan, fc_error *error) {
+    if (plan->nodes <= 10 * (size_t)FC_MAX_NODES) return FC_OK;
+    return fc_fail(error, FC_ERROR_LIMIT,
+                   "reductions or passes compute their operands again in more than %d nodes: "
+                   "store a value that they share in an array",
+                   10 * FC_MAX_NODES);
+}
 
 /* The plan lives in `arena`, and refers to the graph. */
 fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,

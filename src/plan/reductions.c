@@ -37,7 +37,7 @@ fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int
     const fc_reduction_node *reduction = &node->as.reduction;
     const fc_expr *operand = node->operands[0];
     int rank = operand->shape.rank;
-    fc_draft *draft = fc_draft_new(planner, operand->shape, operand->size);
+    fc_draft *draft = fc_draft_new(planner, operand->shape);
     if (!draft || !(draft->outer = FC_PLANNER_NEW(planner, int8_t, rank))) return NULL;
     draft->depth = depth;
     draft->unmerged = draft->all & ~reduction->axes;

@@ -5,15 +5,15 @@
 #include "core/dtype.h"
 #include "plan/draft.h"
 
+enum { FIRST_BUCKETS = FC_ROOMY ? 16 : 4 };
+
 void *fc_planner_out_of_memory(fc_planner *planner) {
     planner->status = fc_out_of_memory(planner->error);
     return NULL;
 }
 
-fc_draft *fc_draft_new(fc_planner *planner, fc_shape space, uint32_t nodes) {
-    uint32_t buckets = 4;
-    while (buckets < nodes / 2) buckets *= 2;
-    size_t bytes = sizeof(fc_draft) + buckets * sizeof(fc_value *);
+fc_draft *fc_draft_new(fc_planner *planner, fc_shape space) {
+    size_t bytes = sizeof(fc_draft) + FIRST_BUCKETS * sizeof(fc_value *);
     fc_draft *draft = fc_planner_take(planner, bytes);
     if (!draft) return NULL;
     memset(draft, 0, bytes);
@@ -22,7 +22,7 @@ fc_draft *fc_draft_new(fc_planner *planner, fc_shape space, uint32_t nodes) {
     draft->values_end = &draft->values;
     draft->steps_end = &draft->nest.steps;
     draft->table = (fc_value **)(draft + 1);
-    draft->table_mask = buckets - 1;
+    draft->table_mask = FIRST_BUCKETS - 1;
     size_t elements = 1;
     for (int axis = 0; axis < space.rank; axis++) {
         elements *= (size_t)space.lengths[axis];
@@ -91,14 +91,36 @@ static uint32_t hash_of(const fc_value *value) {
         return mix(hash, 0);
     }
     if (value->kind == FC_VALUE_MEMORY) {
+        for (fc_axes axes = value->place.axes; FC_ROOMY && axes; axes &= axes - 1) {
+            hash = mix(hash, (uintptr_t)value->place.strides[fc_lowest_axis(axes)]);
+        }
         return mix(hash, value->place.offset + (uintptr_t)value->as.array);
     }
     for (int i = 0; i < value->operand_count; i++) hash = mix(hash, (uintptr_t)value->operands[i]);
     return hash;
 }
 
+static bool grow_table(fc_draft *draft) {
+    uint32_t buckets = 4 * (draft->table_mask + 1);
+    fc_value **table = FC_PLANNER_NEW(draft->planner, fc_value *, buckets);
+    if (!table) return false;
+    for (uint32_t i = 0; i < buckets; i++) table[i] = NULL;
+    for (uint32_t i = 0; i <= draft->table_mask; i++) {
+        for (fc_value *value = draft->table[i], *next = NULL; value; value = next) {
+            fc_value **bucket = &table[hash_of(value) & (buckets - 1)];
+            next = value->same_hash;
+            value->same_hash = *bucket;
+            *bucket = value;
+        }
+    }
+    draft->table = table;
+    draft->table_mask = buckets - 1;
+    return true;
+}
+
 fc_value *fc_value_share(fc_draft *draft, fc_value *value) {
     if (!value) return NULL;
+    if (FC_ROOMY && ++draft->lookups / 4 > draft->table_mask && !grow_table(draft)) return NULL;
     fc_value **bucket = &draft->table[hash_of(value) & draft->table_mask];
     for (fc_value *other = *bucket; other; other = other->same_hash) {
         if (fc_values_equal(value, other)) return other;

@@ -28,6 +28,12 @@ static const fc_expr *each_used_twice(const fc_expr *x, int size) {
     return x;
 }
 
+static const fc_expr *nested_reductions(const fc_expr *x, int size) {
+    const fc_expr *tree = x;
+    for (int i = 0; i < size / 2; i++) tree = fc_minimum(x, reduced_keeping(FC_MAX, tree, i % 2));
+    return tree;
+}
+
 static const fc_expr *many_reductions(const fc_expr *x, int size) {
     const fc_expr *tree = x;
     for (int i = 0; i < size / 4; i++)
@@ -37,7 +43,7 @@ static const fc_expr *many_reductions(const fc_expr *x, int size) {
 
 /* Each has the value of `x`, given an odd size and the same number everywhere in `x`. */
 static tree_builder *const builders[] = {long_chain, deep_on_the_right, each_used_twice,
-                                         many_reductions};
+                                         nested_reductions, many_reductions};
 
 /* Returns the peak of memory. */
 static size_t check_tree(tree_builder *build, int size, fc_shape shape) {
@@ -78,6 +84,16 @@ TEST(deep_trees_run_on_threads_and_can_be_inspected) {
         fc_plan_free(plan);
         assert_everywhere(x, 3);
     }
+}
+
+TEST(a_plan_that_would_grow_with_the_square_of_its_tree_is_refused) {
+    if (IS_SLOW_BUILD) skip();
+    const fc_expr *x = filled(FC_FLOAT64, 3, FC_SHAPE(2));
+    for (int i = 0; i < 40000; i++) {
+        x = fc_minimum(x, fc_reduce(FC_MAX, x, NULL));
+        if (i == 300) assert_everywhere(x, 3);
+    }
+    assert_tree_refused(x, FC_ERROR_LIMIT, "store a value");
 }
 
 TEST(five_thousand_operands_of_mixed_layouts) {
@@ -134,6 +150,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(the_largest_trees_run_in_memory_that_follows_their_size),
         GRAPH_TEST(deep_trees_run_on_threads_and_can_be_inspected),
+        GRAPH_TEST(a_plan_that_would_grow_with_the_square_of_its_tree_is_refused),
         GRAPH_TEST(five_thousand_operands_of_mixed_layouts),
         GRAPH_TEST(sizes_that_overflow_or_pass_a_cap_are_refused_before_any_allocation),
         GRAPH_TEST(positions_and_counts_pass_32_bits),

@@ -138,6 +138,11 @@ typedef struct fc_sparse_tree {
     const fc_expr **operands; /* room for those of any call */
 } fc_sparse_tree;
 
+/* Lists the steps alone. `below_reductions` gives a reduction its operand, as a call has them. */
+fc_status fc_list_steps(fc_sparse_tree *tree, const fc_expr *root, bool below_reductions,
+                        fc_error *error);
+
+/* Lists the steps and their sources. */
 fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error);
 
 /* Builds the tree in `graph` over a leaf for each source, and returns its root. */
@@ -160,6 +165,30 @@ fc_status fc_check_zeros(fc_sparse_tree *tree, fc_error *error);
 
 /* Computes the tree wherever a sparse source has an entry. */
 fc_status fc_merge_entries(fc_sparse_tree *tree, fc_array **result, fc_error *error);
+
+/* Computes a tree of any style as a sparse array, or declines. */
+fc_status fc_sparse_result(const fc_expr *root, fc_array **result, fc_error *error);
+
+/* ---- Reductions ---- */
+
+/* Whether one zero does to the reduction what any number of them do. */
+bool fc_can_fold(fc_reduction reduction);
+
+/* Reduces a result of evaluation over every axis but `kept_axis`, which may be -1. */
+fc_status fc_fold_entries(const fc_context *context, const fc_sparse *sparse,
+                          fc_reduction reduction, int kept_axis, fc_array *result, fc_error *error);
+
+/* Puts its value in the place of each reduction that can follow the stored entries. Declines if
+ * there is none. */
+fc_status fc_settle_reductions(const fc_expr **root, fc_error *error);
+
+/* Hooks that the sparse styles share with that of their reductions. */
+const fc_expr *fc_sparse_reduced(fc_style self, fc_reduction reduction, const fc_expr *x,
+                                 const fc_reduce_options *options);
+fc_status fc_sparse_copyto(fc_style self, const fc_expr *destination, const fc_expr *tree,
+                           fc_error *error);
+
+/* ---- For all ---- */
 
 fc_status fc_sparse_out_of_memory(fc_error *error);
 

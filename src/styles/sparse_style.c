@@ -57,8 +57,7 @@ static fc_status choose_sources(fc_sparse_tree *tree, fc_error *error) {
     return fc_check_zeros(tree, error);
 }
 
-static fc_status copy(fc_style self, const fc_expr *root, fc_array **result, fc_error *error) {
-    (void)self;
+fc_status fc_sparse_result(const fc_expr *root, fc_array **result, fc_error *error) {
     int rank = fc_expr_shape(root).rank;
     /* An impure function must run at the zeros too. */
     if (rank < 1 || rank > 2 || !fc_expr_is_pure(root)) return FC_DECLINED;
@@ -68,20 +67,34 @@ static fc_status copy(fc_style self, const fc_expr *root, fc_array **result, fc_
     return status ? status : fc_merge_entries(&tree, result, error);
 }
 
+static fc_status copy(fc_style self, const fc_expr *root, fc_array **result, fc_error *error) {
+    (void)self;
+    fc_status settled = fc_settle_reductions(&root, error);
+    if (settled > FC_DECLINED) return settled;
+    fc_status status = fc_sparse_result(root, result, error);
+    /* Declining would have the reductions computed again. */
+    return status == FC_DECLINED && settled == FC_OK ? fc_default_copy(root, result, error)
+                                                     : status;
+}
+
 static const fc_style_type vector_style = {.size = sizeof(fc_style_type),
                                            .name = "sparse vector",
                                            .kind = FC_RANKED_STYLE,
                                            .at_rank = at_rank,
+                                           .reduced = fc_sparse_reduced,
                                            .viewed = viewed,
-                                           .copy = copy};
+                                           .copy = copy,
+                                           .copyto = fc_sparse_copyto};
 
 static const fc_style_type matrix_style = {.size = sizeof(fc_style_type),
                                            .name = "sparse matrix",
                                            .kind = FC_RANKED_STYLE,
                                            .at_rank = at_rank,
                                            .rule = matrix_beats_vector,
+                                           .reduced = fc_sparse_reduced,
                                            .viewed = viewed,
-                                           .copy = copy};
+                                           .copy = copy,
+                                           .copyto = fc_sparse_copyto};
 
 fc_style fc_sparse_style(int rank) {
     return (fc_style){.type = rank == 1   ? &vector_style

@@ -28,19 +28,17 @@ static fc_status enlist(const fc_expr *node, void *data) {
     return FC_OK;
 }
 
-/* Gives a node to each step that the root reaches through calls. Those that only a reduction reads
- * are left without. */
-static void link_steps(fc_sparse_tree *tree, listed *nodes, size_t *links) {
+/* Gives a node to each step that the root reaches. The others are left without. */
+static void link_steps(fc_sparse_tree *tree, listed *nodes, size_t *links, bool below_reductions) {
     qsort(nodes, tree->step_count, sizeof *nodes, by_address);
     memset(tree->steps, 0, tree->step_count * sizeof(fc_step));
     tree->steps[tree->step_count - 1].node = tree->root;
     for (size_t i = tree->step_count; i-- > 0;) {
         fc_step *step = &tree->steps[i];
-        fc_call call;
-        if (!step->node || !fc_expr_call(step->node, &call)) continue;
+        if (!step->node || !(below_reductions || fc_expr_call(step->node, NULL))) continue;
         step->operands = links;
-        for (size_t k = 0; k < call.count; k++) {
-            const listed key = {.node = call.operands[k]};
+        for (size_t k = 0; k < fc_expr_operand_count(step->node); k++) {
+            const listed key = {.node = fc_expr_operand(step->node, k)};
             const listed *found = bsearch(&key, nodes, tree->step_count, sizeof key, by_address);
             tree->steps[found->position].node = key.node;
             *links++ = found->position;
@@ -129,7 +127,8 @@ static fc_status find_sources(fc_sparse_tree *tree, fc_error *error) {
     return status;
 }
 
-fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error) {
+fc_status fc_list_steps(fc_sparse_tree *tree, const fc_expr *root, bool below_reductions,
+                        fc_error *error) {
     census all = {0};
     fc_status status = fc_expr_walk(root, enlist, &all, error);
     if (status != FC_OK) return status;
@@ -143,9 +142,13 @@ fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *erro
     if (!tree->steps || !tree->sources || !tree->operands || !links || !nodes)
         return fc_sparse_out_of_memory(error);
     status = fc_expr_walk(root, enlist, &(census){.nodes = nodes}, error);
-    if (status != FC_OK) return status;
-    link_steps(tree, nodes, links);
+    if (status == FC_OK) link_steps(tree, nodes, links, below_reductions);
+    return status;
+}
 
+fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error) {
+    fc_status status = fc_list_steps(tree, root, false, error);
+    if (status != FC_OK) return status;
     tree->format = choose_format(tree);
     fc_sparse result = {.format = tree->format, .shape = fc_expr_shape(root)};
     memcpy(tree->lengths, fc_stored_lines(&result).place.lengths, sizeof tree->lengths);

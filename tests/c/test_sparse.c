@@ -153,6 +153,59 @@ TEST(random_trees_equal_the_dense_computation) {
     assert_in_range(sparse_results, 800, 2500);
 }
 
+static twin reduced(fc_reduction reduction, twin x, const fc_reduce_options *options) {
+    return (twin){fc_reduce(reduction, x.sparse, options), fc_reduce(reduction, x.dense, options)};
+}
+
+/* Sums of small integers are exact in any order. */
+TEST(reductions_equal_the_dense_computation) {
+    static const fc_dtype dtypes[] = {FC_BOOL, FC_INT8, FC_FLOAT16, FC_FLOAT64, FC_COMPLEX64};
+    for (int round = 0; round < 2500; round++) {
+        use_graph_rules(round % 4 ? 0 : FC_ALIGN_LEADING);
+        ptrdiff_t most = round % 100 ? 5 : 60;
+        ptrdiff_t rows = random_between(0, most), columns = random_between(0, most);
+        twin a = random_twin(FC_SHAPE(rows, columns));
+        twin x = apply(round % 2 ? FC_ADD : FC_MULTIPLY, a, random_leaf(rows, columns));
+        fc_dtype dtype = dtypes[random_between(0, COUNT_OF(dtypes) - 1)];
+        x = (twin){fc_cast(x.sparse, dtype), fc_cast(x.dense, dtype)};
+        fc_reduce_options options = {sizeof options, (int[]){(int)random_between(-2, 1)}, 1,
+                                     .keepdims = random_bits() & 1};
+        if (round % 3 == 0) options.axes = NULL;
+        twin r = reduced((fc_reduction)random_between(FC_SUM, FC_ARGMAX), x, &options);
+        if (fc_expr_status(r.dense, NULL)) continue;
+        assert_null(computed(r));
+        assert_equal_trees(r.sparse, r.dense);
+        computed((twin){fc_slice(r.sparse, &FC_NEW_AXIS, 1), fc_slice(r.dense, &FC_NEW_AXIS, 1)});
+        if (options.keepdims) computed(apply(FC_MULTIPLY, a, r));
+        computed(reduced(FC_ANY, r, NULL));
+    }
+}
+
+TEST(a_minimum_is_zero_only_where_a_zero_is_left_out) {
+    double values[] = {5, 6, 7, 8, 9};
+    fc_sparse csr = {sizeof csr,
+                     FC_SPARSE_CSR,
+                     FC_FLOAT64,
+                     FC_INT32,
+                     FC_SHAPE(2, 3),
+                     5,
+                     (int32_t[]){0, 3, 5},
+                     (int32_t[]){0, 1, 2, 0, 2},
+                     values};
+    const fc_expr *a = adopted(fc_sparse_wrap(test_context, &csr, NULL));
+    const fc_expr *least = fc_reduce_axis(FC_MIN, a, 1);
+    assert_doubles(materialized(least), DOUBLES(5, 0));
+    assert_doubles(materialized(fc_reduce_axis(FC_MIN, a, 0)), DOUBLES(5, 0, 7));
+    values[0] = 4;
+    assert_doubles(materialized(least), DOUBLES(4, 0));
+
+    static const fc_style_type other = {.size = sizeof other, .name = "other"};
+    const fc_expr *styled = fc_restyle(VECTOR(1, 2), (fc_style){.type = &other});
+    assert_style_named(fc_expr_style(fc_add(least, styled)), "other");
+    const fc_expr *named = fc_named(a, FC_NAMES("row", "column"));
+    assert_doubles(materialized(fc_reduce_axis(FC_SUM, named, 0)), DOUBLES(12, 6, 16));
+}
+
 TEST(the_result_is_sparse_when_zeros_map_to_zero) {
     twin a = random_twin(FC_SHAPE(3, 2));
     twin row = both(VECTOR(2, -3));
@@ -220,6 +273,16 @@ TEST(work_follows_the_entries) {
     assert_memory_equal(result->values, ((double[]){18, 8 * SIDE, 3, 4}), 4 * sizeof(double));
     assert_in_range(test_counts.peak_bytes, 0, 64 * SIDE);
     assert_survives_no_memory(tree);
+
+    /* The cap refuses any pass over all the elements. */
+    fc_context_set_element_cap(test_context, 2 * (size_t)SIDE);
+    assert_doubles(materialized(fc_sqrt(fc_reduce(FC_SUM, fc_square(a), NULL))), DOUBLES(5));
+    for (int axis = 0; axis < 2; axis++) {
+        const fc_expr *means = fc_slice(fc_reduce_axis(FC_MEAN, a, axis), &FC_NEW_AXIS, 1);
+        const fc_expr *largest = fc_reduce(FC_MAX, means, NULL);
+        assert_doubles(materialized(largest), DOUBLES(4.0 / SIDE));
+        assert_survives_no_memory(largest);
+    }
 }
 
 TEST(other_dtypes_and_layouts_are_gathered) {
@@ -312,6 +375,8 @@ TEST(bad_indices_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(random_trees_equal_the_dense_computation),
+        GRAPH_TEST(reductions_equal_the_dense_computation),
+        GRAPH_TEST(a_minimum_is_zero_only_where_a_zero_is_left_out),
         GRAPH_TEST(the_result_is_sparse_when_zeros_map_to_zero),
         GRAPH_TEST(the_style_follows_the_rank),
         GRAPH_TEST(work_follows_the_entries),

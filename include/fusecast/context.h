@@ -41,7 +41,8 @@ FC_API void fc_context_set_executor(fc_context *context, fc_executor *executor, 
 FC_API void fc_context_set_memory_cap(fc_context *context, size_t bytes);
 
 /* Caps the elements of any result or reduced operand, which bounds both the size of a result and
- * the work of each pass. SIZE_MAX, the default, is no cap. */
+ * the work of each pass. A formula's limit on nodes then covers all its passes together. SIZE_MAX,
+ * the default, is no cap. */
 FC_API void fc_context_set_element_cap(fc_context *context, size_t elements);
 
 /* Called now and then during a long evaluation, on the thread that started it. Returning false

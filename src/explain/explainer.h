@@ -21,6 +21,12 @@ typedef struct fc_tally {
     uint64_t bytes, arrays;
 } fc_tally;
 
+/* A reduction that the engine computes in terms of others, as `mean` from a sum. */
+typedef struct fc_compound {
+    const struct fc_compound *earlier;
+    const fc_expr *node;
+} fc_compound;
+
 typedef struct fc_explainer fc_explainer;
 struct fc_explainer {
     fc_graph *graph;
@@ -28,8 +34,9 @@ struct fc_explainer {
     size_t operand_count, step_count, warning_count, pass_count;
     size_t unlisted_steps;
     bool told_rule, has_own_loop;
-    fc_tally fused, stepwise;
+    fc_tally results, stepwise;
     uint64_t capped_bytes;
+    const fc_compound *compounds;
 
     /* What to call a node that the plan holds, or NULL. */
     const char *(*name_of)(const fc_explainer *explainer, const fc_expr *node, char *buffer);

@@ -65,8 +65,7 @@ static bool tell_term(fc_explainer *explainer, const fc_binder *binder, const fc
 /* NumPy makes an array for every term but a view, a number, and the `+` of a `+=`. */
 static bool allocates_stepwise(const fc_statement *statement, const fc_term *term,
                                const fc_expr *node) {
-    bool updates = term == statement->value && term->count && statement->target &&
-                   term->operands[0] == statement->target;
+    bool updates = term == statement->value && fc_is_update(statement);
     return term->kind != FC_TERM_NAME && !fc_is_view(term) && !node->number && !updates;
 }
 

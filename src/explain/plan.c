@@ -92,22 +92,33 @@ static void tell_steps(fc_text *text, const fc_nest *outermost) {
     }
 }
 
+/* What the reader calls the reduction that `part` was built for, between its operand and itself. */
+static const char *name_of_whole(const fc_explainer *explainer, const fc_expr *part, char *buffer) {
+    const fc_expr *whole = NULL;
+    for (const fc_compound *c = explainer->compounds; c && c->node->id > part->id; c = c->earlier)
+        whole = c->node;
+    return whole && whole->operands[0]->id < part->id ? explainer->name_of(explainer, whole, buffer)
+                                                      : NULL;
+}
+
 static void tell_hold(fc_explainer *explainer, const fc_hold *hold) {
-    static const char *const reasons[] = {
-        [FC_HOLD_OVERLAP] = ", because it overlaps a destination",
-        [FC_HOLD_REDUCTION] = ", because it is read again across blocks or reads a destination",
-        [FC_HOLD_SCRATCH] = " of scratch"};
+    static const char *const reasons[] = {[FC_HOLD_OVERLAP] = ", because it overlaps a destination",
+                                          [FC_HOLD_REDUCTION] = ", for later passes to read",
+                                          [FC_HOLD_SCRATCH] = " of scratch"};
     const fc_expr *node = hold->node;
     char buffer[FC_MENTION_SIZE];
     const char *name = explainer->name_of(explainer, node, buffer);
     const char *verb = hold->reason == FC_HOLD_OVERLAP ? "copies" : "holds";
     if (name)
         fc_say(&explainer->text, "%s %s in ", verb, name);
-    else if (node->kind == FC_EXPR_REDUCTION)
+    else if (node->kind != FC_EXPR_REDUCTION)
+        fc_say(&explainer->text, "%s an operand in ", verb);
+    else if (name_of_whole(explainer, node, buffer))
+        fc_say(&explainer->text, "%s the %s behind %s in ", verb,
+               fc_reduction_name(node->as.reduction.reduction), buffer);
+    else
         fc_say(&explainer->text, "%s an inner %s in ", verb,
                fc_reduction_name(node->as.reduction.reduction));
-    else
-        fc_say(&explainer->text, "%s an operand in ", verb);
     fc_say_count(&explainer->text, hold->bytes, "byte");
     fc_say(&explainer->text, "%s", reasons[hold->reason]);
 }
@@ -136,9 +147,12 @@ static void tell_pass(fc_explainer *explainer, const fc_engine_plan *plan,
     fc_say_count(text, (uint64_t)pass->blocks, "block");
     fc_say(text, " on ");
     fc_say_count(text, (uint64_t)fc_pass_workers(plan, pass), "thread");
-    fc_say(text, ", with ");
-    fc_say_count(text, pass->scratch_bytes, "byte");
-    fc_say(text, " of scratch for a thread\n    ");
+    if (pass->scratch_bytes) {
+        fc_say(text, ", with ");
+        fc_say_count(text, pass->scratch_bytes, "byte");
+        fc_say(text, " of scratch for a thread");
+    }
+    fc_say(text, "\n    ");
     tell_loops(text, pass->nest);
     tell_steps(text, pass->nest);
 }

@@ -135,6 +135,31 @@ static void tell_advice(const table *t, const char *purpose, const fc_mention *o
            INDENT, "", purpose, operand->name, advice->spelling, advice->shape);
 }
 
+/* Whether `x` is a reduction of something like `other`, and padding moves the axes that it kept. */
+static bool is_misplaced(const fc_expr *x, const fc_expr *other, unsigned rules) {
+    if (x->kind != FC_EXPR_REDUCTION || x->as.reduction.keepdims || x->elements <= 1 ||
+        !fc_same_shape(x->operands[0]->shape, other->shape))
+        return false;
+    int first = fc_first_axis(x->shape, other->shape.rank, rules);
+    for (int axis = first; axis < first + x->shape.rank; axis++)
+        if (x->as.reduction.axes >> axis & 1) return true;
+    return false;
+}
+
+/* The mistake of `x - mean(x, axis=1)`, which a square `x` lets through. */
+static bool tell_dropped_axis(const table *t, const char *lead) {
+    for (size_t i = 0; i < t->count; i++)
+        for (size_t other = 0; other < t->count; other++) {
+            if (!is_misplaced(t->operands[i].node, t->operands[other].node, t->rules)) continue;
+            fc_say(t->text,
+                   "\n%*s%s%s dropped an axis, and padding puts the 1 in another place.\n"
+                   "%*sTo line its values up with those that they came from, add keepdims=True.\n",
+                   INDENT, "", lead, t->operands[i].name, INDENT, "");
+            return true;
+        }
+    return false;
+}
+
 static void tell_mismatch(const table *t, fc_shape_fault fault) {
     const fc_mention *pair[] = {&t->operands[fault.first], &t->operands[fault.second]};
     int caret = t->padded_column + cell_offset(t, fault.axis) + t->digits[fault.axis];
@@ -144,6 +169,7 @@ static void tell_mismatch(const table *t, fc_shape_fault fault) {
            "%*sLengths on an axis must be equal, or one of them must be 1.\n",
            INDENT, "", fault.axis, pair[0]->name, length_at(t, fault.first, fault.axis),
            pair[1]->name, length_at(t, fault.second, fault.axis), INDENT, "");
+    if (tell_dropped_axis(t, "")) return;
     fc_shape_advice advice;
     if (fc_advise_fit(pair[0]->node->shape, pair[1]->node->shape, t->rules, &advice))
         tell_advice(t, "To make them fit", pair[advice.operand], &advice);
@@ -183,6 +209,7 @@ bool fc_tell_shapes(fc_explainer *explainer, const fc_mention *operands, size_t 
     tell_table(&t, !mismatch);
     if (mismatch) tell_mismatch(&t, fault);
     if (outer) tell_outer_product(&t, fault);
+    if (!mismatch) tell_dropped_axis(&t, "Warning: ");
     fc_say(t.text, "\n");
     return mismatch || (outer && (t.rules & FC_STRICT));
 }

@@ -63,10 +63,20 @@ static void tell_outcome(fc_text *text, const char *title, const fc_expr *node) 
     fc_say(text, "\n");
 }
 
+/* Without memory, what the plan holds for it merely goes unnamed. */
+static void note_compound(fc_explainer *explainer, const fc_expr *node) {
+    if (node->kind != FC_EXPR_REDUCTION || !node->expansion) return;
+    fc_compound *compound = FC_ARENA_NEW(&explainer->graph->arena, fc_compound, 1);
+    if (!compound) return;
+    *compound = (fc_compound){explainer->compounds, node};
+    explainer->compounds = compound;
+}
+
 bool fc_tell_step(fc_explainer *explainer, const char *title, const fc_expr *node,
                   const fc_mention *operands, size_t count) {
     bool tabled = (!fc_failed(node) || node->as.failure->status == FC_ERROR_SHAPE) &&
                   fc_shapes_need_telling(operands, count);
+    note_compound(explainer, node);
     if (!explainer->step_count) fc_say(&explainer->text, "Steps\n");
     if (++explainer->step_count > FC_MOST_LISTED && !fc_failed(node)) {
         bool warns = tabled && fc_is_outer_product(operands, count, explainer->graph->rules);

@@ -6,13 +6,10 @@
 
 static uint64_t saturating_sum(uint64_t a, uint64_t b) { return a + b < a ? UINT64_MAX : a + b; }
 
-static void tally_array(fc_tally *tally, uint64_t bytes) {
-    tally->bytes = saturating_sum(tally->bytes, bytes);
-    tally->arrays++;
-}
-
 void fc_tally_node(fc_tally *tally, const fc_expr *node) {
-    tally_array(tally, (uint64_t)node->elements * fc_item_size(node->dtype));
+    tally->bytes =
+        saturating_sum(tally->bytes, (uint64_t)node->elements * fc_item_size(node->dtype));
+    tally->arrays++;
 }
 
 void fc_tell_results(fc_explainer *explainer, const fc_expr *const *values, size_t count) {
@@ -29,32 +26,34 @@ void fc_tell_results(fc_explainer *explainer, const fc_expr *const *values, size
 }
 
 const fc_expr *fc_result_layout(fc_explainer *explainer, const fc_expr *value) {
-    fc_tally_node(&explainer->fused, value);
+    fc_tally_node(&explainer->results, value);
     return fc_wrap(explainer->graph, value->dtype, NULL, value->shape);
 }
 
 void fc_count_held(fc_explainer *explainer, size_t bytes) {
-    tally_array(&explainer->fused, bytes);
     explainer->capped_bytes = saturating_sum(explainer->capped_bytes, bytes);
 }
 
-static void tell_tally(fc_text *text, const char *way, fc_tally tally) {
-    fc_say(text, "  %-14s", way);
-    if (!tally.arrays) {
-        fc_say(text, "nothing\n");
-        return;
+static void tell_tally(fc_text *text, const char *way, fc_tally tally, uint64_t held) {
+    fc_say(text, "  %-14s%s", way, tally.arrays || held ? "" : "nothing");
+    if (tally.arrays) {
+        fc_say_count(text, tally.bytes, "byte");
+        fc_say(text, " in ");
+        fc_say_count(text, tally.arrays, "array");
     }
-    fc_say_count(text, tally.bytes, "byte");
-    fc_say(text, " in ");
-    fc_say_count(text, tally.arrays, "array");
+    if (tally.arrays && held) fc_say(text, ", and ");
+    if (held) {
+        fc_say_count(text, held, "byte");
+        fc_say(text, " held or copied along the way");
+    }
     fc_say(text, "\n");
 }
 
 void fc_tell_memory(fc_explainer *explainer) {
     fc_text *text = &explainer->text;
     fc_say(text, "\nAllocated\n");
-    tell_tally(text, "fused", explainer->fused);
-    tell_tally(text, "step by step", explainer->stepwise);
+    tell_tally(text, "fused", explainer->results, explainer->capped_bytes);
+    tell_tally(text, "step by step", explainer->stepwise, 0);
     if (explainer->has_own_loop)
         fc_say(text, "  These count dense arrays; a style may store its results otherwise.\n");
     size_t cap = explainer->graph->context->memory_cap;

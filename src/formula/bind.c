@@ -41,6 +41,9 @@ static bool assign_in_place(fc_binder *binder, const fc_expr *source, const fc_e
         return REFUSE(binder, target->token.begin, FC_ERROR_VALUE,
                       "cannot assign to %s: it is not a view of the array's memory",
                       FC_QUOTE(&binder->formula->source, target->extent));
+    if (fc_is_update(statement) && source->shape.rank > (*value)->shape.rank)
+        return REFUSE(binder, statement->at, FC_ERROR_SHAPE, "cannot update %s in place with %s",
+                      FC_SHAPE_TEXT((*value)->shape), FC_SHAPE_TEXT(source->shape));
     return fc_hold_readers(binder, *value) &&
            fc_schedule_assignment(binder, (fc_assignment){*value, source, binder->options.casting});
 }
@@ -153,8 +156,8 @@ bool fc_bind(fc_binder *binder, const fc_bind_options *options) {
     binder->bound = bound;
     binder->values = (const fc_expr **)(bound + 1);
     /* Only the last statement can be an expression. */
-    return binder->formula->statements->target ? bind_with_assignments(binder)
-                                               : bind_statements(binder);
+    if (!binder->formula->statements->target) return bind_statements(binder);
+    return bind_with_assignments(binder) && fc_check_workload(binder);
 }
 
 const fc_program *fc_formula_bind(const fc_formula *formula, fc_graph *graph,

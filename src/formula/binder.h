@@ -24,6 +24,7 @@ typedef struct fc_bound {
     fc_program program;
     fc_graph *graph;
     size_t held_bytes;
+    size_t nodes_read;       /* of trees that binding has computed, for an index or the like */
     const fc_expr *assigned; /* the value, if the last statement is an assignment */
 } fc_bound;
 
@@ -82,6 +83,11 @@ bool fc_schedule_assignment(fc_binder *binder, fc_assignment assignment);
 
 /* A clause that follows "because". */
 const char *fc_holding_reason(fc_holding holding);
+
+/* ---- workload.c ---- */
+
+/* Refuses a bound formula that would compute too many nodes for a context with an element cap. */
+bool fc_check_workload(const fc_binder *binder);
 
 /* ---- run.c ---- */
 

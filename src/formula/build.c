@@ -2,12 +2,13 @@
 #include <limits.h>
 
 #include "core/dtype.h"
+#include "core/error.h"
 #include "expr/graph.h"
 #include "expr/number.h"
 #include "formula/binder.h"
 #include "formula/spelling.h"
 
-enum { MOST_INDICES = 2 * FC_MAX_RANK + 1 };
+enum { MOST_INDICES = 2 * FC_MAX_RANK + 1, MOST_NODES_READ = 10 * FC_MAX_NODES };
 
 static const fc_expr *value_of(const fc_binder *binder, const fc_term *term) {
     return binder->values[term->index];
@@ -58,10 +59,23 @@ static bool is_fixed(const fc_expr *x) {
     return fc_expr_is_constant(x) || fc_expr_walk(x, decline_memory, NULL, NULL) == FC_OK;
 }
 
+/* Computes a fixed term now. A large temporary could be asked for again and again. */
+static bool read_fixed(const fc_binder *binder, const fc_term *term, fc_dtype dtype, void *value) {
+    const fc_expr *x = value_of(binder, term);
+    binder->bound->nodes_read += x->number ? 0 : x->size;
+    if (binder->bound->nodes_read > MOST_NODES_READ)
+        return fc_fail_at(binder->error, &binder->formula->source, term->extent.begin,
+                          FC_ERROR_LIMIT, "the formula's indices and axes take more than %d nodes",
+                          MOST_NODES_READ);
+    fc_status status = x->number ? fc_number_store(x->number, dtype, value, binder->error)
+                                 : fc_expr_read(x, NULL, dtype, value, binder->error);
+    return status == FC_OK || fc_blame(binder, term->extent.begin);
+}
+
 static bool refuse_integer(const fc_binder *binder, const fc_term *term, const char *role) {
     const fc_source *source = &binder->formula->source;
     const fc_expr *x = value_of(binder, term);
-    const char *found = x->number ? "a number of another kind" : "an array";
+    const char *found = x->shape.rank || !is_fixed(x) ? "an array" : fc_dtype_name(x->dtype);
     if (x->number && (x->facts & FC_TREE_HAS_PARAMETER)) found = "a parameter";
     return fc_fail_at(binder->error, source, term->extent.begin, FC_ERROR_TYPE,
                       "%s must be a constant integer, and %s is %s", role,
@@ -78,8 +92,7 @@ static bool read_integer(const fc_binder *binder, const fc_term *term, const cha
     fc_number strong;
     if (!x->number) {
         uint64_t element;
-        if (fc_expr_read(x, NULL, x->dtype, &element, binder->error))
-            return fc_blame(binder, term->extent.begin);
+        if (!read_fixed(binder, term, x->dtype, &element)) return false;
         fc_number_load(&strong, x->dtype, &element);
     }
     const fc_integer *integer = x->number ? &x->number->integer : &strong.integer;
@@ -103,9 +116,7 @@ static bool read_flag(const fc_binder *binder, const fc_term *term, bool *flag) 
     if (x->dtype > FC_UINT64 || x->shape.rank || !is_fixed(x))
         return fc_fail_at(binder->error, &binder->formula->source, term->extent.begin,
                           FC_ERROR_TYPE, "keepdims must be True or False");
-    fc_status status = x->number ? fc_number_store(x->number, FC_BOOL, flag, binder->error)
-                                 : fc_expr_read(x, NULL, FC_BOOL, flag, binder->error);
-    return status == FC_OK || fc_blame(binder, term->extent.begin);
+    return read_fixed(binder, term, FC_BOOL, flag);
 }
 
 static bool check_entry_count(const fc_binder *binder, const fc_term *term, uint32_t count,
@@ -210,9 +221,21 @@ static const fc_expr *build_user_call(const fc_binder *binder, const fc_term *te
     return fc_apply_function(binder->graph, term->as.function, operands, term->count);
 }
 
+/* `0.5 if n > 1 else 1` follows Python and stays weak, as `where` does not. */
+static bool chooses_a_number(const fc_binder *binder, const fc_term *term,
+                             const fc_expr *const *operands) {
+    return term->count == 3 && operands[1]->number && operands[2]->number &&
+           operands[0]->shape.rank == 0 && fc_expr_is_constant(operands[0]) &&
+           fc_extent_is(&binder->formula->source, term->token, "if");
+}
+
 static const fc_expr *build_call(const fc_binder *binder, const fc_term *term) {
     const fc_expr *operands[3];
     for (uint32_t i = 0; i < term->count; i++) operands[i] = value_of(binder, term->operands[i]);
+    if (chooses_a_number(binder, term, operands)) {
+        bool truth;
+        return read_fixed(binder, term->operands[0], FC_BOOL, &truth) ? operands[2 - truth] : NULL;
+    }
     return fc_broadcasted(&(fc_call){
         .graph = binder->graph, .op = term->as.op, .operands = operands, .count = term->count});
 }
@@ -243,6 +266,13 @@ static const fc_expr *build(const fc_binder *binder, const fc_term *term) {
     }
 }
 
+static void advise_power(const fc_binder *binder, const fc_term *term) {
+    fc_error *error = binder->error;
+    if (error && error->status == FC_ERROR_TYPE &&
+        fc_extent_is(&binder->formula->source, term->token, "^"))
+        fc_append(error->message, sizeof error->message, "; for a power, write '**'");
+}
+
 bool fc_build_terms(fc_binder *binder, const fc_statement *statement) {
     for (const fc_term *term = statement->terms; term; term = term->next) {
         if (!fc_has_value(term)) continue;
@@ -252,6 +282,7 @@ bool fc_build_terms(fc_binder *binder, const fc_statement *statement) {
         binder->failed = term;
         if (!x) return false;
         fc_expr_status(x, binder->error);
+        advise_power(binder, term);
         return fc_blame(binder, term->token.begin);
     }
     return true;

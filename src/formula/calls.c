@@ -34,6 +34,9 @@ typedef struct special {
 
 static bool refuse_count(const call *c, unsigned fewest, unsigned most, unsigned given) {
     unsigned object = c->callee.form == FC_CALLEE_METHOD;
+    if (object && given > most && fc_extent_is(c->parser->source, c->arguments[0]->extent, "math"))
+        return FC_REFUSE(c->parser, c->arguments[0]->extent.begin,
+                         "formulas have no modules but np: leave out 'math.'");
     unsigned wanted = (given < fewest ? fewest : most) - object;
     const char *bound = given < fewest ? "at least " : "at most ";
     return fc_fail_at(c->parser->error, c->parser->source, c->callee.name.begin, FC_ERROR_TYPE,

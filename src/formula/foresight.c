@@ -59,6 +59,8 @@ static fc_status run_as_one_plan(const fc_pass *passes, size_t count, fc_arena *
         if (part.held_bytes > whole.held_bytes) whole.held_bytes = part.held_bytes;
         if (part.scratch_bytes > whole.scratch_bytes) whole.scratch_bytes = part.scratch_bytes;
         whole.work += part.work;
+        whole.nodes += part.nodes;
+        if (status == FC_OK) status = fc_check_plan_size(&whole, error);
     }
     whole.sole_call = NULL;
     return status ? status : fc_engine_run(&whole, NULL, NULL, error);

@@ -105,6 +105,12 @@ struct fc_statement {
     uint32_t last_read;
 };
 
+/* Whether it is `x += y` or the like. */
+static inline bool fc_is_update(const fc_statement *statement) {
+    const fc_term *value = statement->value;
+    return statement->target && value->count && value->operands[0] == statement->target;
+}
+
 typedef struct fc_name {
     const char *text;
     uint32_t length;

@@ -118,6 +118,23 @@ TEST(what_is_held_or_copied_is_shown_whatever_the_cap) {
                 "holds ");
 }
 
+TEST(a_held_sum_is_called_by_the_reduction_that_needs_it) {
+    LAYOUT("p", FC_FLOAT32, 1000000, 3);
+    const char *text = scope_explain(&s, "(p - mean(p, axis=0)) / std(p, axis=0)");
+    assert_says(text, "holds the sum behind mean(p, axis=0) in 12 bytes");
+    assert_says(text, "holds the sum behind std(p, axis=0) in 12 bytes");
+    assert_says(text, "12,000,000 bytes in 1 array, and 24 bytes held or copied");
+}
+
+TEST(an_axis_that_a_reduction_dropped_is_pointed_out) {
+    LAYOUT("square", FC_FLOAT64, 4, 4);
+    assert_says(scope_explain(&s, "a - mean(a, axis=1)"), "add keepdims=True");
+    assert_says(scope_explain(&s, "square - mean(square, axis=1)"),
+                "Warning: mean(square, axis=1) dropped an axis");
+    assert_omits(scope_explain(&s, "square - mean(square, axis=0)"), "Warning");
+    assert_omits(scope_explain(&s, "square - mean(square, axis=1)[:, None]"), "Warning");
+}
+
 TEST(nested_reductions_hold_no_table) {
     LAYOUT("p", FC_FLOAT64, 1000000, 3);
     LAYOUT("c", FC_FLOAT64, 100, 3);
@@ -185,6 +202,8 @@ int main(void) {
         IN_SCOPE(each_step_has_its_dtype),
         IN_SCOPE(bytes_are_set_against_step_by_step),
         IN_SCOPE(what_is_held_or_copied_is_shown_whatever_the_cap),
+        IN_SCOPE(a_held_sum_is_called_by_the_reduction_that_needs_it),
+        IN_SCOPE(an_axis_that_a_reduction_dropped_is_pointed_out),
         IN_SCOPE(nested_reductions_hold_no_table),
         IN_SCOPE(a_long_formula_is_cut_short_but_not_its_fault),
         IN_SCOPE(trees_are_explained_by_their_labels),

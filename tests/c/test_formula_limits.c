@@ -125,6 +125,35 @@ TEST(nodes_stop_at_100000) {
     assert_text_is_past("100000 nodes");
 }
 
+/* Binds a chain of 2,000 additions and then `times` of `use`, in which # counts up. */
+static fc_status bind_reusing(size_t cap, const char *use, int times) {
+    put("t = x", 1);
+    put("+x", 2000);
+    for (int i = 0; i < times; i++) {
+        put(";", 1);
+        for (const char *c = use; *c; c++) *c == '#' ? PUT("%d", i) : PUT("%c", *c);
+    }
+    fc_context *context = fc_context_new(NULL);
+    fc_context_set_element_cap(context, cap);
+    scope s = scope_new(context, 0);
+    scope_wrap(&s, "x", FC_FLOAT64, (double[4]){0}, FC_SHAPE(4));
+    scope_wrap(&s, "y", FC_FLOAT64, (double[4]){0}, FC_SHAPE(4));
+    scope_bind(&s, text);
+    fc_status status = s.error.status;
+    scope_free(&s);
+    fc_context_free(context);
+    length = 0;
+    return status;
+}
+
+TEST(under_a_cap_each_use_of_a_temporary_counts) {
+    assert_int_equal(bind_reusing(4, "y = y[::-1] + t", 40), FC_OK);
+    assert_int_equal(bind_reusing(4, "y = y[::-1] + t", 60), FC_ERROR_LIMIT);
+    assert_int_equal(bind_reusing(SIZE_MAX, "y = y[::-1] + t", 60), FC_OK);
+    assert_int_equal(bind_reusing(4, "y += t * #", 60), FC_OK);
+    assert_int_equal(bind_reusing(4, "y += sum(t * #)", 60), FC_ERROR_LIMIT);
+}
+
 TEST(results_stop_at_1000) {
     put("x,", 1000);
     fc_formula *formula = fc_formula_parse(NULL, text, length, NULL);
@@ -222,6 +251,7 @@ int main(void) {
         cmocka_unit_test(a_chain_of_operators_is_not_nesting),
         cmocka_unit_test(text_stops_at_one_mebibyte),
         cmocka_unit_test(nodes_stop_at_100000),
+        cmocka_unit_test(under_a_cap_each_use_of_a_temporary_counts),
         cmocka_unit_test(results_stop_at_1000),
         cmocka_unit_test(rank_stops_at_32),
         cmocka_unit_test(operands_have_no_limit_of_their_own),

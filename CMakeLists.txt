@@ -47,7 +47,7 @@ include(GNUInstallDirs)
 include(cmake/library.cmake)
 
 function(add_part wanted folder)
-  if(wanted AND EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  if(wanted)
     add_subdirectory(${folder})
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
     set(programs ${programs} ${targets} PARENT_SCOPE)

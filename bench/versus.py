@@ -11,6 +11,26 @@ import peers
 from measure import Runner, microseconds, peak_bytes, print_table, side_by_side
 from workloads import WORKLOADS, Workload, uniform
 
+import fusecast
+
+RECYCLED_BYTES = 30 << 20
+UNRECYCLED = "Fusecast without recycling"
+
+
+def _without_recycling(runner: Runner) -> Runner:
+    def run(calls: int) -> float:
+        fusecast.set_recycling_limit(0)
+        seconds = runner(calls)
+        fusecast.set_recycling_limit(None)
+        return seconds
+
+    return run
+
+
+def _print_mean(leads: dict[str, float]) -> None:
+    mean = statistics.geometric_mean(lead for name, lead in leads.items() if name != "tiny")
+    print(f"Geometric mean over all workloads but tiny: {mean:.2f}\n")
+
 
 def _times(workload: Workload, julia: peers.Julia | None) -> dict[str, float]:
     operands = workload.operands()
@@ -22,7 +42,9 @@ def _times(workload: Workload, julia: peers.Julia | None) -> dict[str, float]:
     ]
     if julia:
         entries.append(("Julia", julia.runner(workload, operands, expected)))
-    seconds = side_by_side([runner for _, runner in entries], rounds=5, batch=0.01, pause=0.05)
+    if expected.nbytes >= RECYCLED_BYTES:
+        entries.append((UNRECYCLED, _without_recycling(entries[0][1])))
+    seconds = side_by_side([runner for _, runner in entries], rounds=10, batch=0.01, pause=0.05)
     times: dict[str, float] = {}
     for (name, _), each in zip(entries, seconds, strict=True):
         times[name] = min(each, times.get(name, each))
@@ -37,10 +59,12 @@ def compare_times(chart_file: Path | None) -> None:
         print(f"Julia {julia.version}\n")
         julia.close()
 
-    leads = {
-        name: min(time for peer, time in row.items() if peer != "Fusecast") / row["Fusecast"]
+    unrecycled = {name: row.pop(UNRECYCLED) for name, row in times.items() if UNRECYCLED in row}
+    best = {
+        name: min(time for peer, time in row.items() if peer != "Fusecast")
         for name, row in times.items()
     }
+    leads = {name: best[name] / row["Fusecast"] for name, row in times.items()}
     print_table(
         ["µs per call", *times["tiny"], "Best peer ÷ Fusecast"],
         [
@@ -48,10 +72,16 @@ def compare_times(chart_file: Path | None) -> None:
             for name, row in times.items()
         ],
     )
-    del times["tiny"], leads["tiny"]
-    print(f"Geometric mean without tiny: {statistics.geometric_mean(leads.values()):.2f}\n")
+    _print_mean(leads)
+
+    leads |= {name: best[name] / time for name, time in unrecycled.items()}
+    print_table(
+        ["µs per call", UNRECYCLED, "Best peer ÷ Fusecast"],
+        [[name, microseconds(time), f"{leads[name]:.2f}"] for name, time in unrecycled.items()],
+    )
+    _print_mean(leads)
     if chart_file:
-        chart.draw(times, chart_file)
+        chart.draw({name: row for name, row in times.items() if name != "tiny"}, chart_file)
 
 
 def compare_first_calls() -> None:
@@ -69,6 +99,7 @@ def compare_first_calls() -> None:
 
 
 def compare_memory() -> None:
+    fusecast.set_recycling_limit(0)  # or a result would seem to take no memory
     rows = []
     for workload in WORKLOADS:
         if workload.name not in ("muladd-20m", "image", "gauss", "haversine", "sqerr", "pairdist"):
@@ -78,3 +109,4 @@ def compare_memory() -> None:
         sizes = [np.asarray(calls[0]()).nbytes, *map(peak_bytes, calls)]
         rows.append([workload.name, *(f"{size / 1e6:.0f}" for size in sizes)])
     print_table(["Peak MB", "The result", *peers.IN_PROCESS], rows)
+    fusecast.set_recycling_limit(None)

@@ -14,6 +14,7 @@ from fusecast._core import (
     math_library,
     re_evaluate,
     set_num_threads,
+    set_recycling_limit,
 )
 from fusecast._core import version as __version__
 from fusecast._fuse import fuse
@@ -44,4 +45,5 @@ __all__ = [
     "math_library",
     "re_evaluate",
     "set_num_threads",
+    "set_recycling_limit",
 ]

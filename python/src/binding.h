@@ -112,6 +112,13 @@ bool init_memory(void);
 /* An ndarray that owns 64-byte aligned memory from the library. NULL strides mean C order. */
 PyObject *new_array(fc_dtype dtype, fc_shape shape, const ptrdiff_t *strides);
 
+/* ---- recycling.c ---- */
+
+/* Memory for results, aligned to 16 bytes. */
+void *take_block(size_t bytes);
+void give_back_block(void *block, size_t bytes);
+PyObject *set_recycling_limit(PyObject *module, PyObject *bytes);
+
 /* ---- results.c ---- */
 
 /* Each runs into `options.out` or into new arrays. Trees always give a tuple. */

@@ -63,6 +63,10 @@ static PyMethodDef functions[] = {
     {"set_num_threads", set_num_threads, METH_O,
      "set_num_threads(count, /)\n--\n\nSet the most threads that work on one evaluation, and "
      "return the last setting.\n\nNone restores the default."},
+    {"set_recycling_limit", set_recycling_limit, METH_O,
+     "set_recycling_limit(bytes, /)\n--\n\nSet the size of the largest freed result that is kept "
+     "for reuse, release\nthe one that is kept, and return the last setting.\n\n0 keeps none, "
+     "and None restores the default of 256 MiB."},
     {"run_formula", run_formula, METH_VARARGS, NULL},
     {"materialize_trees", materialize_trees, METH_VARARGS, NULL},
     {"describe_tree", describe_tree, METH_VARARGS, NULL},

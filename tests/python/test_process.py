@@ -157,3 +157,53 @@ def test_nothing_leaks():
 def test_importing_loads_no_optional_package():
     loaded = "import sys; print(sorted({'pandas', 'scipy', 'xarray', 'dask'} & set(sys.modules)))"
     assert run_script(f"fc.evaluate('a + 1', {{'a': [1]}})\n{loaded}") == "[]"
+
+
+def test_a_freed_result_is_recycled_within_the_limit():
+    script = """
+        column, row = np.arange(2500.0)[:, None], np.arange(2000.0)
+
+        def mapped():
+            return int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
+
+        def results_kept():
+            return round((mapped() - before) / 40e6)
+
+        fc.set_num_threads(1)
+        before = mapped()
+        address = fc.evaluate("column + row").ctypes.data
+        assert results_kept() == 1
+        first, second = fc.evaluate("column - row"), fc.evaluate("column * row")
+        assert first.ctypes.data == address != second.ctypes.data
+        assert (first[::97] == column[::97] - row).all()
+        del first, second
+        assert results_kept() == 1
+        other = fc.evaluate("column[1:] + row")
+        assert results_kept() == 1
+        del other
+
+        assert fc.set_recycling_limit(39_000_000) == 256 << 20
+        assert results_kept() == 0
+        fc.evaluate("column + row")
+        assert results_kept() == 0
+        print(fc.set_recycling_limit(None))
+    """
+    assert run_script(script) == "39000000"
+    with pytest.raises(ValueError, match="negative"):
+        fc.set_recycling_limit(-1)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_tracemalloc_sees_a_large_result(order):
+    a = np.ones((1000, 500))
+    handler = np._core.multiarray.get_handler_name()
+    tracemalloc.start()
+    try:
+        result = fc.evaluate("a + 1", order=order)
+        traced = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert result.nbytes <= traced < 1.1 * result.nbytes
+    assert result.flags[order]
+    assert result.flags.owndata
+    assert np._core.multiarray.get_handler_name() == handler

@@ -37,14 +37,11 @@ static ptrdiff_t block_along(const fc_nest *nest, fc_axes axes) {
 }
 
 static ptrdiff_t most_elements(const fc_draft *draft) {
-    int unhoisted = 0;
     ptrdiff_t widest = 1;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
-        if (step->depends != draft->all) continue;
-        unhoisted++;
-        widest = larger(widest, step->widest);
+        if (step->depends == draft->all) widest = larger(widest, step->widest);
     }
-    if (unhoisted > 1 && !draft->tiled) return BLOCK_OF_SEVERAL_STEPS / widest;
+    if (fc_steps_per_block(draft) > 1 && !draft->tiled) return BLOCK_OF_SEVERAL_STEPS / widest;
     bool searches = draft->nest.settles && draft->nest.state_count == 1;
     return searches ? BLOCK_OF_A_SEARCH : BLOCK_OF_ONE_STEP / widest;
 }

@@ -124,14 +124,6 @@ typedef struct writer {
 
 enum { LOADED = FC_STAGE_OPERANDS - 1 };
 
-static bool is_distant(const writer *w, const fc_value *value, const fc_place *place) {
-    enum { NEAR_CACHE_BYTES = 2 << 20 };
-    size_t size = fc_item_size(value->dtype);
-    return place->origin != FC_ORIGIN_SCRATCH && (place->axes & w->run) &&
-           size == w->chain->item_sizes[0] &&
-           (size_t)fc_elements_along(&w->draft->nest, place->axes) > NEAR_CACHE_BYTES / size;
-}
-
 /* Failure is left in the planner, and the result's place stands in. */
 static int input_of(writer *w, fc_value *value) {
     const fc_place *place = fc_operand_place(w->draft, value, w->run, true);
@@ -140,7 +132,6 @@ static int input_of(writer *w, fc_value *value) {
     while (index < w->step->place_count && w->step->places[index] != place) index++;
     if (index == w->step->place_count) w->step->places[w->step->place_count++] = place;
     w->chain->item_sizes[index] = place->axes & w->run ? (uint8_t)fc_item_size(value->dtype) : 0;
-    if (FC_ROOMY && is_distant(w, value, place)) w->chain->distant |= 1U << index;
     return index;
 }
 
@@ -269,4 +260,22 @@ bool fc_chain_stream(fc_draft *draft, fc_step *step) {
     stages[chain->stage_count - 1].code = stream;
     chain->stages = stages;
     return true;
+}
+
+/* The hardware follows one step through memory better than we can, but loses its place while other
+ * steps of the block run. */
+void fc_chains_fetch_ahead(fc_draft *draft) {
+    enum { NEAR_CACHE_BYTES = 4 << 20 };
+    if (draft->elements <= NEAR_CACHE_BYTES / 8 || fc_steps_per_block(draft) < 2) return;
+    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
+        if (step->kind != FC_STEP_CHAIN) continue;
+        fc_chain *chain = (fc_chain *)step->as.chain;
+        ptrdiff_t size = chain->item_sizes[0];
+        for (int i = 1; i < step->place_count; i++) {
+            const fc_place *place = step->places[i];
+            if (place->origin != FC_ORIGIN_SCRATCH && chain->item_sizes[i] == size &&
+                fc_elements_along(&draft->nest, place->axes) > NEAR_CACHE_BYTES / size)
+                chain->distant |= 1U << i;
+        }
+    }
 }

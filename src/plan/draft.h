@@ -215,6 +215,14 @@ static inline ptrdiff_t fc_elements_along(const fc_nest *nest, fc_axes axes) {
     return elements;
 }
 
+/* Those that are not hoisted. */
+static inline int fc_steps_per_block(const fc_draft *draft) {
+    int count = 0;
+    for (const fc_step *step = draft->nest.steps; step; step = step->next)
+        count += step->depends == draft->all;
+    return count;
+}
+
 static inline ptrdiff_t fc_stride_along(const fc_place *place, int axis) {
     return fc_has_axis(place->axes, axis) ? place->strides[axis] : 0;
 }

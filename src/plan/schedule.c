@@ -207,6 +207,7 @@ bool fc_schedule(fc_draft *draft) {
     }
     bool folds = FC_HAS_GROUP(REDUCTIONS) && draft->folded;
     if (!(folds ? schedule_fold(draft) : schedule_stores(draft))) return false;
+    if (FC_ROOMY) fc_chains_fetch_ahead(draft);
     draft->cost = cost_of(draft);
     return true;
 }

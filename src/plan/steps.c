@@ -5,7 +5,7 @@
 
 enum {
     LONG_RUN = FC_ROOMY ? 128 : 16, /* elements */
-    CACHE_LINE = 64,
+    TILE_BYTES = 256,   /* read at each visit to a transposed operand: four cache lines */
     FEW_RUNS = 8,       /* cheaper than planning to avoid them */
     SLOTS_SEARCHED = 16 /* keeps planning linear */
 };
@@ -98,7 +98,7 @@ static void ask_for_tiles(fc_draft *draft, const fc_value *memory) {
         }
     }
     if (nearest == fc_lowest_axis(place->axes)) return;
-    ptrdiff_t height = CACHE_LINE / (ptrdiff_t)fc_part_size(memory->dtype);
+    ptrdiff_t height = TILE_BYTES / (ptrdiff_t)fc_part_size(memory->dtype);
     draft->tiled |= fc_axis_bit(nearest);
     if (height > draft->tile_height) draft->tile_height = height;
 }

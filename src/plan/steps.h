@@ -45,4 +45,7 @@ fc_step *fc_chain_step(fc_draft *draft, fc_value *value);
 /* Makes a chain write past the cache. */
 bool fc_chain_stream(fc_draft *draft, fc_step *step);
 
+/* Has the chains of a scheduled draft fetch their large operands ahead, where that pays. */
+void fc_chains_fetch_ahead(fc_draft *draft);
+
 #endif

@@ -134,3 +134,21 @@ def test_dtype_and_ddof(name):
     for options in [{"dtype": "float32"}, {"dtype": "complex128"}, *ddofs]:
         got = fc.call(name, x, axis=1, **options).materialize()
         assert_close(got, by_numpy(name, x, axis=1, **options), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["any", "all", "argmax", "argmin"])
+def test_a_search_of_long_rows_finds_its_answer_anywhere(name):
+    places = [0, 255, 256, 257, 2303, 2304, 20_735, 20_736, 29_999]
+    m = np.zeros((len(places) + 1, 30_000), bool)
+    m[range(len(places)), places] = True
+    m = m if name in ("any", "argmax") else ~m
+    assert_same(fc.evaluate(f"{name}(m, axis=1)"), getattr(m, name)(axis=1))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_long_product_that_reaches_zero_or_infinity(dtype):
+    odd = [0.0, -0.0, np.inf, -np.inf, np.nan, -2.0]
+    x = np.ones((len(odd) ** 2, 1500), dtype)
+    x[:, [10, 1400]] = list(itertools.product(odd, odd))
+    with np.errstate(invalid="ignore"):
+        assert_same(fc.evaluate("prod(x, axis=1)"), x.prod(axis=1))

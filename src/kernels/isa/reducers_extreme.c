@@ -70,10 +70,32 @@ static void finish_bool(void *out, fc_states states, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++) ((uint8_t *)out)[i] = bytes[i] != 0;
 }
 
+/* A long row is read in growing pieces, and only as far as its answer. */
+static void search_rows(const fc_reducer *bytes, bool seeks_true, const fc_fold *fold) {
+    enum { FIRST_PIECE = 256, GROWTH = 8 };
+    fc_fold piece = *fold;
+    if (FC_HAS_LANES && fold->columns >= 4 * FIRST_PIECE) piece.columns = FIRST_PIECE;
+    bytes->along(&piece);
+    const ptrdiff_t first = piece.columns;
+    piece.rows = 1;
+    for (ptrdiff_t row = 0; first < fold->columns && row < fold->rows; row++) {
+        const uint8_t *state = piece.states.value = (uint8_t *)fold->states.value + row;
+        for (ptrdiff_t i = first; i < fold->columns && (*state != 0) != seeks_true;
+             i += piece.columns) {
+            piece.in = fc_fold_row(fold, row) + i;
+            piece.columns = fc_fewer(fold->columns - i, GROWTH * i);
+            bytes->along(&piece);
+        }
+    }
+}
+
+static void all_along(const fc_fold *fold) { search_rows(&min_uint8, false, fold); }
+static void any_along(const fc_fold *fold) { search_rows(&max_uint8, true, fold); }
+
 static const fc_reducer all = {
-    1, 0, min_uint8_start, min_uint8_along, min_uint8_across, min_uint8_merge, finish_bool};
+    1, 0, min_uint8_start, all_along, min_uint8_across, min_uint8_merge, finish_bool};
 static const fc_reducer any = {
-    1, 0, max_uint8_start, max_uint8_along, max_uint8_across, max_uint8_merge, finish_bool};
+    1, 0, max_uint8_start, any_along, max_uint8_across, max_uint8_merge, finish_bool};
 
 const fc_reducer *FC_ISA_NAME(fc_extreme_reducer)(fc_dtype dtype, bool largest) {
     switch (dtype) {

@@ -12,22 +12,39 @@ static void NAME(start_real)(fc_states states, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++) products[i] = effects[i] = 1;
 }
 
+/* The product of the effects of a run, by counting, which vectorises. */
+static REAL NAME(run_effect)(const REAL *x, ptrdiff_t count) {
+    unsigned negative = 0, zero = 0, infinite = 0, undefined = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        negative ^= COPY_SIGN(1, x[i]) < 0;
+        zero |= x[i] == 0;
+        infinite |= COPY_SIGN(x[i], 1) == INFINITY;
+        undefined |= x[i] != x[i];
+    }
+    REAL size = undefined | (zero & infinite) ? NAN : zero ? 0 : infinite ? INFINITY : 1;
+    return negative ? -size : size;
+}
+
 static void NAME(along_real)(const fc_fold *fold) {
+    enum { RUN = 512 };
     REAL *products = fold->states.value, *effects = fold->states.extra;
     for (ptrdiff_t row = 0; row < fold->rows; row++) {
         const REAL *x = (const void *)fc_fold_row(fold, row);
         REAL product = products[row];
-        FC_ROLLED
-        for (ptrdiff_t i = 0; i < fold->columns; i++) product *= x[i];
-        products[row] = product;
-        if (isnormal(product)) {
-            effects[row] = COPY_SIGN(1, product);
-            continue;
+        ptrdiff_t done = 0;
+        while (done < fold->columns && product != 0 && isfinite(product)) {
+            FC_ROLLED
+            for (ptrdiff_t end = fc_fewer(done + RUN, fold->columns); done < end; done++)
+                product *= x[done];
         }
-        REAL effect = effects[row];
-        FC_ROLLED
-        for (ptrdiff_t i = 0; i < fold->columns; i++) effect *= NAME(effect)(x[i]);
-        effects[row] = effect;
+        if (product != 0 && isfinite(product)) {
+            effects[row] = COPY_SIGN(1, product);
+        } else {
+            REAL rest = NAME(run_effect)(x + done, fold->columns - done);
+            product *= rest;
+            effects[row] *= NAME(run_effect)(x, done) * rest;
+        }
+        products[row] = product;
     }
 }
 

@@ -42,14 +42,15 @@ __attribute__((noinline)) static void run_padded(const fc_chain *chain, ptrdiff_
     run_part(chain, copies, 0, 0, count);
 }
 
-/* The hardware stops fetching ahead while other steps of a block run, and is slow to resume. */
-static void fetch_ahead(const fc_chain *chain, char *const *places, ptrdiff_t index) {
+/* Into the second-level cache, which has more misses in flight than the first. Unless this is
+ * inlined, gcc takes it for a function without effects and drops the call. */
+FC_FOLDED void fetch_ahead(const fc_chain *chain, char *const *places, ptrdiff_t index) {
     for (uint32_t left = chain->distant; left; left &= left - 1) {
         int place = __builtin_ctz(left);
         uintptr_t ahead =
             (uintptr_t)(places[place] + index * chain->item_sizes[0]) + FETCH_DISTANCE;
         for (size_t line = 0; line < sizeof(group); line += CACHE_LINE) {
-            __builtin_prefetch((const void *)(ahead + line), 0, 3);
+            __builtin_prefetch((const void *)(ahead + line), 0, 2);
         }
     }
 }

@@ -4,9 +4,11 @@
 
 #include <stdbool.h>
 
-#define scalar_floor scalar_real
-#define scalar_ceil scalar_real
-#define scalar_trunc scalar_real
+/* The value itself, and for a bool its truth. */
+static inline item scalar_trunc(item x) { return scalar_minimum(x, x); }
+
+#define scalar_floor scalar_trunc
+#define scalar_ceil scalar_trunc
 #define scalar_fmin scalar_minimum
 #define scalar_fmax scalar_maximum
 

@@ -75,8 +75,8 @@ static inline real clamped(real x, real least, real limit) {
 #define WIDEST_VECTOR_CAST (FC_HAS_VECTORS ? 4 : 0)
 #endif
 
-/* A saturating cast: by masks where it vectorises, and otherwise, as from a complex `item`, by
- * branches. The `|` is for a greatest value that has more digits than a float. */
+/* A saturating cast: by masks where it vectorises, and otherwise by branches, which predict well.
+ * The `|` is for a greatest value that has more digits than a float. */
 #define LIMIT_ABOVE(greatest) (2 * (real)(((greatest) >> 1) + 1))
 #define BY_MASKS(Type, x, least, greatest, limit)                                                  \
     ((Type)clamped(x, (real)(least), limit) |                                                      \
@@ -85,7 +85,7 @@ static inline real clamped(real x, real least, real limit) {
     ((x) > (real)(least) ? ((x) < (limit) ? (Type)(x) : (greatest))                                \
                          : (Type)(is_nan(x) ? 0 : (least)))
 #define TO_INTEGER(Type, x, least, greatest)                                                       \
-    (Type)(sizeof(Type) <= WIDEST_VECTOR_CAST && sizeof(item) == sizeof(real)                      \
+    (Type)(sizeof(Type) <= WIDEST_VECTOR_CAST                                                      \
                ? BY_MASKS(Type, x, least, greatest, LIMIT_ABOVE(greatest))                         \
                : BY_BRANCHES(Type, x, least, greatest, LIMIT_ABOVE(greatest)))
 

@@ -98,6 +98,13 @@ def compare_first_calls() -> None:
     print_table(["First call of a new formula", "Median µs"], rows)
 
 
+def _peak_of_nearest(points: int) -> int:
+    formula = "argmin(sum((p[:, None, :] - centres)**2, axis=-1), axis=1)"
+    operands = {"p": uniform(points, 3), "centres": uniform(100, 3)}
+    out = np.ones(points, np.int64)
+    return peak_bytes(lambda: fusecast.evaluate(formula, operands, out=out))
+
+
 def compare_memory() -> None:
     fusecast.set_recycling_limit(0)  # or a result would seem to take no memory
     rows = []
@@ -109,4 +116,8 @@ def compare_memory() -> None:
         sizes = [np.asarray(calls[0]()).nbytes, *map(peak_bytes, calls)]
         rows.append([workload.name, *(f"{size / 1e6:.0f}" for size in sizes)])
     print_table(["Peak MB", "The result", *peers.IN_PROCESS], rows)
+    print_table(
+        ["Nearest of 100 centres, points", "Peak MB beyond operands and result"],
+        [[f"{points:,}", f"{_peak_of_nearest(points) / 1e6:.2f}"] for points in (10**6, 10**7)],
+    )
     fusecast.set_recycling_limit(None)

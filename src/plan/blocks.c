@@ -7,7 +7,8 @@ enum {
     FOLDED_ROWS = FC_ROOMY ? 8 : 1, /* per visit to the states */
     /* Bytes. What several steps pass on should stay in the first-level cache. */
     BLOCK_OF_SEVERAL_STEPS = 8192,
-    MODEST_SCRATCH = 16384, /* bytes */
+    MODEST_SCRATCH = 16384,
+    MODEST_PATTERNS = 10240, /* which are only read, so the streams push them out sooner */
     BLOCK_OF_ONE_STEP = 131072,
     BLOCK_OF_A_SEARCH = 16384,
     /* Elements. */
@@ -123,7 +124,9 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
         /* All of the scratch is worth using to leave an axis whole, or for tiles. Otherwise the
          * slots should leave room in the cache for the operands that stream through it. */
         if (FC_ROOMY && room < span && !draft->tiled && budget > MODEST_SCRATCH) {
-            ptrdiff_t modest = room_along(draft, axis, elements, MODEST_SCRATCH);
+            ptrdiff_t modest =
+                room_along(draft, axis, elements,
+                           fc_steps_per_block(draft) > 1 ? MODEST_SCRATCH : MODEST_PATTERNS);
             room = larger(modest, smaller(room, larger(reserved, SHORTEST_RUN / inside)));
         }
         info->block = room < span ? larger(rounded(room, inside), reserved) : span;

@@ -3,6 +3,7 @@
 #ifndef FC_KERNELS_ISA_REDUCERS_MONOID_H
 #define FC_KERNELS_ISA_REDUCERS_MONOID_H
 
+#include "kernels/fetch.h"
 #include "kernels/isa/reducers_parts.h"
 
 /* A register of states. */
@@ -137,17 +138,20 @@ FC_SPECIALISED void fold_register(const fc_monoid *m, fc_states states, ptrdiff_
 
 /* Combines a run of `count` >= 1 lanes into one register. A register's worth of memory that ends
  * where the run does must be readable. */
-FC_SPECIALISED fc_lanes combine_run(const fc_monoid *m, const char *from, ptrdiff_t count) {
+FC_SPECIALISED fc_lanes combine_run(const fc_monoid *m, const char *from, ptrdiff_t count,
+                                    bool distant) {
     const ptrdiff_t lanes = fc_lane_count(m->size), stride = lanes * input_size(m);
     const char *last = from + (count - lanes) * input_size(m);
     ptrdiff_t repeated = -count & (lanes - 1), whole = (count - 1) / lanes;
     fc_lanes total = fc_keep_bytes(load_input(m, last, true), repeated * m->size, FC_REGISTER_BYTES,
                                    fc_splat(m->identity, m->size));
     FC_ROLLED
-    for (; whole >= 8; whole -= 8, from += 8 * stride)
+    for (; whole >= 8; whole -= 8, from += 8 * stride) {
+        if (distant) fc_fetch_ahead(from, 8 * stride);
         total =
             m->combine(total, m->combine(combine_inputs(m, from, stride, 4, true),
                                          combine_inputs(m, from + 4 * stride, stride, 4, true)));
+    }
     FC_ROLLED
     for (; whole > 0; whole -= 4, from += 4 * stride)
         total = m->combine(total, combine_inputs(m, from, stride, whole, true));
@@ -185,8 +189,9 @@ FC_SPECIALISED void monoid_along(const fc_monoid *m, const fc_reducer *reducer,
         }
         const char *from = fc_fold_row(&fold, row);
         for (ptrdiff_t i = 0; i < count; i += run)
-            fold_register(m, fold.states, row,
-                          combine_run(m, from + i * input_size(m), fc_fewer(count - i, run)));
+            fold_register(
+                m, fold.states, row,
+                combine_run(m, from + i * input_size(m), fc_fewer(count - i, run), fold.distant));
     }
 }
 

@@ -2,9 +2,10 @@
 #include <string.h>
 
 #include "core/config.h"
+#include "kernels/fetch.h"
 #include "kernels/stages/group.h"
 
-enum { LARGEST_ITEM = FC_HAS_DTYPE(FC_FLOAT64) ? 8 : 4, CACHE_LINE = 64, FETCH_DISTANCE = 4096 };
+enum { LARGEST_ITEM = FC_HAS_DTYPE(FC_FLOAT64) ? 8 : 4 };
 
 typedef struct group {
     _Alignas(FC_CHUNK_BYTES ? FC_CHUNK_BYTES : 8) char bytes[FC_GROUP(LARGEST_ITEM) * LARGEST_ITEM];
@@ -42,30 +43,19 @@ __attribute__((noinline)) static void run_padded(const fc_chain *chain, ptrdiff_
     run_part(chain, copies, 0, 0, count);
 }
 
-/* Into the second-level cache, which has more misses in flight than the first. Unless this is
- * inlined, gcc takes it for a function without effects and drops the call. */
-FC_FOLDED void fetch_ahead(const fc_chain *chain, char *const *places, ptrdiff_t index) {
-    for (uint32_t left = chain->distant; left; left &= left - 1) {
-        int place = __builtin_ctz(left);
-        uintptr_t ahead =
-            (uintptr_t)(places[place] + index * chain->item_sizes[0]) + FETCH_DISTANCE;
-        for (size_t line = 0; line < sizeof(group); line += CACHE_LINE) {
-            __builtin_prefetch((const void *)(ahead + line), 0, 2);
-        }
-    }
-}
-
 static void run_groups(const fc_chain *chain, ptrdiff_t count, char **places) {
     const fc_stage *stages = chain->stages;
     ptrdiff_t step = chain->set->group;
     ptrdiff_t index = 0;
     bool streams = FC_STREAMS && stages != chain->cached;
     if (streams) {
-        index = (ptrdiff_t)(-(uintptr_t)places[0] % CACHE_LINE / chain->item_sizes[0]);
+        index = (ptrdiff_t)(-(uintptr_t)places[0] % FC_CACHE_LINE / chain->item_sizes[0]);
         if (index) run_part(chain, places, 0, 0, index);
     }
     for (; FC_CHUNK_BYTES && chain->distant && index <= count - step; index += step) {
-        fetch_ahead(chain, places, index);
+        for (uint32_t left = chain->distant; left; left &= left - 1)
+            fc_fetch_ahead(places[__builtin_ctz(left)] + index * chain->item_sizes[0],
+                           sizeof(group));
         run_group(stages, places, index);
     }
     for (; index <= count - step; index += step) run_group(stages, places, index);

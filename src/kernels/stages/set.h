@@ -80,9 +80,9 @@ FC_FOLDED vector combine(fc_stage_op op, vector v, operand a, operand b, operand
     BOTH_FORMS(X, MINIMUM, false)                                                                  \
     BOTH_FORMS(X, MINIMUM_SECOND, false)                                                           \
     BOTH_FORMS(X, MAXIMUM, false)                                                                  \
-    BOTH_FORMS(X, MAXIMUM_SECOND, false) X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true)                 \
-        X(SQRT, 0, true) SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL)                       \
-            SELECTIONS(X, IF_EQUAL)
+    BOTH_FORMS(X, MAXIMUM_SECOND, false)                                                           \
+    X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true) X(SQRT, 0, true) SELECTIONS(X, IF_LESS)              \
+        SELECTIONS(X, IF_LESS_EQUAL) SELECTIONS(X, IF_EQUAL)
 #define LOADING_STAGES(X) EITHER_KIND(X) BOTH_FORMS(X, LOAD, true)
 
 #define OPERANDS(scalars)                                                                          \

@@ -94,7 +94,7 @@ static bool run_kernel(evaluator *e, fc_kernel kernel, const table *result, cons
 static bool run_by_rows(const evaluator *e, const fc_expr *node, const table *result,
                         const table *x) {
     ptrdiff_t size = result->column_stride;
-    unsigned scalars = (x[0].column_stride == 0) | (x[1].column_stride == 0) << 1;
+    unsigned scalars = (x[0].column_stride ? 0U : 1U) | (x[1].column_stride ? 0U : 2U);
     if ((x[0].column_stride | x[1].column_stride) & ~size) return false;
     const fc_stage_set *set = e->kernels->stages(node->as.call.computes_in);
     fc_rows_function *run = set ? set->by_rows(node->as.call.op, scalars) : NULL;

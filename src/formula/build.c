@@ -233,7 +233,7 @@ static const fc_expr *build_call(const fc_binder *binder, const fc_term *term) {
     const fc_expr *operands[3];
     for (uint32_t i = 0; i < term->count; i++) operands[i] = value_of(binder, term->operands[i]);
     if (chooses_a_number(binder, term, operands)) {
-        bool truth;
+        bool truth = false;
         return read_fixed(binder, term->operands[0], FC_BOOL, &truth) ? operands[2 - truth] : NULL;
     }
     return fc_broadcasted(&(fc_call){

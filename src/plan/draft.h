@@ -192,7 +192,7 @@ bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offse
  * sharing among threads. */
 enum { FC_SMALL_RESULT = FC_CONFIG_SCRATCH_BYTES / 12, FC_LARGE_WORK = 16384 };
 
-fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_expr *node);
+fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_expr *given);
 /* The nest that folds the operand of `node`. `outer` has an entry for each axis of its result. */
 fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int8_t *outer,
                              int depth);

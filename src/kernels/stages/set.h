@@ -61,29 +61,25 @@ FC_FOLDED vector combine(fc_stage_op op, vector v, operand a, operand b, operand
 
 /* The stages that exist: name, the operands that are single values, and whether a build without
  * vectors spends flash on it. */
+/* clang-format off */
 #define BOTH_FORMS(X, NAME, small) X(NAME, 0, small) X(NAME, 1, small)
-#define SELECTIONS(X, NAME)                                                                        \
-    BOTH_FORMS(X, NAME, false)                                                                     \
+#define SELECTIONS(X, NAME) \
+    BOTH_FORMS(X, NAME, false) \
     X(NAME, 2, false) X(NAME, 3, false) X(NAME, 4, false) X(NAME, 5, false)
-#define EITHER_KIND(X)                                                                             \
-    BOTH_FORMS(X, ADD, true)                                                                       \
-    BOTH_FORMS(X, SUBTRACT, true)                                                                  \
-    BOTH_FORMS(X, MULTIPLY, true)                                                                  \
-    BOTH_FORMS(X, MULTIPLY_ADD, true)                                                              \
-    X(MULTIPLY_ADD, 2, true)                                                                       \
-    X(MULTIPLY_ADD, 3, true) BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
-#define RUNNING_STAGES(X)                                                                          \
-    EITHER_KIND(X)                                                                                 \
-    BOTH_FORMS(X, SUBTRACT_FROM, true)                                                             \
-    BOTH_FORMS(X, DIVIDE, true)                                                                    \
-    BOTH_FORMS(X, DIVIDE_INTO, true)                                                               \
-    BOTH_FORMS(X, MINIMUM, false)                                                                  \
-    BOTH_FORMS(X, MINIMUM_SECOND, false)                                                           \
-    BOTH_FORMS(X, MAXIMUM, false)                                                                  \
-    BOTH_FORMS(X, MAXIMUM_SECOND, false)                                                           \
-    X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true) X(SQRT, 0, true) SELECTIONS(X, IF_LESS)              \
-        SELECTIONS(X, IF_LESS_EQUAL) SELECTIONS(X, IF_EQUAL)
+#define EITHER_KIND(X) \
+    BOTH_FORMS(X, ADD, true) BOTH_FORMS(X, SUBTRACT, true) BOTH_FORMS(X, MULTIPLY, true) \
+    BOTH_FORMS(X, MULTIPLY_ADD, true) X(MULTIPLY_ADD, 2, true) X(MULTIPLY_ADD, 3, true) \
+    BOTH_FORMS(X, SQUARE_ADD, false) X(SQUARE, 0, true)
+#define RUNNING_STAGES(X) \
+    EITHER_KIND(X) \
+    BOTH_FORMS(X, SUBTRACT_FROM, true) \
+    BOTH_FORMS(X, DIVIDE, true) BOTH_FORMS(X, DIVIDE_INTO, true) \
+    BOTH_FORMS(X, MINIMUM, false) BOTH_FORMS(X, MINIMUM_SECOND, false) \
+    BOTH_FORMS(X, MAXIMUM, false) BOTH_FORMS(X, MAXIMUM_SECOND, false) \
+    X(NEGATIVE, 0, true) X(ABSOLUTE, 0, true) X(SQRT, 0, true) \
+    SELECTIONS(X, IF_LESS) SELECTIONS(X, IF_LESS_EQUAL) SELECTIONS(X, IF_EQUAL)
 #define LOADING_STAGES(X) EITHER_KIND(X) BOTH_FORMS(X, LOAD, true)
+/* clang-format on */
 
 #define OPERANDS(scalars)                                                                          \
     operand a = operand_of(stage, places, index, 0, scalars);                                      \

@@ -95,7 +95,7 @@ test-thread: test-tools
 test-fuzz: FUZZ = -seed=1 -runs=20000 -max_total_time=10
 fuzz test-fuzz: test-tools
 	@scripts/need clang libclang-rt-dev
-	@scripts/build fuzz
+	@scripts/build sanitize
 	scripts/fuzz $(FUZZ)
 
 ifeq ($(shell uname -m),aarch64)

@@ -30,8 +30,8 @@ static void tell_loops(fc_text *text, const fc_nest *nest) {
 }
 
 static const fc_step *tell_moves(fc_text *text, const fc_step *first) {
-    uint64_t count = 0;
-    const fc_step *step = first;
+    uint64_t count = 1;
+    const fc_step *step = first->next;
     for (; step && step->kind == FC_STEP_MOVE && step->dtype == first->dtype; step = step->next)
         count++;
     fc_say_count(text, count, "move");

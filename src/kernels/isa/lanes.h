@@ -39,8 +39,8 @@ typedef __m128i fc_native_register;
     type __attribute__((vector_size(FC_HAS_LANES ? FC_REGISTER_BYTES : sizeof(type))))
 
 /* For code that is written once and specialised by the constants that each caller passes. A build
- * for size keeps the one general copy. */
-#ifdef __OPTIMIZE_SIZE__
+ * that is not for speed keeps the one general copy, which compiles many times faster. */
+#if defined(__OPTIMIZE_SIZE__) || !defined(__OPTIMIZE__) || defined(FC_SANITIZED)
 #define FC_SPECIALISED static inline
 #else
 #define FC_SPECIALISED static inline __attribute__((always_inline))

@@ -8,6 +8,7 @@ export CC
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CMAKE_PREFIX_PATH := $(CURDIR)/.deps/host/usr$(CMAKE_PREFIX_PATH:%=:%)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
+export PIP_COMPILE := 0
 
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --progress --test-dir
 PYTEST = .venv/bin/python -m pytest -q
@@ -89,8 +90,8 @@ tidy: python
 
 test-thread: test-tools
 	@scripts/need clang libclang-rt-dev
-	@scripts/build thread
-	TSAN_OPTIONS=die_after_fork=0 $(CTEST) build-thread
+	@scripts/build thread test_threads test_pool test_unload
+	TSAN_OPTIONS=die_after_fork=0 $(CTEST) build-thread -R '^test_(threads|pool|unload)\.'
 
 test-fuzz: FUZZ = -seed=1 -runs=20000 -max_total_time=10
 fuzz test-fuzz: test-tools

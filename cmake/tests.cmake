@@ -26,6 +26,8 @@ target_include_directories(test_settings INTERFACE src tests/c ${CMOCKA_INCLUDE_
 target_compile_definitions(test_settings INTERFACE
   ${definitions} TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
   $<$<BOOL:${CMAKE_CROSSCOMPILING}>:TEST_EMULATED>)
+# Optimising the tests themselves any further takes longer than it saves.
+target_compile_options(test_settings INTERFACE -Og)
 target_link_libraries(test_settings INTERFACE
   fusecast ${CMOCKA_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+
 from test_docs import BUILD, ROOT, run
 
 OUTPUT = "12 14 18\n"

@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+
 from test_docs import CHECKS, ROOT, blocks_of, run
 
 PIP = [sys.executable, "-m", "pip"]

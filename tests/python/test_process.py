@@ -195,11 +195,11 @@ def test_a_freed_result_is_recycled_within_the_limit():
 
 @pytest.mark.parametrize("order", "CF")
 def test_tracemalloc_sees_a_large_result(order):
-    a = np.ones((1000, 500))
+    operands = {"a": np.ones((1000, 500))}
     handler = np._core.multiarray.get_handler_name()
     tracemalloc.start()
     try:
-        result = fc.evaluate("a + 1", order=order)
+        result = fc.evaluate("a + 1", operands, order=order)
         traced = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()

@@ -29,7 +29,12 @@
 #define FC_HAS_VECTOR_FMA 0
 #endif
 
+/* Inlined without being folded, it would give each stage of a chain a huge stack frame. */
+#ifdef __OPTIMIZE__
 #define FC_FOLDED static inline __attribute__((always_inline))
+#else
+#define FC_FOLDED static inline
+#endif
 
 /* For long scalar code. Two copies of it could order operands, and so sign a NaN, differently. */
 #define FC_ONE_COPY static __attribute__((noinline, unused))

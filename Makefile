@@ -120,12 +120,13 @@ firmware: tools
 	firmware/run.py
 
 coverage: test-tools
-	@scripts/need gcovr
+	@scripts/need lcov
 	@scripts/build coverage
 	find build-coverage -name '*.gcda' -delete
 	$(CTEST) build-coverage
-	gcovr --filter src/ --print-summary --fail-under-line 95 --txt build-coverage/lines.txt \
-		build-coverage
+	lcov --quiet --capture --directory build-coverage --include '$(CURDIR)/src/*' \
+		--output-file build-coverage/lines.info
+	lcov --summary build-coverage/lines.info --fail-under-lines 95
 
 build/fusecast.abi: test-build
 	@scripts/need abigail-tools

@@ -38,11 +38,12 @@ def _status_bytes(field: str) -> int:
 def peak_bytes(call: Callable[[], object]) -> int:
     """How far one call raises the resident memory of this process. Linux and glibc only."""
     call()
+    time.sleep(0.2)  # JAX frees its result in the background
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = _status_bytes("VmRSS")
     call()
-    return _status_bytes("VmHWM") - before
+    return max(0, _status_bytes("VmHWM") - before)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

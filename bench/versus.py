@@ -13,7 +13,7 @@ from workloads import WORKLOADS, Workload, uniform
 
 import fusecast
 
-RECYCLED_BYTES = 30 << 20
+RECYCLED_BYTES = 31 << 20
 UNRECYCLED = "Fusecast without recycling"
 
 
@@ -112,8 +112,10 @@ def compare_memory() -> None:
         if workload.name not in ("muladd-20m", "image", "gauss", "haversine", "sqerr", "pairdist"):
             continue
         operands = workload.operands()
-        calls = [prepare(workload.formula, operands)[0] for prepare in peers.IN_PROCESS.values()]
-        sizes = [np.asarray(calls[0]()).nbytes, *map(peak_bytes, calls)]
+        sizes = [np.asarray(fusecast.evaluate(workload.formula, operands)).nbytes]
+        # One at a time, for JAX copies its operands in the background.
+        for prepare in peers.IN_PROCESS.values():
+            sizes.append(peak_bytes(prepare(workload.formula, operands)[0]))
         rows.append([workload.name, *(f"{size / 1e6:.0f}" for size in sizes)])
     print_table(["Peak MB", "The result", *peers.IN_PROCESS], rows)
     print_table(

@@ -8,7 +8,7 @@
 enum {
     BLOCK_ALIGNMENT = 16,
     HUGE_PAGE = 2 << 20,
-    SMALLEST_KEPT = 30 << 20, /* malloc reuses smaller ones itself */
+    SMALLEST_KEPT = 31 << 20, /* malloc reuses smaller ones itself */
     DEFAULT_LIMIT = 256 << 20
 };
 

@@ -20,6 +20,11 @@ static inline bool fc_is_float(fc_dtype dtype) {
 }
 static inline bool fc_is_complex(fc_dtype dtype) { return dtype >= FC_COMPLEX64; }
 
+/* The dtype of the parts of a complex dtype; any other is its own. */
+static inline fc_dtype fc_part_dtype(fc_dtype dtype) {
+    return !fc_is_complex(dtype) ? dtype : dtype == FC_COMPLEX64 ? FC_FLOAT32 : FC_FLOAT64;
+}
+
 /* The alignment that kernels need, which is also the unit of a byte swap. */
 static inline size_t fc_part_size(fc_dtype dtype) {
     return fc_item_size(dtype) >> fc_is_complex(dtype);

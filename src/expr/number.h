@@ -77,11 +77,6 @@ bool fc_is_operator(fc_op op);
 fc_status fc_number_apply(fc_op op, const fc_number *a, const fc_number *b, fc_number *result,
                           fc_error *error);
 
-/* The dtype of the parts of a complex dtype; any other is its own. */
-static inline fc_dtype fc_part_dtype(fc_dtype dtype) {
-    return !fc_is_complex(dtype) ? dtype : dtype == FC_COMPLEX64 ? FC_FLOAT32 : FC_FLOAT64;
-}
-
 fc_number_kind fc_number_kind_of(fc_dtype dtype);
 /* bool, int64, float64 or complex128, or the widest of the kind that this build has. */
 fc_dtype fc_number_dtype(fc_number_kind kind);

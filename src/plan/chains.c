@@ -270,11 +270,10 @@ void fc_chains_fetch_ahead(fc_draft *draft) {
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         if (step->kind != FC_STEP_CHAIN) continue;
         fc_chain *chain = (fc_chain *)step->as.chain;
-        ptrdiff_t size = chain->item_sizes[0];
+        size_t size = chain->item_sizes[0];
         for (int i = 1; i < step->place_count; i++) {
-            const fc_place *place = step->places[i];
-            if (place->origin != FC_ORIGIN_SCRATCH && chain->item_sizes[i] == size &&
-                fc_elements_along(&draft->nest, place->axes) > NEAR_CACHE_BYTES / size)
+            if (chain->item_sizes[i] == size &&
+                fc_outgrows(&draft->nest, step->places[i], size, NEAR_CACHE_BYTES))
                 chain->distant |= 1U << i;
         }
     }

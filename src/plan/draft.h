@@ -215,6 +215,13 @@ static inline ptrdiff_t fc_elements_along(const fc_nest *nest, fc_axes axes) {
     return elements;
 }
 
+/* Whether a place is an array of more than `bytes`, which a cache of that size cannot hold. */
+static inline bool fc_outgrows(const fc_nest *nest, const fc_place *place, size_t item_size,
+                               size_t bytes) {
+    return place->origin != FC_ORIGIN_SCRATCH &&
+           (size_t)fc_elements_along(nest, place->axes) > bytes / item_size;
+}
+
 /* Those that are not hoisted. */
 static inline int fc_steps_per_block(const fc_draft *draft) {
     int count = 0;

@@ -142,14 +142,8 @@ static bool can_settle(const fc_draft *draft) {
     return true;
 }
 
-static bool is_distant(const fc_draft *draft, const fc_place *place, fc_dtype dtype) {
-    enum { FAR_CACHE_BYTES = 16 << 20 };
-    return place->origin != FC_ORIGIN_SCRATCH &&
-           (size_t)fc_elements_along(&draft->nest, place->axes) >
-               FAR_CACHE_BYTES / fc_item_size(dtype);
-}
-
 static bool schedule_fold(fc_draft *draft) {
+    enum { FAR_CACHE_BYTES = 16 << 20 };
     static const fc_place no_positions = {0};
     fc_step *step = fc_step_new(draft, FC_STEP_FOLD, draft->folded->dtype, draft->all, 3);
     if (!step) return false;
@@ -167,7 +161,8 @@ static bool schedule_fold(fc_draft *draft) {
     step->cost = fold_cost;
     draft->nest.settles = FC_ROOMY && can_settle(draft);
     if (!step->places[1]) return false;
-    draft->nest.folds_distant = FC_ROOMY && is_distant(draft, step->places[1], step->dtype);
+    draft->nest.folds_distant = FC_ROOMY && fc_outgrows(&draft->nest, step->places[1],
+                                                        fc_item_size(step->dtype), FAR_CACHE_BYTES);
     fc_step_add(draft, step);
     return true;
 }

@@ -153,7 +153,7 @@ static fc_value *kernel_value(fc_draft *draft, fc_op op, fc_kernel kernel, fc_dt
 fc_value *fc_value_cast(fc_draft *draft, fc_value *value, fc_dtype dtype) {
     if (!value || value->dtype == dtype) return value;
     /* Compilers vectorise each half of this cast, but not the whole. */
-    fc_dtype part = value->dtype == FC_COMPLEX64 ? FC_FLOAT32 : FC_FLOAT64;
+    fc_dtype part = fc_part_dtype(value->dtype);
     if (FC_ROOMY && fc_is_complex(value->dtype) && fc_is_integer(dtype) && FC_HAS_DTYPE(part))
         return fc_value_cast(draft, fc_value_cast(draft, value, part), dtype);
     fc_kernel kernel = draft->planner->plan->kernels->cast(value->dtype, dtype);

@@ -37,6 +37,7 @@ static inline real scalar_maximum(real x, real y) { return ((x > y) | is_nan(x))
 static inline real scalar_fmin(real x, real y) { return ((x < y) | is_nan(y)) ? x : y; }
 static inline real scalar_fmax(real x, real y) { return ((x > y) | is_nan(y)) ? x : y; }
 
+/* minimum(maximum(x, low), high), spelled with `pick` so that it vectorises. */
 static inline real scalar_clip(real x, real low, real high) {
     real raised = pick((x > low) | is_nan(x), x, low);
     return pick((raised < high) | is_nan(raised), raised, high);

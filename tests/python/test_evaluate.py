@@ -427,3 +427,30 @@ def test_a_plan_reports_bad_values_and_holds_no_operand():
     reference = weakref.ref(n)
     del n
     assert reference() is None
+
+
+@pytest.mark.parametrize(("n", "factor"), [(2, 0.5), (0, 3)])
+def test_a_choice_between_numbers_stays_weak(n, factor):
+    x = np.float32([1, 2])
+    assert_same(fc.evaluate("x * (0.5 if n > 1 else 3)", {"x": x, "n": n}), x * factor)
+
+
+def test_habits_from_other_notations_get_advice():
+    operands = {"x": np.ones(2)}
+    with pytest.raises(TypeError, match=r"for a power, write '\*\*'"):
+        fc.evaluate("x^2", operands)
+    with pytest.raises(SyntaxError, match=r"leave out 'math\.'"):
+        fc.evaluate("math.sqrt(x)", operands)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_a_long_cast_from_complex_saturates_its_real_part(dtype):
+    z = np.array([1.7 + 2j, -300.5, 300.5, np.nan] * 500, dtype)
+    assert_same(fc.evaluate("int8(z)", {"z": z}), np.int8([1, -128, 127, 0] * 500))
+
+
+def test_operands_large_enough_to_be_fetched_ahead():
+    size = 2_200_003
+    operands = {"a": np.arange(size, dtype=float), "b": np.arange(size, dtype=float) - 3}
+    assert fc.evaluate("sum(a)", operands) == size * (size - 1) // 2
+    assert fc.evaluate("sum((a - b)**2)", operands) == 9 * size

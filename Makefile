@@ -43,6 +43,7 @@ python: test-build .venv/bin/pip
 	@$(call PIP_INSTALL,.venv) '.[test,dev]'
 
 bench: tools .venv-bench/bin/pip
+	@scripts/need --optional valgrind
 	@scripts/build release -DFUSECAST_BENCH=ON programs
 	@echo "Installing into .venv-bench/: fusecast, and bench/requirements.txt"
 	@$(call PIP_INSTALL,.venv-bench) -r bench/requirements.txt .

@@ -15,9 +15,9 @@ PYTEST = .venv/bin/python -m pytest -q
 PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
 	$(1)/bin/pip install --quiet
 
-.PHONY: all tools demo install clean python bench firmware fuzz coverage abi format \
+.PHONY: all tools demo install clean python bench firmware fuzz coverage format \
 	test test-tools test-build test-c test-sanitize test-python \
-	check lint tidy test-thread test-fuzz test-aarch64 test-install test-abi
+	check lint tidy test-thread test-fuzz test-aarch64 test-install
 
 all: tools
 	@scripts/build release programs
@@ -71,7 +71,7 @@ test-sanitize: test-tools
 
 # ---- The other checks of CI ----
 
-check: tidy test-aarch64 test-install test-abi test-thread test-fuzz firmware lint
+check: tidy test-aarch64 test-install test-thread test-fuzz firmware lint
 
 lint: python
 	@scripts/need git clang-format
@@ -128,16 +128,3 @@ coverage: test-tools
 	lcov --quiet --capture --directory build-coverage --include '$(CURDIR)/src/*' \
 		--output-file build-coverage/lines.info
 	lcov --summary build-coverage/lines.info --fail-under-lines 95
-
-build/fusecast.abi: test-build
-	@scripts/need abigail-tools
-	scripts/abi >$@
-
-# Without --harmless, abidiff would let a float become an int.
-test-abi: build/fusecast.abi
-	abidiff --harmless --no-added-syms --suppressions tests/install/fusecast.abignore \
-		tests/install/fusecast.abi $<
-	@echo "The ABI is compatible with tests/install/fusecast.abi"
-
-abi: build/fusecast.abi
-	cp $< tests/install/fusecast.abi

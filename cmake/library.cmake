@@ -77,8 +77,7 @@ add_fusecast(fusecast STATIC fusecast)
 if(hosted)
   add_fusecast(fusecast_shared SHARED shared)
   set_target_properties(fusecast_shared PROPERTIES
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR})
+    VERSION ${PROJECT_VERSION})
   # The library's calls to its own public functions are direct.
   target_link_options(fusecast_shared PRIVATE LINKER:-Bsymbolic-functions)
   if(NOT FUSECAST_INSTALL)

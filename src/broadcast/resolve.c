@@ -54,7 +54,7 @@ static fc_status ask(poll *p, const char *name, fc_style_rule *rule, fc_style le
 
 static fc_status ask_own_rule(poll *p, fc_style self, fc_style other) {
     if (!self.type) return FC_OK;
-    if (self.type->size < sizeof(fc_style_type) || !self.type->name)
+    if (self.type->size != sizeof(fc_style_type) || !self.type->name)
         return fc_fail(p->error, FC_ERROR_VALUE,
                        "a style needs a name, and .size = sizeof(fc_style_type)");
     return ask(p, self.type->name, self.type->rule, self, other);

@@ -102,7 +102,7 @@ fc_status fc_check_strided(const fc_array *array, fc_error *error) {
 }
 
 static fc_status check_type(const fc_array_type *type, fc_error *error) {
-    if (type && type->size >= sizeof *type && type->name) return FC_OK;
+    if (type && type->size == sizeof *type && type->name) return FC_OK;
     return fc_fail(error, FC_ERROR_VALUE, "an fc_array_type needs its size and name");
 }
 

@@ -60,7 +60,7 @@ static bool is_complete(const fc_signature *signature, int arity) {
 }
 
 fc_status fc_check_function(const fc_function *function, fc_error *error) {
-    if (!function || function->size < sizeof *function || !function->name)
+    if (!function || function->size != sizeof *function || !function->name)
         return fc_fail(error, FC_ERROR_VALUE, "an fc_function needs its size and name");
     if (function->arity < 0 || function->arity > FC_CONFIG_ARITY)
         return fc_fail(error, function->arity < 0 ? FC_ERROR_VALUE : FC_ERROR_LIMIT,

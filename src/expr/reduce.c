@@ -204,7 +204,7 @@ const fc_expr *fc_plain_reduce(fc_reduction reduction, const fc_expr *x,
                          (int)reduction);
     static const fc_reduce_options defaults = {.size = sizeof defaults};
     if (!options) options = &defaults;
-    if (options->size < sizeof *options)
+    if (options->size != sizeof *options)
         return fc_refuse(x->graph, FC_ERROR_VALUE, "an fc_reduce_options needs its size");
     fc_reduction_node how = {.reduction = reduction,
                              .keepdims = options->keepdims,

@@ -36,7 +36,7 @@ bool fc_expr_call(const fc_expr *x, fc_call *call) {
 
 bool fc_expr_reduction(const fc_expr *x, fc_reduction *reduction, fc_reduce_options *options) {
     if (fc_expr_kind_of(x) != FC_EXPR_REDUCTION) return false;
-    if (options && options->size < sizeof *options) return false;
+    if (options && options->size != sizeof *options) return false;
     if (reduction) *reduction = x->as.reduction.reduction;
     if (options) *options = fc_reduce_options_of(x);
     return true;

@@ -140,8 +140,8 @@ static bool take_arguments(fc_binder *binder, const fc_bind_options *options) {
     if (!binder->graph) return !fc_out_of_memory(binder->error);
     if (!binder->operands && binder->formula->name_count)
         return !fc_fail(binder->error, FC_ERROR_VALUE, "the operands are NULL");
-    if (options && options->size < sizeof *options)
-        return !fc_fail(binder->error, FC_ERROR_VALUE, "`size` of the options is too small");
+    if (options && options->size != sizeof *options)
+        return !fc_fail(binder->error, FC_ERROR_VALUE, "an fc_bind_options needs its size");
     if (options) binder->options = *options;
     return true;
 }

@@ -25,7 +25,7 @@ static fc_status check_tables(subject *s) {
     s->check = "the style's table";
     fc_style style = fc_expr_style(s->sample);
     if (!style.type) return FC_OK;
-    if (style.type->size < sizeof(fc_style_type)) return fail(s, "its size is not set");
+    if (style.type->size != sizeof(fc_style_type)) return fail(s, "its size is not set");
     if (!style.type->name) return fail(s, "it has no name");
     if ((unsigned)style.type->kind > FC_FREE_STYLE) return fail(s, "its kind is unknown");
     bool ranked = style.type->kind == FC_RANKED_STYLE;

@@ -67,7 +67,7 @@ static bool is_aligned(const void *memory, fc_dtype dtype) {
 
 /* What is wrong with the description itself, or NULL. */
 static const char *fault_in(const fc_sparse *sparse) {
-    if (!sparse || sparse->size < sizeof *sparse) return "it needs .size = sizeof(fc_sparse)";
+    if (!sparse || sparse->size != sizeof *sparse) return "it needs .size = sizeof(fc_sparse)";
     if ((unsigned)sparse->format > FC_SPARSE_CSC) return "its format is unknown";
     bool vector = sparse->format == FC_SPARSE_VECTOR;
     if (sparse->shape.rank != (vector ? 1 : 2) || !sparse->shape.lengths)

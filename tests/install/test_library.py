@@ -7,6 +7,8 @@ import pytest
 
 from test_docs import BUILD, ROOT, run
 
+VERSION = re.findall(r"#define FC_VERSION_\w+ (\d+)", (ROOT / "include/fusecast/base.h").read_text())
+SONAME = "libfusecast.so." + ".".join(VERSION)
 OUTPUT = "12 14 18\n"
 HEADERS = sorted(path.name for path in ROOT.glob("include/fusecast/*.h"))
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
@@ -39,8 +41,8 @@ def check_cmake_consumer(consumer, *options):
     run(["cmake", "--build", "build", "--parallel", "2"], consumer)
     assert run(["build/with_static"], consumer) == OUTPUT
     assert run(["build/with_shared"], consumer) == OUTPUT
-    assert "libfusecast.so.1" in needed_by(consumer / "build/with_shared")
-    assert "libfusecast.so.1" not in needed_by(consumer / "build/with_static")
+    assert SONAME in needed_by(consumer / "build/with_shared")
+    assert SONAME not in needed_by(consumer / "build/with_static")
 
 
 def test_find_package(prefix, consumer):
@@ -63,7 +65,7 @@ def test_pkg_config(libdir, consumer, compiler, static):
         flags[flags.index("-lfusecast")] = "-l:libfusecast.a"
     run([compiler, "main.c", "-o", "main", *flags, f"-Wl,-rpath,{libdir}"], consumer)
     assert run(["./main"], consumer) == OUTPUT
-    assert ("libfusecast.so.1" in needed_by(consumer / "main")) != static
+    assert (SONAME in needed_by(consumer / "main")) != static
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 #include "core/context.h"
 #include "core/error.h"
 #include "core/shape.h"
+#include "core/utf8.h"
 #include "expr/call.h"
 #include "expr/number.h"
 #include "expr/view.h"
@@ -137,8 +138,7 @@ const char *fc_expr_text(const fc_expr *tree, char *buffer, size_t size) {
     if (w.full && size - kept >= sizeof "...") {
         size_t end = size - kept - sizeof "...";
         if (end > strlen(buffer)) end = strlen(buffer);
-        while (end && (buffer[end] & 0xc0) == 0x80) end--; /* not inside a UTF-8 character */
-        memcpy(buffer + end, "...", sizeof "...");
+        memcpy(buffer + fc_utf8_cut(buffer, end), "...", sizeof "...");
     }
     if (kept) fc_append(buffer, size, "%s", summary);
     return buffer;

@@ -3,22 +3,13 @@
 #include <string.h>
 
 #include "core/context.h"
+#include "core/utf8.h"
 #include "platform/platform.h"
-
-/* A cut may fall inside a UTF-8 character, and half of one would make the whole text invalid. */
-static void drop_cut_character(char *text, size_t length) {
-    size_t start = length;
-    while (start > 0 && (text[start - 1] & 0xc0) == 0x80) start--;
-    if (start == 0) return;
-    unsigned lead = (unsigned char)text[start - 1];
-    size_t continuations = (size_t)(lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
-    if (length - start < continuations) text[start - 1] = '\0';
-}
 
 static void append_list(char *buffer, size_t size, const char *format, va_list arguments) {
     size_t used = strlen(buffer);
     fc_platform_format(buffer + used, size - used, format, arguments);
-    if (strlen(buffer) == size - 1) drop_cut_character(buffer, size - 1);
+    if (strlen(buffer) == size - 1) buffer[fc_utf8_cut(buffer, size - 1)] = '\0';
 }
 
 void fc_append(char *buffer, size_t size, const char *format, ...) {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formula/source.h"
+#include "core/utf8.h"
 
 enum { FIRST_CAPACITY = 2048 };
 

@@ -30,10 +30,9 @@ typedef struct pusher {
 /* ---- The table of tasks ---- */
 
 static task **bucket(const pusher *p, const fc_expr *node, const fc_placement *placement) {
-    uint32_t hash = node->id;
-    for (int axis = 0; axis < node->shape.rank; axis++)
-        hash = hash * 33 + (uint8_t)placement->axes[axis];
-    return &p->buckets[(hash * 2654435769U >> 8) & (p->bucket_count - 1)];
+    size_t hash =
+        fc_hash_bytes(fc_hash_word(0, node->id), placement->axes, (size_t)node->shape.rank);
+    return &p->buckets[hash & (p->bucket_count - 1)];
 }
 
 static void insert(pusher *p, task *t) {

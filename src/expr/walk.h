@@ -2,6 +2,7 @@
 #ifndef FC_EXPR_WALK_H
 #define FC_EXPR_WALK_H
 
+#include "core/hash.h"
 #include "expr/node.h"
 
 typedef struct fc_walk {
@@ -29,8 +30,7 @@ enum { FC_WALK_BYTES = FC_CONFIG_PLAN_BYTES / 8 };
 #define FC_NOT_WALKED UINT32_MAX
 
 static inline uint32_t *fc_walk_entry(const fc_walk *walk, const fc_expr *node) {
-    uint32_t slot = (node->id * 2654435769U) >> 8;
-    for (;; slot++) {
+    for (size_t slot = fc_hash_word(0, node->id);; slot++) {
         uint32_t *entry = &walk->table[slot & walk->table_mask];
         if (*entry == 0 || walk->nodes[*entry - 1] == node) return entry;
     }

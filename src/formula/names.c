@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/hash.h"
 #include "formula/parser.h"
 
 enum { FIRST_CAPACITY = 8 };
@@ -20,11 +21,7 @@ static const fc_float *constant_named(const fc_source *source, fc_extent name) {
 
 static uint32_t *table_entry(const fc_formula *formula, const char *text, size_t length) {
     /* Seeded with an address, so that no fixed text has names that all collide. */
-    uint64_t hash = (uintptr_t)formula->name_table;
-    for (size_t i = 0; i < length; i++) {
-        hash = (hash ^ (unsigned char)text[i]) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 32;
-    }
+    size_t hash = fc_hash_bytes((uintptr_t)formula->name_table, text, length);
     for (;; hash++) {
         uint32_t *entry = &formula->name_table[hash & (2 * formula->name_capacity - 1)];
         if (!*entry) return entry;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/utf8.h"
 #include "platform/platform.h"
 
 /* The bytes of a long line that an error shows on each side of the caret. */
@@ -34,8 +35,7 @@ bool fc_extent_is(const fc_source *source, fc_extent extent, const char *word) {
 }
 
 static uint32_t character_start(const fc_source *source, uint32_t at) {
-    for (int i = 0; i < 3 && at && fc_is_continuation_byte(source->text[at]); i++) at--;
-    return at;
+    return (uint32_t)fc_utf8_cut(source->text, at);
 }
 
 /* Control characters become spaces and malformed bytes question marks, so that whatever the source
@@ -121,8 +121,7 @@ void fc_locate(fc_error *error, const fc_source *source, uint32_t at) {
 
     size_t kept = strlen(error->message);
     if (kept > sizeof error->message - size) kept = sizeof error->message - size;
-    while (kept && fc_is_continuation_byte(error->message[kept])) kept--;
-    memcpy(error->message + kept, place, size);
+    memcpy(error->message + fc_utf8_cut(error->message, kept), place, size);
 }
 
 bool fc_fail_at(fc_error *error, const fc_source *source, uint32_t at, fc_status status,

@@ -15,8 +15,6 @@ typedef struct fc_extent {
     uint32_t begin, end;
 } fc_extent;
 
-static inline bool fc_is_continuation_byte(char byte) { return (byte & 0xc0) == 0x80; }
-
 /* Reads one character of NUL-terminated UTF-8, and returns its bytes, or 0 if it is malformed. */
 uint32_t fc_decode(const char *text, uint32_t *character);
 

@@ -3,7 +3,7 @@
 #ifndef FC_IO_COLUMN_H
 #define FC_IO_COLUMN_H
 
-#include "io/decimal.h"
+#include "platform/hosted/decimal.h"
 
 typedef struct fc_real_column {
     double smallest, largest; /* finite magnitudes other than zero; 0 while there is none */

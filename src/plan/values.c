@@ -3,6 +3,7 @@
 
 #include "core/context.h"
 #include "core/dtype.h"
+#include "core/hash.h"
 #include "plan/draft.h"
 
 enum { FIRST_BUCKETS = FC_ROOMY ? 16 : 4 };
@@ -78,25 +79,18 @@ bool fc_values_equal(const fc_value *a, const fc_value *b) {
     return a->as.array == b->as.array;
 }
 
-static uint32_t mix(uint32_t hash, uintptr_t word) {
-    hash = (hash ^ (uint32_t)word) * 2654435769U;
-    return hash ^ (hash >> 15);
-}
-
-static uint32_t hash_of(const fc_value *value) {
-    uint32_t hash = (uint32_t)value->op + (uint32_t)value->place.origin;
-    if (is_constant(value)) {
-        const unsigned char *bytes = constant_bytes(value);
-        for (size_t i = 0; i < fc_item_size(value->dtype); i++) hash = hash * 257 + bytes[i];
-        return mix(hash, 0);
-    }
+static size_t hash_of(const fc_value *value) {
+    size_t hash = (size_t)value->op + (size_t)value->place.origin;
+    if (is_constant(value))
+        return fc_hash_bytes(hash, constant_bytes(value), fc_item_size(value->dtype));
     if (value->kind == FC_VALUE_MEMORY) {
         for (fc_axes axes = value->place.axes; FC_ROOMY && axes; axes &= axes - 1) {
-            hash = mix(hash, (uintptr_t)value->place.strides[fc_lowest_axis(axes)]);
+            hash = fc_hash_word(hash, (uintptr_t)value->place.strides[fc_lowest_axis(axes)]);
         }
-        return mix(hash, value->place.offset + (uintptr_t)value->as.array);
+        return fc_hash_word(hash, value->place.offset + (uintptr_t)value->as.array);
     }
-    for (int i = 0; i < value->operand_count; i++) hash = mix(hash, (uintptr_t)value->operands[i]);
+    for (int i = 0; i < value->operand_count; i++)
+        hash = fc_hash_word(hash, (uintptr_t)value->operands[i]);
     return hash;
 }
 

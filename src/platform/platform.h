@@ -13,6 +13,11 @@ void fc_platform_release(void *data, void *memory, size_t bytes);
 /* vsnprintf. Firmware has only %s, %.*s, %c, %d, %u, %td, %zu, %lld, %llu and %%. */
 int fc_platform_format(char *buffer, size_t size, const char *format, va_list arguments);
 
+/* A real number, or the two parts of a complex one, in the fewest digits that read back as the same
+ * value of the float `dtype`: "0.1", "(1+2j)". Firmware has no such code and writes "number". */
+void fc_platform_float_text(const double *parts, bool is_complex, fc_dtype dtype, char *buffer,
+                            size_t size);
+
 /* How many threads an evaluation may use by default. Cheap after the first call. */
 int fc_platform_threads(void);
 

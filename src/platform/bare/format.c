@@ -88,3 +88,11 @@ int fc_platform_format(char *buffer, size_t size, const char *format, va_list ar
     if (size) buffer[out.length < size ? out.length : size - 1] = '\0';
     return (int)out.length;
 }
+
+void fc_platform_float_text(const double *parts, bool is_complex, fc_dtype dtype, char *buffer,
+                            size_t size) {
+    (void)parts, (void)is_complex, (void)dtype;
+    writer out = {buffer, size, 0};
+    put_text(&out, "number", SIZE_MAX);
+    if (size) buffer[out.length < size ? out.length : size - 1] = '\0';
+}

@@ -1,6 +1,6 @@
 /* Floats as decimal digits, the same in every locale. */
-#ifndef FC_IO_DECIMAL_H
-#define FC_IO_DECIMAL_H
+#ifndef FC_PLATFORM_HOSTED_DECIMAL_H
+#define FC_PLATFORM_HOSTED_DECIMAL_H
 
 #include "fusecast/base.h"
 

@@ -1,10 +1,13 @@
-#include "io/decimal.h"
+#include "platform/hosted/decimal.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "platform/platform.h"
 
 /* The value `significand` times ten to the `scale`. */
 typedef struct scaled {
@@ -92,4 +95,47 @@ char *fc_decimal_scientific(char *text, const fc_decimal *number, int places, bo
     mantissa.exponent = 0;
     text = fc_decimal_positional(text, &mantissa, places, keep_point);
     return text + snprintf(text, sizeof "e+308", "e%+0*d", exponent_digits + 1, number->exponent);
+}
+
+/* ---- As Python and NumPy write a number ---- */
+
+static bool is_positional(double size, fc_dtype dtype) {
+    double limit = dtype == FC_FLOAT16 ? 1e3 : dtype == FC_FLOAT32 ? 1e6 : 1e16;
+    return size == 0 || (size >= 1e-4 && size < limit);
+}
+
+static void write_real(char *text, double value, fc_dtype dtype, int least_places) {
+    if (signbit(value) && !isnan(value)) *text++ = '-';
+    if (!isfinite(value)) {
+        memcpy(text, isnan(value) ? "nan" : "inf", sizeof "nan");
+        return;
+    }
+    fc_decimal number = fc_decimal_shortest(value, dtype);
+    int places = fc_decimal_places(&number);
+    if (is_positional(fabs(value), dtype))
+        fc_decimal_positional(text, &number, places ? places : least_places, false);
+    else
+        fc_decimal_scientific(text, &number, number.count - 1, false, 2);
+}
+
+static void write_complex(const double *part, fc_dtype dtype, char *buffer, size_t size) {
+    char real[FC_NUMBER_TEXT];
+    char imaginary[FC_NUMBER_TEXT];
+    write_real(real, part[0], dtype, 0);
+    write_real(imaginary, part[1], dtype, 0);
+    if (part[0] == 0 && !signbit(part[0]))
+        snprintf(buffer, size, "%sj", imaginary);
+    else
+        snprintf(buffer, size, "(%s%s%sj)", real, imaginary[0] == '-' ? "" : "+", imaginary);
+}
+
+void fc_platform_float_text(const double *parts, bool is_complex, fc_dtype dtype, char *buffer,
+                            size_t size) {
+    if (is_complex) {
+        write_complex(parts, dtype, buffer, size);
+    } else {
+        char text[FC_NUMBER_TEXT];
+        write_real(text, parts[0], dtype, 1);
+        snprintf(buffer, size, "%s", text);
+    }
 }

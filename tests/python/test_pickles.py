@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracle import assert_same
 
 import fusecast as fc
+from oracle import assert_same
 
 VERSIONS = sorted((Path(__file__).parent / "pickles").iterdir())
 X = np.arange(1.0, 13.0).reshape(3, 4)

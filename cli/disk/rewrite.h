@@ -4,11 +4,6 @@
 
 #include "fusecast/expr.h"
 
-/* Calls `change` on each distinct node, already rebuilt over its changed operands. Unlike
- * fc_expr_rebuild, it offers a view such as `x.T` itself, and not the `x` under it. */
-typedef const fc_expr *node_change(const fc_expr *node, void *data);
-const fc_expr *rewrite_tree(const fc_expr *tree, node_change *change, void *data);
-
 /* An uninitialised array from the graph's allocator, or an error node. */
 const fc_expr *new_leaf(fc_graph *graph, fc_dtype dtype, fc_shape shape, bool fortran);
 

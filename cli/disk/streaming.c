@@ -71,7 +71,8 @@ static const fc_expr *compute_rows(const fc_expr *node, bool fortran) {
     return changed ? fc_broadcasted(&call) : node;
 }
 
-static const fc_expr *avoid_strips(const fc_expr *node, void *data) {
+static const fc_expr *avoid_strips(const fc_expr *node, const fc_expr *original, void *data) {
+    (void)original;
     const sweep *order = data;
     return reduce_in_bands(compute_rows(node, order->fortran), order->fortran);
 }
@@ -85,6 +86,9 @@ const fc_expr *ready_to_stream(const fc_expr *destination, bool unused, const fc
     if (written && unused && !count.has_reduction) order.spare = destination;
 
     census_add(&count, destination);
-    if (count.strides_differ) source = rewrite_tree(source, reorder_leaf, &order);
-    return rewrite_tree(source, avoid_strips, &order);
+    fc_graph *graph = fc_expr_graph(source);
+    fc_rewrite_options reorder = {sizeof reorder, .replace = reorder_leaf, .data = &order};
+    fc_rewrite_options unstrip = {sizeof unstrip, .revise = avoid_strips, .data = &order};
+    if (count.strides_differ) source = fc_expr_rewrite(graph, source, &reorder);
+    return fc_expr_rewrite(graph, source, &unstrip);
 }

@@ -13,6 +13,7 @@
 #include "fusecast/functions.h"
 #include "fusecast/named.h"
 #include "fusecast/range.h"
+#include "fusecast/reduction.h"
 #include "fusecast/sparse.h"
 #include "fusecast/style.h"
 #include "fusecast/tree.h"

@@ -4,9 +4,9 @@
  * stored entries. Any other tree, and any of rank 3 or more, gives a dense array. Either way the
  * values equal those of the dense computation: a NaN in a dense factor makes the result dense.
  *
- * The sum, mean, min, max, any and all of a tree that maps zeros to zero follow the stored entries
- * too, and give a dense array. Other reductions and prepared plans visit every element. Memory that
- * follows the entries does not count against the memory cap. A sparse array cannot be assigned to.
+ * Reductions of a tree that maps zeros to zero follow the stored entries too, and give a dense
+ * array. Prepared plans visit every element. Memory that follows the entries does not count against
+ * the memory cap. A sparse array cannot be assigned to.
  */
 #ifndef FUSECAST_SPARSE_H
 #define FUSECAST_SPARSE_H

@@ -53,10 +53,38 @@ FC_API fc_status fc_expr_walk(const fc_expr *tree, fc_visitor *visit, void *data
  * or the walk fails. */
 FC_API const fc_array *fc_expr_find(const fc_expr *tree, const fc_array_type *type);
 
-/* Builds the tree again in `graph` over other leaves. `replace` is asked once for each distinct
- * leaf, and returns NULL to keep it. Views of a leaf become the same views of its replacement,
- * which must keep the leaf's shape if a view of a call moved down to it. `replace` may be NULL. */
 typedef const fc_expr *fc_replacer(const fc_expr *leaf, void *data);
+
+/* The style of a node that is made again. */
+typedef enum fc_restyling {
+    FC_ASK_STYLES = 0,  /* that of its new operands, whose hooks run as for any new node */
+    FC_KEEP_STYLES = 1, /* the one that it had, and no hook answers eagerly */
+    FC_DROP_STYLES = 2  /* dense */
+} fc_restyling;
+
+/* Each callback is optional, and returns NULL to keep what it is given. */
+typedef struct fc_rewrite_options {
+    size_t size; /* sizeof(fc_rewrite_options) */
+    /* Whether to treat a node as a leaf. It may be asked more than once. */
+    bool (*stops_at)(const fc_expr *node, void *data);
+    /* Asked once for each distinct leaf, from the left. */
+    fc_replacer *replace;
+    /* Asked once for each distinct node, operands first. `node` is what `original` has become. */
+    const fc_expr *(*revise)(const fc_expr *node, const fc_expr *original, void *data);
+    void *data;
+    /* Whether `x.T` is a view of the leaf `x`, as in fc_expr_rebuild, or a leaf of its own. */
+    bool under_views;
+    fc_restyling styles;
+} fc_rewrite_options;
+
+/* Builds the tree again in `graph`, which may be its own. Shared nodes stay shared, and a subtree
+ * in which nothing changes is not copied within a graph. It stops at the first error node. */
+FC_API const fc_expr *fc_expr_rewrite(fc_graph *graph, const fc_expr *tree,
+                                      const fc_rewrite_options *options);
+
+/* The commonest rewrite: the same tree over other leaves. Views of a leaf become the same views of
+ * its replacement, which must keep the leaf's shape if a view of a call moved down to it. `replace`
+ * may be NULL. */
 FC_API const fc_expr *fc_expr_rebuild(fc_graph *graph, const fc_expr *tree, fc_replacer *replace,
                                       void *data);
 

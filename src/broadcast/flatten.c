@@ -1,19 +1,24 @@
 /* A tree as one function of its leaves. The engine computes the tree itself, as the expansion of
  * the call. The function's own kernel serves when it is applied to other operands. */
-#include "broadcast/remake.h"
+#include "broadcast/rewrite.h"
 #include "core/context.h"
 #include "expr/call.h"
+#include "expr/walk.h"
 
 typedef struct flat_function {
     fc_function function;
     fc_signature signature;
-    fc_walk walk;
+    const fc_expr *tree;
     fc_dtype operands[];
 } flat_function;
 
 static bool is_argument(const fc_expr *node) {
-    return node->kind == FC_EXPR_REDUCTION ||
-           (node->kind == FC_EXPR_ARRAY && !fc_is_own_scalar(node));
+    return node->kind != FC_EXPR_CALL && node->kind != FC_EXPR_NUMBER && !fc_is_own_scalar(node);
+}
+
+static bool ends_function(const fc_expr *node, const void *data) {
+    (void)data;
+    return node->kind != FC_EXPR_CALL;
 }
 
 typedef struct block {
@@ -24,7 +29,7 @@ typedef struct block {
 
 static const fc_expr *block_term(const fc_expr *term, void *data) {
     block *b = data;
-    if (!is_argument(term)) return fc_leaf_copy(b->graph, term);
+    if (!is_argument(term)) return NULL;
     return fc_wrap_const(b->graph, term->dtype, *b->next_operand++, b->shape);
 }
 
@@ -32,10 +37,12 @@ static fc_status compute_block(ptrdiff_t count, void *results, const void *const
                                void *data, fc_error *error) {
     const flat_function *flat = data;
     char buffer[FC_WALK_BYTES];
-    fc_graph_options options = {sizeof options, flat->walk.nodes[0]->graph->context,
-                                .buffer = buffer, .buffer_size = sizeof buffer};
+    fc_graph_options options = {sizeof options, flat->tree->graph->context, .buffer = buffer,
+                                .buffer_size = sizeof buffer};
     block b = {fc_graph_new_with(&options), {1, &count}, operands};
-    const fc_expr *tree = fc_remake(b.graph, &flat->walk, true, block_term, &b);
+    fc_rewrite_options over_block = {sizeof over_block, fc_is_no_call, block_term, .data = &b,
+                                     .styles = FC_DROP_STYLES};
+    const fc_expr *tree = fc_rewrite_expanded(b.graph, flat->tree, &over_block);
     fc_status status =
         fc_default_copyto(fc_wrap(b.graph, flat->signature.result, results, b.shape), tree, error);
     fc_graph_free(b.graph);
@@ -71,12 +78,13 @@ const fc_expr *fc_expr_flatten(const fc_expr *tree) {
     if (fc_failed(tree) || tree->number) return tree;
     fc_graph *graph = tree->graph;
     fc_walk walk;
-    if (!fc_walk_terms(&walk, &graph->arena, tree, true)) return fc_no_node(graph);
+    fc_walk_options options = {.expand = true, .stops_at = ends_function};
+    if (!fc_walk_trees(&walk, &graph->arena, &tree, 1, &options)) return fc_no_node(graph);
     flat_function *flat = fc_graph_allocate(graph, sizeof *flat + walk.count * sizeof(fc_dtype));
     const fc_expr **arguments = fc_graph_allocate(graph, walk.count * sizeof(fc_expr *));
     if (!flat || !arguments) return fc_no_node(graph);
 
-    flat->walk = walk;
+    flat->tree = tree;
     size_t count = 0;
     for (uint32_t i = 0; i < walk.count; i++) {
         const fc_expr *node = walk.nodes[i];

@@ -1,11 +1,12 @@
 /* Readying a tree for a hand-written loop. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
-#include "broadcast/remake.h"
+#include "broadcast/rewrite.h"
 #include "core/context.h"
 #include "core/dtype.h"
 #include "core/shape.h"
 #include "expr/alias.h"
+#include "expr/call.h"
 #include "expr/view.h"
 
 typedef struct preprocessor {
@@ -48,6 +49,19 @@ static const fc_expr *ready_term(const fc_expr *term, void *data) {
     return fc_failed(copy) ? copy : stretched(copy, p->destination->shape);
 }
 
+/* An exponent means something else once it is no longer a scalar. */
+static const fc_expr *keep_scalar_exponent(const fc_expr *node, const fc_expr *original,
+                                           void *data) {
+    (void)data;
+    fc_call call;
+    if (!fc_expr_call(node, &call) || call.op != FC_POWER ||
+        !fc_is_own_scalar(original->operands[1]))
+        return NULL;
+    const fc_expr *operands[] = {node->operands[0], original->operands[1]};
+    call.operands = operands;
+    return fc_default_broadcasted(node->style, &call);
+}
+
 const fc_expr *fc_preprocess(const fc_expr *destination, const fc_expr *tree) {
     fc_assignment assignment = {destination, tree, FC_CASTING_UNSAFE};
     fc_style winner;
@@ -56,8 +70,11 @@ const fc_expr *fc_preprocess(const fc_expr *destination, const fc_expr *tree) {
         fc_check_styled_assignments(&assignment, 1, &error))
         return fc_error_node(fc_expr_graph(tree), &error);
 
-    fc_graph *graph = tree->graph;
-    fc_walk walk;
-    if (!fc_walk_terms(&walk, &graph->arena, assignment.source, false)) return fc_no_node(graph);
-    return fc_remake(graph, &walk, false, ready_term, &(preprocessor){assignment.destination, 0});
+    fc_rewrite_options options = {sizeof options,
+                                  fc_is_no_call,
+                                  ready_term,
+                                  keep_scalar_exponent,
+                                  &(preprocessor){assignment.destination, 0},
+                                  .styles = FC_KEEP_STYLES};
+    return fc_expr_rewrite(tree->graph, assignment.source, &options);
 }

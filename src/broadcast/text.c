@@ -7,6 +7,7 @@
 #include "core/shape.h"
 #include "core/utf8.h"
 #include "expr/call.h"
+#include "expr/kinds.h"
 #include "expr/number.h"
 #include "expr/view.h"
 #include "expr/walk.h"
@@ -84,13 +85,10 @@ static bool open_node(writer *w, const fc_expr *node) {
         put(w, fc_number_text(node->number, text, sizeof text));
     } else if (node->kind == FC_EXPR_ARRAY) {
         put_array(w, node);
-    } else if (node->kind == FC_EXPR_REDUCTION) {
-        put(w, fc_reduction_name(node->as.reduction.reduction));
     } else {
-        fc_call call = fc_call_of(node);
-        put(w, call.op == FC_CAST ? fc_dtype_name(call.dtype) : fc_call_name(&call));
+        put(w, fc_kinds[node->kind].name(node));
     }
-    bool call = !node->label && node->kind >= FC_EXPR_CALL;
+    bool call = !node->label && !fc_is_leaf(node);
     if (call) put(w, "(");
     return call;
 }

@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 #include "explain/explainer.h"
-#include "expr/call.h"
+#include "expr/kinds.h"
 #include "expr/number.h"
 #include "expr/walk.h"
 #include "fusecast/explain.h"
@@ -12,10 +12,6 @@ typedef struct subject {
     fc_walk walk;
     uint32_t *numbers; /* by position in the walk, for nodes that have no name of their own */
 } subject;
-
-static bool is_leaf(const fc_expr *node) {
-    return node->kind == FC_EXPR_ARRAY || node->kind == FC_EXPR_NUMBER;
-}
 
 /* A number whose value is its name. */
 static bool is_literal(const fc_expr *node) {
@@ -40,7 +36,8 @@ static const char *name_of(const fc_explainer *explainer, const fc_expr *node, c
     else if (base)
         fc_append(buffer, FC_MENTION_SIZE, "%.32s_view%u", base, tree->numbers[position]);
     else
-        fc_append(buffer, FC_MENTION_SIZE, is_leaf(node) ? "x%u" : "t%u", tree->numbers[position]);
+        fc_append(buffer, FC_MENTION_SIZE, fc_is_leaf(node) ? "x%u" : "t%u",
+                  tree->numbers[position]);
     return buffer;
 }
 
@@ -54,7 +51,7 @@ static void number_nodes(subject *tree) {
     uint32_t counts[2] = {0, 0};
     for (uint32_t i = 0; i < tree->walk.count; i++) {
         const fc_expr *node = tree->walk.nodes[i];
-        tree->numbers[i] = is_literal(node) || own_label(node) ? 0 : ++counts[is_leaf(node)];
+        tree->numbers[i] = is_literal(node) || own_label(node) ? 0 : ++counts[fc_is_leaf(node)];
     }
 }
 
@@ -62,7 +59,7 @@ static void tell_operands(fc_explainer *explainer, const fc_walk *walk) {
     int width = 0;
     for (int telling = 0; telling < 2; telling++) {
         for (uint32_t i = 0; i < walk->count; i++) {
-            if (!is_leaf(walk->nodes[i]) || is_literal(walk->nodes[i])) continue;
+            if (!fc_is_leaf(walk->nodes[i]) || is_literal(walk->nodes[i])) continue;
             fc_mention operand = mention(explainer, walk->nodes[i]);
             if (fc_width(operand.name) > width) width = fc_width(operand.name);
             if (telling) fc_tell_operand(explainer, &operand, width);
@@ -72,10 +69,7 @@ static void tell_operands(fc_explainer *explainer, const fc_walk *walk) {
 }
 
 static const char *operation_of(const fc_expr *node) {
-    fc_call call;
-    if (fc_failed(node)) return node->as.failure->operation;
-    if (!fc_expr_call(node, &call)) return fc_reduction_name(node->as.reduction.reduction);
-    return call.op == FC_CAST ? fc_dtype_name(node->dtype) : fc_call_name(&call);
+    return fc_failed(node) ? node->as.failure->operation : fc_kinds[node->kind].name(node);
 }
 
 static void tell_node(fc_explainer *explainer, const fc_expr *node) {
@@ -129,7 +123,7 @@ const char *fc_explain(const fc_expr *tree) {
     tell_operands(&explainer, &nodes.walk);
     for (uint32_t i = 0; i < nodes.walk.count; i++) {
         const fc_expr *node = nodes.walk.nodes[i];
-        if (!is_leaf(node) && !is_literal(node)) tell_node(&explainer, node);
+        if (!fc_is_leaf(node) && !is_literal(node)) tell_node(&explainer, node);
     }
     fc_end_steps(&explainer);
     if (!fc_failed(tree) && !tell_evaluation(&explainer, tree)) return NULL;

@@ -1,12 +1,17 @@
 /* Moving a view down a tree to its leaves.
  *
- * Every node is remade with the rank of its placement, so that no alignment rule has any say. A
- * shared node is remade once for each placement that it has, and only reductions make new ones. */
+ * With `a` of shape (4,5,6) and `b` of shape (5,), `(sum(a, axis=2) * b)[1:3, 0]` becomes
+ * `sum(a[1:3, 0, :], axis=1) * b[None, 0]`. A node's placement says which axis of the root each of
+ * its own axes is: (0, 1) for the sum, (1) for `b`, and (0, 1, kept whole) for `a`.
+ *
+ * Every node is made again with the rank of its placement, so that no alignment rule has any say. A
+ * shared node is made once for each placement that it has, and only reductions make new ones. */
 #include <string.h>
 
 #include "core/context.h"
 #include "core/shape.h"
 #include "expr/call.h"
+#include "expr/kinds.h"
 #include "expr/view.h"
 #include "expr/walk.h"
 
@@ -160,9 +165,9 @@ static const fc_expr *plan_reduction(const pusher *p, const task *t, reduction_p
     return NULL;
 }
 
-/* ---- Remaking nodes ---- */
+/* ---- The nodes of the view ---- */
 
-static const fc_expr *remake_leaf(const pusher *p, const task *t) {
+static const fc_expr *viewed_leaf(const pusher *p, const task *t) {
     const fc_expr *leaf = t->node;
     static const ptrdiff_t none[FC_CONFIG_RANK];
     const ptrdiff_t *strides = leaf->elements ? leaf->as.array.view.strides : none;
@@ -186,7 +191,7 @@ static const fc_expr *remake_leaf(const pusher *p, const task *t) {
     return kept ? fc_view_leaf((fc_view_step){leaf, p->request, kept}, &layout) : fc_no_node(NULL);
 }
 
-static const fc_expr *remake_reduction(const task *t, const reduction_plan *plan) {
+static const fc_expr *viewed_reduction(const task *t, const reduction_plan *plan) {
     ptrdiff_t ones[FC_CONFIG_RANK];
     for (int axis = 0; axis < plan->operand.rank; axis++) ones[axis] = 1;
     const fc_expr *operand = t->operands[0];
@@ -201,11 +206,11 @@ static const fc_expr *remake_reduction(const task *t, const reduction_plan *plan
 /* Returns the task's result, or else NULL and the placement of the operand that it needs next. */
 static const fc_expr *advance(const pusher *p, const task *t, fc_placement *next) {
     const fc_expr *node = t->node;
-    if (node->kind == FC_EXPR_ARRAY) return remake_leaf(p, t);
-    if (node->kind == FC_EXPR_CALL) {
-        fc_call call = fc_call_of(node);
-        call.operands = t->operands;
-        if (t->ready == call.count) return fc_plain_call(&call);
+    const fc_kind *kind = &fc_kinds[node->kind];
+    if (kind->views == FC_VIEW_ENDS) return viewed_leaf(p, t);
+    if (kind->views == FC_VIEW_PASSES) {
+        if (t->ready == node->operand_count)
+            return kind->with_operands(node->graph, node, t->operands);
         *next = place_operand(t, node->operands[t->ready]);
         return NULL;
     }
@@ -216,7 +221,7 @@ static const fc_expr *advance(const pusher *p, const task *t, fc_placement *next
     }
     reduction_plan plan;
     const fc_expr *fault = plan_reduction(p, t, &plan);
-    if (fault || t->ready) return fault ? fault : remake_reduction(t, &plan);
+    if (fault || t->ready) return fault ? fault : viewed_reduction(t, &plan);
     *next = plan.operand;
     return NULL;
 }

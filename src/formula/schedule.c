@@ -77,45 +77,36 @@ static const fc_expr *written_value(const fc_assignment *assignment) {
     return fc_broadcast_to(count > 1 ? fc_slice(value, padding, count) : value, destination->shape);
 }
 
-/* `node` over the new forms of its operands, or NULL if it can have none. */
-static const fc_expr *rewritten(const fc_scheduler *s, const fc_expr *node, const fc_walk *walk,
-                                const fc_expr *const *forms) {
-    if (node->kind == FC_EXPR_ARRAY) {
-        const fc_assignment *writer = writer_of(s, node);
-        if (!writer) return node;
-        return is_same_view(writer->destination, node) && !node->style.type ? written_value(writer)
-                                                                            : NULL;
-    }
-    bool changed = false;
-    for (size_t i = 0; i < node->operand_count; i++)
-        changed |= forms[fc_walk_position(walk, node->operands[i])] != node->operands[i];
-    if (!changed) return node;
+typedef struct substitution {
+    const fc_scheduler *scheduler;
+    bool declined;
+} substitution;
 
-    fc_call call;
-    const fc_expr *operands[FC_CONFIG_ARITY];
-    if (!fc_expr_call(node, &call) || call.count > FC_CONFIG_ARITY || node->style.type) return NULL;
-    for (size_t i = 0; i < call.count; i++)
-        operands[i] = forms[fc_walk_position(walk, call.operands[i])];
-    call.operands = operands;
-    return fc_broadcasted(&call);
+/* Puts what the pass writes in the place of each leaf that reads it. Only dense calls may change.
+ */
+static const fc_expr *substitute(const fc_expr *node, const fc_expr *original, void *data) {
+    substitution *s = data;
+    const fc_assignment *writer =
+        original->kind == FC_EXPR_ARRAY ? writer_of(s->scheduler, node) : NULL;
+    if (writer && !node->style.type && is_same_view(writer->destination, node))
+        return written_value(writer);
+    bool may_change = original->kind == FC_EXPR_CALL && !original->style.type;
+    s->declined |= writer || (node != original && (!may_change || node->dtype != original->dtype));
+    return s->declined ? original : NULL;
 }
 
-static fc_status rewrite(const fc_scheduler *s, const fc_walk *walk, fc_arena *arena,
-                         const fc_expr **source) {
-    const fc_expr **forms = FC_ARENA_NEW(arena, const fc_expr *, walk->count);
-    if (!forms) return FC_ERROR_MEMORY;
-    for (uint32_t i = 0; i < walk->count; i++) {
-        const fc_expr *node = walk->nodes[i];
-        forms[i] = rewritten(s, node, walk, forms);
-        if (forms[i] && fc_expr_status(forms[i], NULL) == FC_ERROR_MEMORY) return FC_ERROR_MEMORY;
-        if (!forms[i] || forms[i]->dtype != node->dtype) return FC_DECLINED;
-    }
-    *source = forms[walk->count - 1];
+static fc_status read_through_pass(const fc_scheduler *s, const fc_expr **source) {
+    substitution state = {s, false};
+    fc_rewrite_options options = {sizeof options, .revise = substitute, .data = &state};
+    const fc_expr *result = fc_expr_rewrite((*source)->graph, *source, &options);
+    if (fc_expr_status(result, NULL) == FC_ERROR_MEMORY) return FC_ERROR_MEMORY;
+    if (state.declined || fc_failed(result)) return FC_DECLINED;
+    *source = result;
     return FC_OK;
 }
 
 /* Notes the leaves of `*source`. For a `newcomer`, it also rewrites the source, or declines. */
-static fc_status study(fc_scheduler *s, const fc_expr **source, bool newcomer) {
+static fc_status note_reads(fc_scheduler *s, const fc_expr **source, bool newcomer) {
     char buffer[WALK_BYTES];
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, s->scratch.allocator);
     fc_walk walk;
@@ -128,9 +119,8 @@ static fc_status study(fc_scheduler *s, const fc_expr **source, bool newcomer) {
         s->reads = read;
         if (!read) status = FC_ERROR_MEMORY;
     }
-    if (status == FC_OK && newcomer) status = rewrite(s, &walk, &arena, source);
     fc_arena_free(&arena);
-    return status;
+    return status == FC_OK && newcomer ? read_through_pass(s, source) : status;
 }
 
 /* ---- Joining ---- */
@@ -156,10 +146,10 @@ static fc_status join(fc_scheduler *s, fc_assignment *group, size_t count) {
 
     fc_status status = FC_OK;
     for (size_t i = 0; !s->joined && i < pass->count && !status; i++)
-        status = study(s, &s->open[i].source, false);
+        status = note_reads(s, &s->open[i].source, false);
     for (size_t i = 0; i < count && !status; i++)
         if (!may_write(s, group[i].destination)) status = FC_DECLINED;
-    for (size_t i = 0; i < count && !status; i++) status = study(s, &group[i].source, true);
+    for (size_t i = 0; i < count && !status; i++) status = note_reads(s, &group[i].source, true);
     if (status != FC_OK) return status;
 
     for (size_t i = 0; i < count; i++) {

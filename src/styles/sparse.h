@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "fusecast/reduction.h"
 #include "fusecast/sparse.h"
 #include "fusecast/tree.h"
 
@@ -138,10 +139,6 @@ typedef struct fc_sparse_tree {
     const fc_expr **operands; /* room for those of any call */
 } fc_sparse_tree;
 
-/* Lists the steps alone. `below_reductions` gives a reduction its operand, as a call has them. */
-fc_status fc_list_steps(fc_sparse_tree *tree, const fc_expr *root, bool below_reductions,
-                        fc_error *error);
-
 /* Lists the steps and their sources. */
 fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error);
 
@@ -171,12 +168,10 @@ fc_status fc_sparse_result(const fc_expr *root, fc_array **result, fc_error *err
 
 /* ---- Reductions ---- */
 
-/* Whether one zero does to the reduction what any number of them do. */
-bool fc_can_fold(fc_reduction reduction);
-
 /* Reduces a result of evaluation over every axis but `kept_axis`, which may be -1. */
 fc_status fc_fold_entries(const fc_context *context, const fc_sparse *sparse,
-                          fc_reduction reduction, int kept_axis, fc_array *result, fc_error *error);
+                          const fc_expr *reduction, int kept_axis, fc_array *result,
+                          fc_error *error);
 
 /* Puts its value in the place of each reduction that can follow the stored entries. Declines if
  * there is none. */

@@ -1,12 +1,17 @@
 /* Reducing the stored entries of a sparse array. Lines of about the same count are packed into a
- * dense table, with at least one zero for all that a line does not store, and the fused engine
- * reduces its rows. So dtypes, NaN and accuracy are the engine's. */
+ * dense table, and the fused engine reduces its rows, so dtypes, NaN and accuracy are the engine's.
+ *
+ *   line   5 . . 7 . . . . 2 .       row   5 0 7 2 0       and 5 more zeros, merged in as one
+ *
+ * A row has a zero in the place of the line's first gap, since the order matters to a position and
+ * to a product that overflows. */
 #include "styles/sparse.h"
 
 typedef struct folder {
     const fc_context *context;
     fc_lines lines;
     fc_reduction reduction;
+    fc_reduce_options options;
     fc_dtype dtype; /* of the result */
     char *results;  /* one for each line */
 } folder;
@@ -27,36 +32,61 @@ typedef struct table {
     ptrdiff_t rows, width;
 } table;
 
+/* How many entries of a line come before its first gap. */
+static ptrdiff_t first_gap(const fc_lines *lines, ptrdiff_t line) {
+    ptrdiff_t start = fc_line_start(lines, line), count = count_in(lines, line), i = 0;
+    while (i < count && fc_entry_at(lines, start + i).index == i) i++;
+    return i;
+}
+
 static void pack(const fc_lines *lines, table t, char *row) {
     const char *values = lines->sparse.values;
     size_t size = lines->item_size;
     for (ptrdiff_t line = 0; line < lines->place.lengths[0]; line++) {
         if (table_of(lines, line) != t.number) continue;
-        ptrdiff_t start = fc_line_start(lines, line);
-        for (ptrdiff_t i = 0, count = count_in(lines, line); i < count; i++)
-            fc_copy_item(row + (size_t)i * size,
+        ptrdiff_t start = fc_line_start(lines, line), count = count_in(lines, line);
+        ptrdiff_t gap = count < lines->place.lengths[1] ? first_gap(lines, line) : count;
+        for (ptrdiff_t i = 0; i < count; i++)
+            fc_copy_item(row + (size_t)(i + (i >= gap)) * size,
                          values + (size_t)fc_entry_at(lines, start + i).source * size, size);
         row += (size_t)t.width * size;
     }
 }
 
+static bool finds_position(const folder *f) {
+    return f->reduction == FC_ARGMIN || f->reduction == FC_ARGMAX;
+}
+
 static void unpack(const folder *f, table t, const char *result) {
+    const fc_lines *lines = &f->lines;
     size_t size = fc_dtype_size(f->dtype);
-    for (ptrdiff_t line = 0; line < f->lines.place.lengths[0]; line++) {
-        if (table_of(&f->lines, line) != t.number) continue;
+    for (ptrdiff_t line = 0; line < lines->place.lengths[0]; line++) {
+        if (table_of(lines, line) != t.number) continue;
         fc_copy_item(f->results + (size_t)line * size, result, size);
         result += size;
+        int64_t *position = finds_position(f) ? (int64_t *)f->results + line : NULL;
+        if (position && *position > first_gap(lines, line))
+            *position = fc_entry_at(lines, fc_line_start(lines, line) + *position - 1).index;
     }
 }
 
-/* A mean divides by the length of a line, not by the width of the table. */
 static const fc_expr *reduce_rows(const folder *f, const fc_expr *rows) {
-    fc_reduce_options options = {.size = sizeof options, .axes = &(int){1}, .axis_count = 1};
-    if (f->reduction == FC_SUM) options.dtype = f->dtype;
-    if (f->reduction != FC_MEAN) return fc_reduce(f->reduction, rows, &options);
-    options.dtype = f->dtype == FC_FLOAT16 ? FC_FLOAT32 : f->dtype;
-    const fc_expr *length = fc_num(fc_expr_graph(rows), (double)f->lines.place.lengths[1]);
-    return fc_cast(fc_divide(fc_reduce(FC_SUM, rows, &options), length), f->dtype);
+    fc_graph *graph = fc_expr_graph(rows);
+    fc_shape shape = fc_expr_shape(rows);
+    fc_reduce_options options = f->options;
+    options.axes = &(int){1};
+    options.axis_count = 1;
+    options.keepdims = true;
+    const fc_expr *node = fc_reduce(f->reduction, rows, &options);
+    bool counts = f->reduction == FC_MEAN || f->reduction == FC_VAR || f->reduction == FC_STD;
+    if (!counts || fc_expr_status(node, NULL)) return node;
+
+    /* Any number of zeros has the sum, the mean and the spread of one. */
+    const fc_expr *zero = fc_cast(fc_int(graph, 0), fc_expr_dtype(rows));
+    fc_reduction_state start = fc_reduction_start(node);
+    fc_reduction_state zeros = fc_reduction_add(start, fc_broadcast_to(zero, FC_SHAPE(1, 1)), NULL);
+    zeros.count = f->lines.place.lengths[1] - shape.lengths[1];
+    return fc_reduction_finish(fc_reduction_merge(fc_reduction_add(start, rows, NULL), zeros));
 }
 
 static fc_status fold_table(const folder *f, table t, fc_error *error) {
@@ -93,33 +123,33 @@ static fc_status fold_lines(const folder *f, fc_error *error) {
     return status;
 }
 
-static fc_status fold_across(folder *f, fc_error *error) {
-    const fc_place *own = &f->lines.place;
-    fc_place across = {0, {own->lengths[1], own->lengths[0]}, {own->steps[1], own->steps[0]}};
-    ptrdiff_t bytes = (ptrdiff_t)fc_arranged_size(&f->lines, &across);
+static fc_status fold_rearranged(folder *f, fc_place place, fc_error *error) {
+    ptrdiff_t bytes = (ptrdiff_t)fc_arranged_size(&f->lines, &place);
     fc_array *memory = fc_array_empty(f->context, FC_UINT8, FC_SHAPE(bytes), error);
     if (!memory) return error->status;
-    f->lines = fc_arrange_lines(&f->lines, &across, fc_array_data(memory));
+    f->lines = fc_arrange_lines(&f->lines, &place, fc_array_data(memory));
     fc_status status = fold_lines(f, error);
     fc_array_release(memory);
     return status;
 }
 
-bool fc_can_fold(fc_reduction reduction) {
-    return reduction == FC_SUM || reduction == FC_MEAN || reduction == FC_MIN ||
-           reduction == FC_MAX || reduction == FC_ANY || reduction == FC_ALL;
-}
-
 fc_status fc_fold_entries(const fc_context *context, const fc_sparse *sparse,
-                          fc_reduction reduction, int kept_axis, fc_array *result,
+                          const fc_expr *reduction, int kept_axis, fc_array *result,
                           fc_error *error) {
-    folder f = {context, fc_stored_lines(sparse), reduction, fc_array_dtype(result),
-                fc_array_data(result)};
+    folder f = {context, fc_stored_lines(sparse), .options = {.size = sizeof f.options},
+                .dtype = fc_array_dtype(result), .results = fc_array_data(result)};
+    fc_expr_reduction(reduction, &f.reduction, &f.options);
     if (kept_axis < 0) {
+        fc_place one_line = {0, {1, fc_shape_size(sparse->shape)}, {0, 1}};
+        if (finds_position(&f) || f.reduction == FC_PROD)
+            return fold_rearranged(&f, one_line, error);
+        /* The order does not matter, so the entries of all lines can pass for those of one. */
         f.lines.sparse.format = FC_SPARSE_VECTOR;
-        f.lines.place = (fc_place){0, {1, fc_shape_size(sparse->shape)}, {0, 1}};
+        f.lines.place = one_line;
         return fold_lines(&f, error);
     }
-    bool along = sparse->format == (kept_axis ? FC_SPARSE_CSC : FC_SPARSE_CSR);
-    return along ? fold_lines(&f, error) : fold_across(&f, error);
+    if (sparse->format == (kept_axis ? FC_SPARSE_CSC : FC_SPARSE_CSR)) return fold_lines(&f, error);
+    const fc_place *own = &f.lines.place;
+    fc_place across = {0, {own->lengths[1], own->lengths[0]}, {own->steps[1], own->steps[0]}};
+    return fold_rearranged(&f, across, error);
 }

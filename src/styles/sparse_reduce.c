@@ -28,11 +28,11 @@ static const fc_expr *as_matrix(const fc_expr *x, const fc_reduce_options *optio
 
 /* The reduction's value as a leaf. Declines unless its operand gives a sparse array. */
 static fc_status compute(const fc_expr **node, fc_error *error) {
-    fc_reduction reduction;
     fc_reduce_options options = {.size = sizeof options};
-    fc_expr_reduction(*node, &reduction, &options);
+    fc_expr_reduction(*node, NULL, &options);
     const fc_expr *x = fc_expr_operand(*node, 0);
-    if (!fc_can_fold(reduction) || fc_shape_size(fc_expr_shape(x)) == 0) return FC_DECLINED;
+    const fc_expr *refusal = fc_reduction_start(*node).value;
+    if (refusal || fc_shape_size(fc_expr_shape(x)) == 0) return FC_DECLINED;
     int kept_axis;
     x = fc_expr_find(x, &fc_sparse_type) ? as_matrix(x, &options, &kept_axis) : NULL;
     if (!x) return FC_DECLINED;
@@ -45,8 +45,8 @@ static fc_status compute(const fc_expr **node, fc_error *error) {
     fc_array *values = NULL;
     status = fc_default_similar(*node, &values, error);
     if (status == FC_OK)
-        status = fc_fold_entries(fc_graph_context(graph), fc_sparse_of(entries), reduction,
-                                 kept_axis, values, error);
+        status = fc_fold_entries(fc_graph_context(graph), fc_sparse_of(entries), *node, kept_axis,
+                                 values, error);
     if (status == FC_OK) *node = fc_operand(graph, values);
     fc_array_release(values);
     fc_array_release(entries);
@@ -55,46 +55,21 @@ static fc_status compute(const fc_expr **node, fc_error *error) {
 
 /* ---- All in a tree ---- */
 
-/* `node` over `operands`, with no style asked. */
-static const fc_expr *over(const fc_expr *node, const fc_expr *const *operands) {
-    fc_call call;
-    if (fc_expr_call(node, &call)) {
-        call.operands = operands;
-        return fc_default_broadcasted((fc_style){0}, &call);
-    }
-    fc_reduction reduction;
-    fc_reduce_options options = {.size = sizeof options};
-    fc_expr_reduction(node, &reduction, &options);
-    return fc_default_reduced(reduction, operands[0], &options);
-}
-
-static fc_status note_reduction(const fc_expr *node, void *data) {
-    (void)data;
-    return fc_expr_kind_of(node) == FC_EXPR_REDUCTION ? FC_DECLINED : FC_OK;
+static const fc_expr *computed_if_sparse(const fc_expr *node, const fc_expr *original, void *data) {
+    (void)original, (void)data;
+    if (fc_expr_kind_of(node) != FC_EXPR_REDUCTION) return NULL;
+    fc_error error;
+    fc_status status = compute(&node, &error);
+    return status > FC_DECLINED ? fc_error_node(fc_expr_graph(node), &error) : node;
 }
 
 fc_status fc_settle_reductions(const fc_expr **root, fc_error *error) {
-    fc_status status = fc_expr_walk(*root, note_reduction, NULL, error);
-    if (status != FC_DECLINED) return status ? status : FC_DECLINED;
-    fc_sparse_tree tree;
-    status = fc_list_steps(&tree, *root, true, error);
-    if (status != FC_OK) return status;
-    for (size_t i = 0; i < tree.step_count; i++) {
-        fc_step *step = &tree.steps[i];
-        bool changed = false;
-        for (size_t k = 0; k < fc_expr_operand_count(step->node); k++) {
-            tree.operands[k] = tree.steps[step->operands[k]].copy;
-            changed |= tree.operands[k] != fc_expr_operand(step->node, k);
-        }
-        step->copy = changed ? over(step->node, tree.operands) : step->node;
-        if (fc_expr_kind_of(step->copy) == FC_EXPR_REDUCTION) status = compute(&step->copy, error);
-        if (status > FC_DECLINED) return status;
-        if (fc_expr_status(step->copy, error)) return error->status;
-    }
-    const fc_expr *settled = tree.steps[tree.step_count - 1].copy;
+    fc_rewrite_options options = {sizeof options, .revise = computed_if_sparse,
+                                  .styles = FC_DROP_STYLES};
+    const fc_expr *settled = fc_expr_rewrite(fc_expr_graph(*root), *root, &options);
     if (settled == *root) return FC_DECLINED;
     *root = settled;
-    return FC_OK;
+    return fc_expr_status(settled, error);
 }
 
 fc_status fc_sparse_copyto(fc_style self, const fc_expr *destination, const fc_expr *tree,

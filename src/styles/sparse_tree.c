@@ -1,5 +1,5 @@
-/* A sparse tree as a list of steps, which can be built again over other leaves. fc_expr_rebuild
- * would not do: here each view and each reduction is a leaf of its own. */
+/* A sparse tree as a list of steps, in which each view and each reduction is a leaf of its own. It
+ * is listed once, built again for every batch of entries, and examined node by node for zeros. */
 #include <stdlib.h>
 
 #include "styles/sparse.h"
@@ -15,13 +15,13 @@ static int by_address(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-typedef struct census {
+typedef struct listing {
     listed *nodes; /* NULL while counting */
     size_t count, operands;
-} census;
+} listing;
 
 static fc_status enlist(const fc_expr *node, void *data) {
-    census *c = data;
+    listing *c = data;
     if (c->nodes) c->nodes[c->count] = (listed){node, c->count};
     c->count++;
     c->operands += fc_expr_operand_count(node);
@@ -29,13 +29,13 @@ static fc_status enlist(const fc_expr *node, void *data) {
 }
 
 /* Gives a node to each step that the root reaches. The others are left without. */
-static void link_steps(fc_sparse_tree *tree, listed *nodes, size_t *links, bool below_reductions) {
+static void link_steps(fc_sparse_tree *tree, listed *nodes, size_t *links) {
     qsort(nodes, tree->step_count, sizeof *nodes, by_address);
     memset(tree->steps, 0, tree->step_count * sizeof(fc_step));
     tree->steps[tree->step_count - 1].node = tree->root;
     for (size_t i = tree->step_count; i-- > 0;) {
         fc_step *step = &tree->steps[i];
-        if (!step->node || !(below_reductions || fc_expr_call(step->node, NULL))) continue;
+        if (!step->node || !fc_expr_call(step->node, NULL)) continue;
         step->operands = links;
         for (size_t k = 0; k < fc_expr_operand_count(step->node); k++) {
             const listed key = {.node = fc_expr_operand(step->node, k)};
@@ -127,9 +127,8 @@ static fc_status find_sources(fc_sparse_tree *tree, fc_error *error) {
     return status;
 }
 
-fc_status fc_list_steps(fc_sparse_tree *tree, const fc_expr *root, bool below_reductions,
-                        fc_error *error) {
-    census all = {0};
+static fc_status list_steps(fc_sparse_tree *tree, const fc_expr *root, fc_error *error) {
+    listing all = {0};
     fc_status status = fc_expr_walk(root, enlist, &all, error);
     if (status != FC_OK) return status;
     fc_graph *graph = fc_expr_graph(root);
@@ -141,13 +140,13 @@ fc_status fc_list_steps(fc_sparse_tree *tree, const fc_expr *root, bool below_re
     listed *nodes = fc_graph_allocate(graph, all.count * sizeof(listed));
     if (!tree->steps || !tree->sources || !tree->operands || !links || !nodes)
         return fc_sparse_out_of_memory(error);
-    status = fc_expr_walk(root, enlist, &(census){.nodes = nodes}, error);
-    if (status == FC_OK) link_steps(tree, nodes, links, below_reductions);
+    status = fc_expr_walk(root, enlist, &(listing){.nodes = nodes}, error);
+    if (status == FC_OK) link_steps(tree, nodes, links);
     return status;
 }
 
 fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error) {
-    fc_status status = fc_list_steps(tree, root, false, error);
+    fc_status status = list_steps(tree, root, error);
     if (status != FC_OK) return status;
     tree->format = choose_format(tree);
     fc_sparse result = {.format = tree->format, .shape = fc_expr_shape(root)};

@@ -157,6 +157,16 @@ static twin reduced(fc_reduction reduction, twin x, const fc_reduce_options *opt
     return (twin){fc_reduce(reduction, x.sparse, options), fc_reduce(reduction, x.dense, options)};
 }
 
+/* Distances from a mean are no integers, so their sum depends on its order. */
+static void assert_equal_but_for_rounding(const fc_expr *actual, const fc_expr *expected) {
+    fc_dtype dtype = fc_expr_dtype(expected);
+    assert_int_equal(fc_expr_dtype(actual), dtype);
+    double ulp = dtype == FC_FLOAT16 ? 0x1p-10 : dtype == FC_FLOAT32 ? 0x1p-23 : 0x1p-52;
+    const fc_expr *bound = fc_multiply(expected, fc_num(fc_expr_graph(expected), 4 * ulp));
+    const fc_expr *close = fc_less_equal(fc_abs(fc_subtract(actual, expected)), bound);
+    assert_equal_trees(fc_where(close, expected, actual), expected);
+}
+
 /* Sums of small integers are exact in any order. */
 TEST(reductions_equal_the_dense_computation) {
     static const fc_dtype dtypes[] = {FC_BOOL, FC_INT8, FC_FLOAT16, FC_FLOAT64, FC_COMPLEX64};
@@ -171,8 +181,13 @@ TEST(reductions_equal_the_dense_computation) {
         fc_reduce_options options = {sizeof options, (int[]){(int)random_between(-2, 1)}, 1,
                                      .keepdims = random_bits() & 1};
         if (round % 3 == 0) options.axes = NULL;
-        twin r = reduced((fc_reduction)random_between(FC_SUM, FC_ARGMAX), x, &options);
+        fc_reduction reduction = (fc_reduction)random_between(FC_SUM, FC_ARGMAX);
+        twin r = reduced(reduction, x, &options);
         if (fc_expr_status(r.dense, NULL)) continue;
+        if (reduction == FC_VAR || reduction == FC_STD) {
+            assert_equal_but_for_rounding(materialized(r.sparse), r.dense);
+            continue;
+        }
         assert_null(computed(r));
         assert_equal_trees(r.sparse, r.dense);
         computed((twin){fc_slice(r.sparse, &FC_NEW_AXIS, 1), fc_slice(r.dense, &FC_NEW_AXIS, 1)});

@@ -165,6 +165,47 @@ TEST(a_restyled_node_keeps_its_values) {
     ASSERT_GIVES(tree, FC_FLOAT64, -3);
 }
 
+static bool is_reduction(const fc_expr *node, void *data) {
+    (void)data;
+    return fc_expr_kind_of(node) == FC_EXPR_REDUCTION;
+}
+
+static const fc_expr *sine_to_negative(const fc_expr *node, const fc_expr *original, void *data) {
+    (void)original;
+    ++*(int *)data;
+    fc_call call;
+    return fc_expr_call(node, &call) && call.op == FC_SIN ? fc_negative(call.operands[0]) : NULL;
+}
+
+TEST(a_rewrite_revises_each_node_once_and_keeps_what_it_stops_at) {
+    const fc_expr *x = DOUBLES(0, 0), *y = DOUBLES(1, 2);
+    const fc_expr *kept = fc_reduce(FC_SUM, fc_cos(fc_sin(x)), NULL);
+    const fc_expr *tree = fc_add(doubled(fc_sin(y), 3), kept);
+    int visits = 0;
+    fc_rewrite_options options = {sizeof options, is_reduction, .revise = sine_to_negative,
+                                  .data = &visits};
+    const fc_expr *result = fc_expr_rewrite(g, tree, &options);
+    assert_int_equal(visits, 7);
+    assert_ptr_equal(fc_expr_operand(result, 1), kept);
+    ASSERT_GIVES(result, FC_FLOAT64, -6, -14);
+
+    fc_graph *other = fc_graph_new(NULL);
+    result = fc_expr_rewrite(other, tree, &options);
+    ASSERT_GIVES(fc_expr_rebuild(g, result, NULL, NULL), FC_FLOAT64, -6, -14);
+    fc_graph_free(other);
+    assert_failed(fc_expr_rewrite(g, tree, NULL), FC_ERROR_VALUE, "needs its size");
+}
+
+TEST(a_view_is_a_leaf_of_a_rewrite_unless_it_goes_under_views) {
+    const fc_expr *x = DOUBLES(1, 2);
+    const fc_expr *view = fc_slice(x, FC_INDICES(FC_SLICE(FC_OMITTED, FC_OMITTED, -1)));
+    swap s = {x, DOUBLES(3, 4), 0};
+    fc_rewrite_options options = {sizeof options, .replace = replace, .data = &s};
+    ASSERT_GIVES(fc_expr_rewrite(g, fc_add(view, x), &options), FC_FLOAT64, 5, 5);
+    options.under_views = true;
+    ASSERT_GIVES(fc_expr_rewrite(g, fc_add(view, x), &options), FC_FLOAT64, 7, 7);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TREE_TEST(a_tree_prints),
@@ -175,6 +216,8 @@ int main(void) {
         TREE_TEST(a_tree_reads_its_operands_when_it_is_evaluated),
         TREE_TEST(a_rebuilt_tree_takes_views_of_its_new_leaves),
         TREE_TEST(a_rebuilt_tree_outlives_the_first_graph),
+        TREE_TEST(a_rewrite_revises_each_node_once_and_keeps_what_it_stops_at),
+        TREE_TEST(a_view_is_a_leaf_of_a_rewrite_unless_it_goes_under_views),
         TREE_TEST(a_restyled_node_keeps_its_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,9 @@ import pytest
 
 from test_docs import BUILD, ROOT, run
 
-VERSION = re.findall(r"#define FC_VERSION_\w+ (\d+)", (ROOT / "include/fusecast/base.h").read_text())
+VERSION = re.findall(
+    r"#define FC_VERSION_\w+ (\d+)", (ROOT / "include/fusecast/base.h").read_text()
+)
 SONAME = "libfusecast.so." + ".".join(VERSION)
 OUTPUT = "12 14 18\n"
 HEADERS = sorted(path.name for path in ROOT.glob("include/fusecast/*.h"))

@@ -142,3 +142,26 @@ def test_refusals():
     a.indptr = a.indptr[:-1]
     with pytest.raises(ValueError, match="do not fit"):
         fc.evaluate("a * 2")
+
+
+@pytest.mark.parametrize("kind", ["csr", "csc"])
+@pytest.mark.parametrize("axis", [None, 0, 1])
+@pytest.mark.parametrize("name", ["mean", "var", "std", "prod", "argmin", "argmax"])
+def test_reductions_count_the_zeros_in_their_places(name, axis, kind):
+    rng = np.random.default_rng(3)
+    for density in (0, 0.1, 0.6, 0.95, 1):
+        x = rng.choice([-2.0, -1, 1, 3], (9, 12)) * (rng.random((9, 12)) < density) + 0.0
+        for values in (x, abs(x), x.astype(np.int8), x.astype(np.float32)):
+            a = sp.coo_array(values).asformat(kind)
+            actual = fc.evaluate(f"{name}(a, axis={axis})", {"a": a})
+            expected = getattr(values, name)(axis=axis)
+            assert actual.dtype == expected.dtype
+            np.testing.assert_allclose(actual, expected, 2e-6 if values.dtype == "f4" else 1e-14)
+
+
+def test_reductions_visit_no_zeros():
+    n = 300_000
+    a = sp.csr_array(([-3.0, 5.0], ([7, n - 1], [2, 4])), (n, n))
+    assert fc.evaluate("argmin(a), argmax(a), prod(a)", {"a": a}) == (7 * n + 2, n * n - n + 4, 0)
+    np.testing.assert_allclose(fc.evaluate("var(a)", {"a": a}), 34 / n**2)
+    np.testing.assert_allclose(fc.evaluate("std(a, axis=0, ddof=1)", {"a": a})[4], 5 / n**0.5)

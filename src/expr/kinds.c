@@ -1,0 +1,40 @@
+#include "expr/kinds.h"
+
+#include "expr/call.h"
+
+static const char *call_name(const fc_expr *node) {
+    fc_call call = fc_call_of(node);
+    return call.op == FC_CAST ? fc_dtype_name(call.dtype) : fc_call_name(&call);
+}
+
+static const fc_expr *call_with(fc_graph *graph, const fc_expr *node,
+                                const fc_expr *const *operands) {
+    fc_call call = fc_call_of(node);
+    call.graph = graph;
+    call.operands = operands;
+    return fc_plain_call(&call);
+}
+
+static const char *reduction_name(const fc_expr *node) {
+    return fc_reduction_name(node->as.reduction.reduction);
+}
+
+fc_reduce_options fc_reduce_options_as_given(const fc_expr *node) {
+    fc_reduce_options options = fc_reduce_options_of(node);
+    if (node->as.reduction.whole) options.axes = NULL;
+    return options;
+}
+
+static const fc_expr *reduction_with(fc_graph *graph, const fc_expr *node,
+                                     const fc_expr *const *operands) {
+    (void)graph;
+    fc_reduce_options options = fc_reduce_options_as_given(node);
+    return fc_plain_reduce(node->as.reduction.reduction, operands[0], &options);
+}
+
+const fc_kind fc_kinds[] = {
+    [FC_EXPR_NUMBER] = {FC_VIEW_ENDS, NULL, NULL},
+    [FC_EXPR_ARRAY] = {FC_VIEW_ENDS, NULL, NULL},
+    [FC_EXPR_CALL] = {FC_VIEW_PASSES, call_name, call_with},
+    [FC_EXPR_REDUCTION] = {FC_VIEW_PASSES_KEPT, reduction_name, reduction_with},
+};

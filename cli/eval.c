@@ -71,6 +71,15 @@ static fc_status deliver_results(const formula_result *results, size_t count, fc
     return FC_OK;
 }
 
+static void report_invented_integers(void) {
+    unsigned warnings = fc_take_warnings();
+    if (warnings & FC_WARNING_ZERO_DIVISION)
+        report_warning("the formula", "an integer was divided by zero, which gives 0");
+    if (warnings & FC_WARNING_INVALID_CAST)
+        report_warning("the formula", "NaN, an infinity or a huge number was cast to an integer, "
+                                      "which gives 0 or the end of its range");
+}
+
 static fc_status evaluate(const formula_job *job, fc_error *error) {
     const fc_program *program =
         fc_formula_bind(job->formula, job->graph, job->operands, &job->binding, error);
@@ -81,6 +90,7 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
     if (status == FC_OK) status = run_statements(program, error);
     if (status == FC_OK) status = compute_results(results, count, error);
     if (status == FC_OK) status = deliver_results(results, count, error);
+    if (status == FC_OK) report_invented_integers();
     for (size_t i = 0; i < count; i++) result_close(&results[i]);
     free(results);
     return status;

@@ -30,6 +30,7 @@ static void set_up(formula_job *job) {
     job->context = must_have(fc_context_new(&allocator));
     fc_context_set_threads(job->context, line->threads);
     fc_context_set_memory_cap(job->context, line->memory_cap);
+    fc_context_set_work_cap(job->context, line->work_cap);
     fc_context_set_progress(job->context, show_progress, NULL);
     fc_graph_options options = {
         .size = sizeof options, .context = job->context, .rules = line->rules};

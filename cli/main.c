@@ -32,6 +32,7 @@ static const char usage[] =
     "      --leading          align shapes at their first axis, as Julia does\n"
     "  -j, --threads N        use at most N threads\n"
     "      --memory-cap SIZE  refuse to hold more than SIZE of intermediate arrays\n"
+    "      --work-cap N       refuse more work than N additions (default 1e14)\n"
     "      --delimiter NAME   comma, semicolon, tab, space or bar, in tables read\n"
     "      --decimal MARK     point or comma, in tables read\n"
     "      --skip N           pass over the first N lines of tables read\n"

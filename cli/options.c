@@ -8,8 +8,21 @@
 
 #include "base/buffer.h"
 #include "base/report.h"
+#include "fusecast/context.h"
 
-enum { WORD = 1, VERSION = 256, FORMAT, DTYPE, STRICT, LEADING, CAP, DELIMITER, DECIMAL, SKIP };
+enum {
+    WORD = 1,
+    VERSION = 256,
+    FORMAT,
+    DTYPE,
+    STRICT,
+    LEADING,
+    CAP,
+    WORK_CAP,
+    DELIMITER,
+    DECIMAL,
+    SKIP
+};
 
 static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
@@ -21,6 +34,7 @@ static const struct option long_options[] = {
     {"leading", no_argument, NULL, LEADING},
     {"threads", required_argument, NULL, 'j'},
     {"memory-cap", required_argument, NULL, CAP},
+    {"work-cap", required_argument, NULL, WORK_CAP},
     {"delimiter", required_argument, NULL, DELIMITER},
     {"decimal", required_argument, NULL, DECIMAL},
     {"skip", required_argument, NULL, SKIP},
@@ -89,6 +103,13 @@ static const char *take_value(command_line *line, int option, const char *value)
     case CAP:
         return parse_bytes(value, &line->memory_cap) ? NULL
                                                      : "--memory-cap takes a size such as 0 or 64M";
+    case WORK_CAP: {
+        char *end = NULL;
+        line->work_cap = strtof(value, &end);
+        return end > value && !*end && line->work_cap >= 0
+                   ? NULL
+                   : "--work-cap takes a number such as 1e16, or inf";
+    }
     case DELIMITER:
         line->dialect.delimiter = choose(delimiters, value);
         return line->dialect.delimiter ? NULL
@@ -131,7 +152,8 @@ static bool is_negated_formula(const command_line *line, const char *argument) {
 fc_status command_line_parse(int count, char **arguments, command_line *line, fc_error *error) {
     *line = (command_line){.words = must_have(calloc((size_t)count + 1, sizeof(char *))),
                            .outputs = must_have(calloc((size_t)count + 1, sizeof(char *))),
-                           .memory_cap = SIZE_MAX};
+                           .memory_cap = SIZE_MAX,
+                           .work_cap = FC_DEFAULT_WORK_CAP};
     while (optind < count) {
         const char *argument = arguments[optind];
         if (is_negated_formula(line, argument)) {

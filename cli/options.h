@@ -17,6 +17,7 @@ typedef struct command_line {
     unsigned rules;
     int threads;
     size_t memory_cap;
+    float work_cap;
     table_dialect dialect;
 } command_line;
 

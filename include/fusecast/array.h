@@ -35,8 +35,19 @@ FC_API fc_array *fc_array_full(const fc_context *context, fc_dtype dtype, const 
 /* Copies `data`, which is in C order. */
 FC_API fc_array *fc_array_from(const fc_context *context, fc_dtype dtype, const void *data,
                                fc_shape shape, fc_error *error);
+/* A double rounds integers from 2^53 on, so an integer dtype refuses such a start or step. The
+ * second function is exact, and in C the first name calls it when given signed integers alone. */
 FC_API fc_array *fc_array_arange(const fc_context *context, fc_dtype dtype, double start,
                                  double stop, double step, fc_error *error);
+FC_API fc_array *fc_array_arange_int(const fc_context *context, fc_dtype dtype, int64_t start,
+                                     int64_t stop, int64_t step, fc_error *error);
+#ifndef __cplusplus
+/* clang-format off */
+#define fc_array_arange(context, dtype, start, stop, step, error)                                  \
+    _Generic((start) + (stop) + (step) + 0LL, long long: fc_array_arange_int,                      \
+             default: fc_array_arange)(context, dtype, start, stop, step, error)
+/* clang-format on */
+#endif
 FC_API fc_array *fc_array_linspace(const fc_context *context, fc_dtype dtype, double start,
                                    double stop, ptrdiff_t count, fc_error *error);
 /* Borrows the memory, which must outlive the array. */

@@ -4,9 +4,8 @@
  * is returned as `const` belongs to the graph, formula or array that it came from. Arguments are
  * borrowed for the call, unless a comment says for longer.
  *
- * Growth. Later releases may add values to any enum, and fields to the end of a struct that starts
- * with `size`. Set that to the struct's `sizeof`, and leave zero the fields that you do not need.
- * Every other struct stays as it is.
+ * Options. Where a struct starts with `size`, set that to its `sizeof`, which catches a header that
+ * does not match the library. Leave zero the fields that you do not need.
  *
  * C++. FC_SHAPE, FC_INDICES, FC_NAMES, FC_BINDINGS and FC_NUMBER are defined in C alone, since in
  * C++ what they point to would not outlive the expression. Point to an array of your own. */
@@ -29,8 +28,19 @@
 #define FC_END_DECLS
 #endif
 
+#ifdef _WIN32
+#define FC_API /* the library is static there */
+#else
 #define FC_API __attribute__((visibility("default")))
+#endif
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define FC_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__) || defined(__clang__)
 #define FC_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define FC_PRINTF(text, first)
+#endif
 
 FC_BEGIN_DECLS
 
@@ -74,6 +84,17 @@ typedef struct fc_error {
 /* Fills in `error` and returns `status`: `return fc_fail(error, FC_ERROR_USER, "...")`. */
 FC_API fc_status fc_fail(fc_error *error, fc_status status, const char *format, ...)
     FC_PRINTF(3, 4);
+
+/* ---- Warnings: an integer that stands where there is no answer ---- */
+
+enum {
+    FC_WARNING_ZERO_DIVISION = 1, /* integer `//`, `%`, `fmod` or `reciprocal` by 0 gave 0 */
+    FC_WARNING_INVALID_CAST = 2   /* NaN, an infinity or a huge float was cast to an integer */
+};
+
+/* The warnings of the evaluations that this thread has started since it last asked, combined with
+ * `|`. Asking clears them. In firmware all tasks share one set. */
+FC_API unsigned fc_take_warnings(void);
 
 /* ---- Dtypes ---- */
 

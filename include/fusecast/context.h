@@ -45,8 +45,13 @@ FC_API void fc_context_set_memory_cap(fc_context *context, size_t bytes);
  * the default, is no cap. */
 FC_API void fc_context_set_element_cap(fc_context *context, size_t elements);
 
-/* Called now and then during a long evaluation, on the thread that started it. Returning false
- * ends it with FC_ERROR_CANCELLED and leaves the destination partly written. */
+/* Caps the planner's estimate of an evaluation's work, in which a float64 addition counts 1 and a
+ * sine 7. The default is hours of one core's time; INFINITY is no cap. */
+#define FC_DEFAULT_WORK_CAP 1e14F
+FC_API void fc_context_set_work_cap(fc_context *context, float work);
+
+/* Called every few milliseconds during a long evaluation, on the thread that started it. Returning
+ * false ends it with FC_ERROR_CANCELLED and leaves the destination partly written. */
 typedef bool fc_progress(void *data, uint64_t done, uint64_t total);
 FC_API void fc_context_set_progress(fc_context *context, fc_progress *progress, void *data);
 

@@ -69,8 +69,9 @@ FC_API unsigned fc_formula_name_use(const fc_formula *formula, size_t index);
 typedef struct fc_bind_options {
     size_t size;        /* sizeof(fc_bind_options) */
     fc_casting casting; /* of the assignments in the text */
-    /* The operands were found in the caller's scope and not handed over one by one, so a bare
-     * `t = ...` with an array for `t` is an error. */
+    /* The operands were found in the caller's scope or table and not handed over one by one, so a
+     * bare `t = ...` with an array for `t` is an error. It always is if a later statement reads
+     * `t`. */
     bool from_scope;
     /* Other names that the caller has, from which to suggest one for a name that is not bound. */
     const char *const *known_names;

@@ -68,7 +68,8 @@ typedef struct fc_signature {
 } fc_signature;
 
 /* A pure function may be called from several threads, and less often than once per element. An
- * impure one runs exactly once per result element, in C order, on the calling thread. */
+ * impure one runs exactly once per result element, in C order, on the calling thread. A node of it
+ * that several passes or reductions read is computed once, at its own shape, and held. */
 typedef struct fc_function {
     size_t size; /* sizeof(fc_function) */
     const char *name;

@@ -124,7 +124,8 @@ typedef struct fc_array_type {
     fc_status (*read)(const fc_array *self, fc_run run, void *values, fc_error *error);
     fc_status (*write)(const fc_array *self, fc_run run, const void *values, fc_error *error);
     bool serial;
-    /* Whether `read` or `write` may touch `memory`. Without it, the array overlaps only itself. */
+    /* Whether `read` or `write` may touch `memory`. Without it, the array overlaps only itself.
+     * To compare two such arrays, each is asked about ranges of bytes that need not exist. */
     bool (*touches)(const fc_array *self, const fc_view *memory);
 
     /* The loop into a destination of this type, asked after the winning style's. */

@@ -4,7 +4,7 @@ There are three ways in: `evaluate` runs a formula, `fuse` a function of ordinar
 and `lazy` starts a tree that you materialize yourself.
 """
 
-from fusecast import _foreign
+from fusecast import _foreign, _signals
 from fusecast._core import (
     Formula,
     evaluate,
@@ -25,6 +25,7 @@ from fusecast._styled import StyleHandler as _StyleHandler
 from fusecast._winner import add_style_rule
 
 _foreign.handler = _StyleHandler()
+_signals.follow_main_thread()
 
 __all__ = [
     "DenseStyle",

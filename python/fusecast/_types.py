@@ -32,6 +32,7 @@ class RunOptions(TypedDict, total=False):
     casting: Casting
     memory_cap: int | None
     element_cap: int | None
+    work_cap: float | None
 
 
 class Options(Rules, RunOptions, total=False):

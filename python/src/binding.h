@@ -9,10 +9,13 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL fusecast_numpy_api
+#define PY_UFUNC_UNIQUE_SYMBOL fusecast_ufunc_api
 #ifndef DEFINE_NUMPY_API
 #define NO_IMPORT_ARRAY
+#define NO_IMPORT_UFUNC
 #endif
 #include <numpy/arrayobject.h>
+#include <numpy/ufuncobject.h>
 
 #include <string.h>
 
@@ -41,6 +44,7 @@ typedef enum parameter {
     ARG_ALIGN,
     ARG_MEMORY_CAP,
     ARG_ELEMENT_CAP,
+    ARG_WORK_CAP,
     ARG_COUNT
 } parameter;
 
@@ -55,7 +59,13 @@ typedef struct options {
     fc_casting casting;
     unsigned rules;
     size_t memory_cap, element_cap;
+    float work_cap;
 } options;
+
+static inline bool has_own_caps(const options *chosen) {
+    return chosen->memory_cap != SIZE_MAX || chosen->element_cap != SIZE_MAX ||
+           chosen->work_cap != FC_DEFAULT_WORK_CAP;
+}
 
 bool init_options(void);
 /* Fills in what a vectorcall gives. Its positional arguments are those from `first` to `last`. */
@@ -76,6 +86,7 @@ typedef struct evaluation {
     ptrdiff_t largest;        /* the elements of the largest operand or result */
     bool fortran_operands;    /* every array so far is in Fortran order, for order="A" */
     PyThreadState *released;  /* set while the GIL is released */
+    unsigned warnings;        /* of the run, set aside while signals are handled */
     struct evaluation *outer; /* the one that a signal handler or a hook interrupted */
     _Alignas(max_align_t) char buffer[8192];
 } evaluation;
@@ -86,10 +97,12 @@ bool evaluation_begin(evaluation *self);
 void evaluation_end(evaluation *self);
 /* Zero or more items that live until the evaluation ends. */
 void *evaluation_allocate(evaluation *self, size_t count, size_t item_size);
-/* These bracket a run of the engine, during which the GIL may be released. */
+/* These bracket a run of the engine, during which the GIL may be released. The second raises
+ * `failure`, unless that is NULL, and otherwise treats the run's warnings as np.errstate says. */
 void evaluation_enter_engine(evaluation *self);
-void evaluation_leave_engine(evaluation *self);
+bool evaluation_leave_engine(evaluation *self, const fc_error *failure);
 
+PyObject *set_main_thread(PyObject *module, PyObject *identity);
 PyObject *set_num_threads(PyObject *module, PyObject *count);
 PyObject *get_num_threads(PyObject *module, PyObject *unused);
 
@@ -177,6 +190,8 @@ typedef struct scope {
 bool init_scopes(void);
 bool scope_open(scope *self, PyObject *local_dict, PyObject *global_dict);
 void scope_close(scope *self);
+/* Whether it holds whatever the caller happens to have, as a module's globals or a table do. */
+bool scope_is_ambient(const scope *self);
 /* `*value` becomes a new reference, or NULL for a name that is not there. */
 bool scope_find(const scope *self, PyObject *name, PyObject **value);
 /* A list of its keys. */

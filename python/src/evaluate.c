@@ -151,7 +151,7 @@ static PyObject *answer_call(const arguments *call, purpose why) {
     if ((why != EVALUATE || remember_call(parsed, call)) &&
         scope_open(&names, call->given[ARG_LOCAL_DICT], call->given[ARG_GLOBAL_DICT])) {
         request asked = {parsed, .explain = why == EXPLAIN,
-                         .from_scope = !call->given[ARG_LOCAL_DICT]};
+                         .from_scope = !call->given[ARG_LOCAL_DICT] || scope_is_ambient(&names)};
         result = answer_in_scope(&names, &asked, call);
         scope_close(&names);
     }

@@ -10,6 +10,7 @@ static const double seconds_between_signal_checks = 0.05;
 
 static PyObject *shared_context;
 static int thread_limit; /* 0 for the library's default */
+static unsigned long main_thread;
 static _Thread_local evaluation *running;
 static _Thread_local double last_signal_check;
 
@@ -19,14 +20,22 @@ static double seconds_now(void) {
     return (double)now.tv_sec + ((double)now.tv_nsec * 1e-9);
 }
 
-/* Small operands can broadcast to long work, so this also releases a GIL that is still held. */
+/* Small operands can broadcast to long work, so this also releases a GIL that is still held.
+ * Only the main thread handles signals, and no other may take the GIL here: once Python is exiting
+ * that ends the thread, while workers still use its stack. */
 static bool keep_going(void *data, uint64_t done, uint64_t total) {
     (void)data, (void)done, (void)total;
     evaluation *self = running;
+    if (!self) return true;
+    if (PyThread_get_thread_ident() != main_thread) {
+        if (!self->released) self->released = PyEval_SaveThread();
+        return true;
+    }
     double now = seconds_now();
-    if (!self || now - last_signal_check < seconds_between_signal_checks) return true;
+    if (now - last_signal_check < seconds_between_signal_checks) return true;
     last_signal_check = now;
     if (self->released) PyEval_RestoreThread(self->released);
+    self->warnings |= fc_take_warnings(); /* a handler may evaluate too */
     bool interrupted = PyErr_CheckSignals() < 0;
     self->released = PyEval_SaveThread();
     return !interrupted;
@@ -36,28 +45,36 @@ static void free_context(PyObject *capsule) {
     fc_context_free(PyCapsule_GetPointer(capsule, NULL));
 }
 
-static PyObject *new_context(int threads, size_t memory_cap, size_t element_cap) {
+static PyObject *new_context(int threads, const options *caps) {
     fc_context *context = fc_context_new(NULL);
     if (!context) return PyErr_NoMemory();
     fc_context_set_threads(context, threads);
-    fc_context_set_memory_cap(context, memory_cap);
-    fc_context_set_element_cap(context, element_cap);
+    if (caps) {
+        fc_context_set_memory_cap(context, caps->memory_cap);
+        fc_context_set_element_cap(context, caps->element_cap);
+        fc_context_set_work_cap(context, caps->work_cap);
+    }
     fc_context_set_progress(context, keep_going, NULL);
     PyObject *capsule = PyCapsule_New(context, NULL, free_context);
     if (!capsule) fc_context_free(context);
     return capsule;
 }
 
+PyObject *set_main_thread(PyObject *module, PyObject *identity) {
+    (void)module;
+    main_thread = PyLong_AsUnsignedLong(identity);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
 bool init_evaluations(void) {
-    shared_context = new_context(0, SIZE_MAX, SIZE_MAX);
+    shared_context = new_context(0, NULL);
     return shared_context != NULL;
 }
 
 bool evaluation_begin(evaluation *self) {
     const options *chosen = &self->options;
-    self->context = chosen->memory_cap == SIZE_MAX && chosen->element_cap == SIZE_MAX
-                        ? Py_NewRef(shared_context)
-                        : new_context(thread_limit, chosen->memory_cap, chosen->element_cap);
+    self->context =
+        has_own_caps(chosen) ? new_context(thread_limit, chosen) : Py_NewRef(shared_context);
     if (!self->context) return false;
     self->largest = 0;
     self->fortran_operands = true;
@@ -82,15 +99,26 @@ void *evaluation_allocate(evaluation *self, size_t count, size_t item_size) {
 }
 
 void evaluation_enter_engine(evaluation *self) {
+    fc_take_warnings(); /* of something that was only built or explained */
     self->outer = running;
+    self->warnings = 0;
     running = self;
     if (self->largest >= ELEMENTS_WORTH_RELEASING) self->released = PyEval_SaveThread();
 }
 
-void evaluation_leave_engine(evaluation *self) {
+static bool give_warnings(unsigned warnings) {
+    return (!(warnings & FC_WARNING_ZERO_DIVISION) ||
+            PyUFunc_GiveFloatingpointErrors("integer division", NPY_FPE_DIVIDEBYZERO) == 0) &&
+           (!(warnings & FC_WARNING_INVALID_CAST) ||
+            PyUFunc_GiveFloatingpointErrors("cast", NPY_FPE_INVALID) == 0);
+}
+
+bool evaluation_leave_engine(evaluation *self, const fc_error *failure) {
+    unsigned warnings = fc_take_warnings() | self->warnings;
     if (self->released) PyEval_RestoreThread(self->released);
     self->released = NULL;
     running = self->outer;
+    return failure ? raise_error(failure) != NULL : give_warnings(warnings);
 }
 
 PyObject *get_num_threads(PyObject *module, PyObject *unused) {
@@ -106,7 +134,7 @@ PyObject *set_num_threads(PyObject *module, PyObject *count) {
             return PyErr_Format(PyExc_ValueError, "the number of threads must be 1 or more, not %d",
                                 threads);
     }
-    PyObject *context = new_context(threads, SIZE_MAX, SIZE_MAX);
+    PyObject *context = new_context(threads, NULL);
     if (!context) return NULL;
     PyObject *previous = get_num_threads(module, NULL);
     Py_DECREF(shared_context);

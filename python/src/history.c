@@ -20,16 +20,74 @@ static PyObject *map_out(PyObject *out, PyObject *(*change)(PyObject *)) {
     return changed;
 }
 
-/* What cannot be referred to weakly is no ndarray, and is remembered as gone. */
-static PyObject *weaken(PyObject *array) {
-    PyObject *reference = PyWeakref_NewRef(array, NULL);
+/* What cannot be referred to weakly, such as a dict, is remembered as gone. */
+static PyObject *weaken(PyObject *object) {
+    PyObject *reference = PyDict_CheckExact(object) ? NULL : PyWeakref_NewRef(object, NULL);
     if (reference) return reference;
     PyErr_Clear();
     return Py_NewRef(Py_False);
 }
 
-static PyObject *strengthen(PyObject *reference) {
-    PyObject *array = reference == Py_False ? Py_NewRef(Py_None) : PyObject_CallNoArgs(reference);
+/* None if it is gone. */
+static PyObject *referent(PyObject *reference) {
+    return reference == Py_False ? Py_NewRef(Py_None) : PyObject_CallNoArgs(reference);
+}
+
+/* ---- `out`. A view such as o[1:-1] dies with the call, so it is made again from its base. ---- */
+
+typedef struct view_layout {
+    const char *base_data;
+    npy_intp base_bytes;
+    char *data;
+    int rank;
+    npy_intp lengths[FC_MAX_RANK], strides[FC_MAX_RANK];
+} view_layout;
+
+enum { WEAK_VIEW, WEAK_BASE, DESCR, LAYOUT };
+
+/* A weak reference, or for a view a list of the four above. */
+static PyObject *weaken_out(PyObject *out) {
+    PyArrayObject *view = (PyArrayObject *)out;
+    PyArrayObject *base = PyArray_CheckExact(out) ? (PyArrayObject *)PyArray_BASE(view) : NULL;
+    if (!base || !PyArray_Check((PyObject *)base) || PyArray_NDIM(view) > FC_MAX_RANK ||
+        !PyArray_ISWRITEABLE(view))
+        return weaken(out);
+    view_layout layout = {PyArray_DATA(base), PyArray_NBYTES(base), PyArray_DATA(view),
+                          .rank = PyArray_NDIM(view)};
+    for (int axis = 0; axis < layout.rank; axis++) {
+        layout.lengths[axis] = PyArray_DIM(view, axis);
+        layout.strides[axis] = PyArray_STRIDE(view, axis);
+    }
+    return Py_BuildValue("[NNOy#]", weaken(out), weaken((PyObject *)base), PyArray_DESCR(view),
+                         (const char *)&layout, (Py_ssize_t)sizeof layout);
+}
+
+static PyObject *view_again(PyObject *record) {
+    view_layout layout;
+    memcpy(&layout, PyBytes_AsString(PyList_GetItem(record, LAYOUT)), sizeof layout);
+    PyArrayObject *base = (PyArrayObject *)referent(PyList_GetItem(record, WEAK_BASE));
+    if (!base || (PyObject *)base == Py_None) return (PyObject *)base;
+    if (PyArray_DATA(base) != layout.base_data || PyArray_NBYTES(base) != layout.base_bytes) {
+        Py_DECREF((PyObject *)base); /* it has been resized */
+        return Py_NewRef(Py_None);
+    }
+    PyObject *view = PyArray_NewFromDescr(&PyArray_Type,
+                                          (PyArray_Descr *)Py_NewRef(PyList_GetItem(record, DESCR)),
+                                          layout.rank, layout.lengths, layout.strides, layout.data,
+                                          PyArray_FLAGS(base) & NPY_ARRAY_WRITEABLE, NULL);
+    if (view && PyArray_SetBaseObject((PyArrayObject *)view, Py_NewRef((PyObject *)base)) < 0)
+        Py_CLEAR(view);
+    Py_DECREF((PyObject *)base);
+    return view;
+}
+
+static PyObject *strengthen_out(PyObject *record) {
+    bool is_view = PyList_Check(record);
+    PyObject *array = referent(is_view ? PyList_GetItem(record, WEAK_VIEW) : record);
+    if (array == Py_None && is_view) {
+        Py_DECREF(array);
+        array = view_again(record);
+    }
     if (array != Py_None) return array;
     Py_DECREF(array);
     PyErr_SetString(PyExc_RuntimeError, "the `out` of the last evaluation no longer exists: "
@@ -37,21 +95,38 @@ static PyObject *strengthen(PyObject *reference) {
     return NULL;
 }
 
-static bool has_options(const arguments *call) {
-    for (int i = ARG_OUT; i < ARG_COUNT; i++)
+static PyObject *strengthen_names(PyObject *reference) {
+    PyObject *mapping = referent(reference);
+    if (mapping != Py_None) return mapping;
+    Py_DECREF(mapping);
+    PyErr_SetString(PyExc_RuntimeError,
+                    "the last evaluation took its names from a dict, which is not kept, so that "
+                    "its arrays can be freed: pass it again, as in re_evaluate(local_dict)");
+    return NULL;
+}
+
+/* ---- Records ---- */
+
+static bool has_arguments(const arguments *call) {
+    for (int i = ARG_LOCAL_DICT; i < ARG_COUNT; i++)
         if (call->given[i]) return true;
     return false;
 }
 
+static bool names_operands(int which) {
+    return which == ARG_LOCAL_DICT || which == ARG_GLOBAL_DICT;
+}
+
 /* The formula alone, or a tuple with an item per parameter. */
 static PyObject *record_of(formula *parsed, const arguments *call) {
-    if (!has_options(call)) return Py_NewRef((PyObject *)parsed);
+    if (!has_arguments(call)) return Py_NewRef((PyObject *)parsed);
     PyObject *record = PyTuple_New(ARG_COUNT);
     for (int i = 0; record && i < ARG_COUNT; i++) {
-        PyObject *item = i == ARG_FORMULA ? (PyObject *)parsed
-                         : i < ARG_OUT    ? NULL
-                                          : call->given[i];
-        item = item && i == ARG_OUT ? map_out(item, weaken) : Py_NewRef(item ? item : Py_None);
+        PyObject *item = i == ARG_FORMULA ? (PyObject *)parsed : call->given[i];
+        item = !item               ? Py_NewRef(Py_None)
+               : i == ARG_OUT      ? map_out(item, weaken_out)
+               : names_operands(i) ? weaken(item)
+                                   : Py_NewRef(item);
         if (!item || PyTuple_SetItem(record, i, item) < 0) Py_CLEAR(record);
     }
     return record;
@@ -73,12 +148,17 @@ PyObject *recall_call(arguments *call) {
         call->given[ARG_FORMULA] = record;
         return PyTuple_Pack(1, record);
     }
-    bool needs_out = !call->given[ARG_OUT];
-    for (int i = 0; i < ARG_COUNT; i++) {
+    bool has_own_names = call->given[ARG_LOCAL_DICT];
+    PyObject *recalled = PyTuple_New(ARG_COUNT);
+    for (int i = 0; recalled && i < ARG_COUNT; i++) {
         PyObject *item = PyTuple_GetItem(record, i);
-        if (!call->given[i] && item != Py_None) call->given[i] = item;
+        bool needed = !call->given[i] && item != Py_None && !(names_operands(i) && has_own_names);
+        item = !needed             ? Py_NewRef(Py_None)
+               : i == ARG_OUT      ? map_out(item, strengthen_out)
+               : names_operands(i) ? strengthen_names(item)
+                                   : Py_NewRef(item);
+        if (needed) call->given[i] = item;
+        if (!item || PyTuple_SetItem(recalled, i, item) < 0) Py_CLEAR(recalled);
     }
-    if (!needs_out || !call->given[ARG_OUT]) return PyTuple_Pack(1, record);
-    call->given[ARG_OUT] = map_out(call->given[ARG_OUT], strengthen);
-    return call->given[ARG_OUT] ? Py_BuildValue("ON", record, call->given[ARG_OUT]) : NULL;
+    return recalled;
 }

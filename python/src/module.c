@@ -5,7 +5,7 @@
 #define FASTCALL(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS
 #define EVALUATE_PARAMETERS                                                                        \
     "(formula, local_dict=None, global_dict=None, out=None, order='K', casting='same_kind', *, "   \
-    "strict=False, align='trailing', memory_cap=None, element_cap=None)\n--\n\n"
+    "strict=False, align='trailing', memory_cap=None, element_cap=None, work_cap=None)\n--\n\n"
 
 static const char evaluate_doc[] =
     "evaluate" EVALUATE_PARAMETERS
@@ -15,7 +15,8 @@ static const char evaluate_doc[] =
     "`out`, `order` and `casting` are those of a ufunc. `strict` refuses the accidental\n"
     "outer product, such as (5,) with (5,1). `align='leading'` pads shapes at the end.\n"
     "`memory_cap` bounds the bytes held beyond the results, and `element_cap` the size\n"
-    "of any result or reduced operand.\n\n"
+    "of any result or reduced operand. `work_cap` bounds the work, counted in additions;\n"
+    "by default it is 1e14.\n\n"
     "Returns the value of the last statement: an array, a NumPy scalar for rank 0,\n"
     "or a tuple of those.";
 
@@ -67,6 +68,7 @@ static PyMethodDef functions[] = {
      "set_recycling_limit(bytes, /)\n--\n\nSet the size of the largest freed result that is kept "
      "for reuse, release\nthe one that is kept, and return the last setting.\n\n0 keeps none, "
      "and None restores the default of 256 MiB."},
+    {"set_main_thread", set_main_thread, METH_O, NULL},
     {"run_formula", run_formula, METH_VARARGS, NULL},
     {"materialize_trees", materialize_trees, METH_VARARGS, NULL},
     {"describe_tree", describe_tree, METH_VARARGS, NULL},
@@ -91,8 +93,9 @@ static bool add_constants(PyObject *module) {
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "fusecast._core",
                                      .m_size = -1, .m_methods = functions};
-    if (PyArray_ImportNumPyAPI() < 0 || !init_options() || !init_evaluations() || !init_memory() ||
-        !init_formulas() || !init_scopes() || !init_history())
+    if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || !init_options() ||
+        !init_evaluations() || !init_memory() || !init_formulas() || !init_scopes() ||
+        !init_history())
         return NULL;
     PyObject *module = PyModule_Create(&definition);
     if (module && !add_constants(module)) Py_CLEAR(module);

@@ -2,8 +2,8 @@
 #include "binding.h"
 
 static const char *const parameter_texts[ARG_COUNT] = {
-    "formula", "local_dict", "global_dict", "out",        "order",
-    "casting", "strict",     "align",       "memory_cap", "element_cap"};
+    "formula", "local_dict", "global_dict", "out",         "order",   "casting",
+    "strict",  "align",      "memory_cap",  "element_cap", "work_cap"};
 static PyObject *parameter_names[ARG_COUNT];
 
 bool init_options(void) {
@@ -115,13 +115,23 @@ static bool read_cap(const arguments *from, parameter which, size_t *cap) {
     return false;
 }
 
+static bool read_work_cap(PyObject *value, float *cap) {
+    double work = PyFloat_AsDouble(value);
+    *cap = (float)work;
+    if (work >= 0) return true;
+    if (!PyErr_Occurred()) PyErr_SetString(PyExc_ValueError, "work_cap must be 0 or more");
+    return false;
+}
+
 bool options_from_arguments(const arguments *from, options *into) {
     PyObject *const *given = from->given;
-    *into = (options){given[ARG_OUT], NPY_KEEPORDER, FC_CASTING_SAME_KIND, 0, SIZE_MAX, SIZE_MAX};
+    *into = (options){given[ARG_OUT], NPY_KEEPORDER, FC_CASTING_SAME_KIND, 0,
+                      SIZE_MAX,       SIZE_MAX,      FC_DEFAULT_WORK_CAP};
     return (!given[ARG_ORDER] || PyArray_OrderConverter(given[ARG_ORDER], &into->order)) &&
            (!given[ARG_CASTING] || read_casting(given[ARG_CASTING], &into->casting)) &&
            (!given[ARG_STRICT] || read_strict(given[ARG_STRICT], &into->rules)) &&
            (!given[ARG_ALIGN] || read_align(given[ARG_ALIGN], &into->rules)) &&
+           (!given[ARG_WORK_CAP] || read_work_cap(given[ARG_WORK_CAP], &into->work_cap)) &&
            read_cap(from, ARG_MEMORY_CAP, &into->memory_cap) &&
            read_cap(from, ARG_ELEMENT_CAP, &into->element_cap);
 }

@@ -76,7 +76,7 @@ static bool is_array(PyObject *value) { return value && PyArray_CheckExact(value
 
 bool sign_call(signature *s, const evaluation *call, PyObject *const *operands, size_t count) {
     const options *chosen = &call->options;
-    if (chosen->memory_cap != SIZE_MAX || chosen->element_cap != SIZE_MAX) return false;
+    if (has_own_caps(chosen)) return false;
     s->words[0] = (uintptr_t)call->context;
     s->words[1] = (uint8_t)chosen->order | (uint64_t)chosen->casting << TAG_BITS |
                   (uint64_t)chosen->rules << (2 * TAG_BITS);
@@ -163,10 +163,10 @@ static PyObject *run_held(const kept_plan *kept, evaluation *call, PyObject *con
     call->largest = kept->largest;
     evaluation_enter_engine(call);
     fc_status status = fc_plan_run(kept->plan, data, &error);
-    evaluation_leave_engine(call);
-    if (status == FC_OK) return out ? result : PyArray_Return((PyArrayObject *)result);
+    if (evaluation_leave_engine(call, status ? &error : NULL))
+        return out ? result : PyArray_Return((PyArrayObject *)result);
     Py_DECREF(result);
-    return raise_error(&error);
+    return NULL;
 }
 
 PyObject *run_plan(kept_plan *kept, evaluation *call, PyObject *const *operands, size_t count) {

@@ -110,8 +110,7 @@ static bool assign_trees(evaluation *self, const delivery *to) {
     fc_error error;
     evaluation_enter_engine(self);
     fc_status status = fc_assign_all(assignments, to->count, &error);
-    evaluation_leave_engine(self);
-    return status == FC_OK || raise_error(&error);
+    return evaluation_leave_engine(self, status ? &error : NULL);
 }
 
 PyObject *run_trees(evaluation *self, const fc_expr *const *trees, size_t count) {
@@ -128,8 +127,7 @@ static bool assign_program(evaluation *self, const fc_program *program,
     fc_error error;
     evaluation_enter_engine(self);
     fc_status status = fc_program_assign(program, destinations, self->options.casting, &error);
-    evaluation_leave_engine(self);
-    return status == FC_OK || raise_error(&error);
+    return evaluation_leave_engine(self, status ? &error : NULL);
 }
 
 static bool same_view(const fc_view *a, const fc_view *b) {

@@ -1,12 +1,13 @@
 /* Looking names up, in the mappings that were passed or in the caller's frame. */
 #include "binding.h"
 
-static PyObject *locals_attribute, *flags_attribute;
+static PyObject *locals_attribute, *flags_attribute, *builtins_key;
 
 bool init_scopes(void) {
     locals_attribute = PyUnicode_InternFromString("f_locals");
     flags_attribute = PyUnicode_InternFromString("co_flags");
-    return locals_attribute && flags_attribute;
+    builtins_key = PyUnicode_InternFromString("__builtins__");
+    return locals_attribute && flags_attribute && builtins_key;
 }
 
 bool scope_open(scope *self, PyObject *local_dict, PyObject *global_dict) {
@@ -46,6 +47,18 @@ void scope_close(scope *self) {
         PyErr_Restore(type, value, traceback);
     }
     Py_DECREF(self->locals);
+}
+
+static bool is_ambient(PyObject *mapping) {
+    if (!mapping) return false;
+    if (PyDict_Check(mapping)) return PyDict_GetItem(mapping, builtins_key) != NULL;
+    /* A DataFrame, a Dataset, an array of records. */
+    return PyObject_HasAttrString(mapping, "columns") ||
+           PyObject_HasAttrString(mapping, "data_vars") || PyArray_Check(mapping);
+}
+
+bool scope_is_ambient(const scope *self) {
+    return is_ambient(self->locals) || is_ambient(self->globals);
 }
 
 static bool find_in(PyObject *mapping, PyObject *name, PyObject **value) {

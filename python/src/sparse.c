@@ -92,8 +92,11 @@ static PyObject *run_in_style(evaluation *self, const fc_expr *const *trees, siz
     fc_error error;
     evaluation_enter_engine(self);
     fc_array *array = fc_materialize(trees[0], &error);
-    evaluation_leave_engine(self);
-    PyObject *capsule = array ? capsule_of(array, NULL) : raise_error(&error);
+    if (!evaluation_leave_engine(self, array ? NULL : &error)) {
+        fc_array_release(array);
+        return NULL;
+    }
+    PyObject *capsule = capsule_of(array, NULL);
     if (!capsule) return NULL;
     const fc_sparse *sparse = fc_sparse_of(array);
     PyObject *result = sparse ? parts_of(capsule, sparse)

@@ -67,8 +67,8 @@ static const fc_expr *flat_call(const fc_expr *tree, flat_function *flat,
     node->shape = tree->shape;
     node->elements = tree->elements;
     node->style = tree->style;
-    node->as.call = (fc_call_node){FC_USER_FUNCTION, tree->dtype, flat->operands, &flat->function,
-                                   &flat->signature};
+    node->as.call = (fc_call_node){FC_USER_FUNCTION, tree->dtype,      flat->operands,
+                                   &flat->function,  &flat->signature, node->id};
     fc_node_expand(node, tree);
     return node;
 }

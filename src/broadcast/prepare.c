@@ -180,6 +180,19 @@ static bool list_regions(const preparation *p) {
     return true;
 }
 
+/* A parameter's view is left without a dtype. */
+static bool keep_inputs(fc_plan *plan, const fc_expr *const *inputs) {
+    fc_graph *graph = plan->graph;
+    plan->bound_inputs = fc_graph_allocate(graph, plan->input_count * sizeof(fc_view));
+    for (size_t i = 0; plan->bound_inputs && i < plan->input_count; i++) {
+        fc_view *view = &plan->bound_inputs[i];
+        *view = inputs[i]->kind == FC_EXPR_ARRAY ? inputs[i]->as.array.view : (fc_view){0};
+        int rank = view->shape.rank;
+        if (rank && !(KEEP(view->shape.lengths, rank) && KEEP(view->strides, rank))) return false;
+    }
+    return plan->bound_inputs != NULL;
+}
+
 static fc_status check_assignments(preparation *p) {
     static const fc_walk_options options = {.expand = true, .stops_at = is_fixed_number};
     fc_plan *plan = p->plan;
@@ -206,7 +219,9 @@ static fc_status prepare(preparation *p, const fc_graph *graph, const fc_expr *c
     if (status == FC_OK) status = check_inputs(p, graph, inputs, plan->input_count);
     if (status == FC_OK) status = copy_trees(p);
     if (status != FC_OK) return status;
-    if (!list_regions(p)) return fc_out_of_memory(p->error);
+    if (!list_regions(p) ||
+        (graph->has_statements && plan->input_count && !keep_inputs(plan, inputs)))
+        return fc_out_of_memory(p->error);
     fc_plan_request request = {plan->assignments, plan->assignment_count, .prepared = true};
     return fc_plan_assignments(&plan->engine, &request, &plan->graph->arena, p->error);
 }

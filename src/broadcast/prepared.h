@@ -30,6 +30,7 @@ struct fc_plan {
     size_t region_count, written_count;
     fc_variable *variables;
     size_t variable_count;
+    fc_view *bound_inputs;  /* if the graph had a formula's statements: the inputs, as they were */
     bool has_hidden_memory; /* an array type that only `touches` can compare with new data */
 };
 

@@ -2,8 +2,10 @@
 #include "broadcast/prepared.h"
 #include "core/context.h"
 #include "core/dtype.h"
+#include "core/overlap.h"
 #include "exec/engine.h"
 #include "expr/number.h"
+#include "platform/platform.h"
 
 static const fc_number *value_of(const fc_plan *plan, const fc_number *values,
                                  const fc_expr *node) {
@@ -53,7 +55,7 @@ __attribute__((noinline)) static fc_status run_with_numbers(const fc_plan *plan,
                                                             const fc_engine_plan *engine,
                                                             void *const *arguments,
                                                             fc_error *error) {
-    max_align_t buffer[FC_CONFIG_PLAN_BYTES / 4 / sizeof(max_align_t)];
+    FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES / 4);
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
     fc_number *values = FC_ARENA_NEW(&arena, fc_number, plan->variable_count);
     char *numbers = fc_arena_take(&arena, engine->number_bytes);
@@ -91,7 +93,7 @@ __attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void 
         if (input == FC_NO_INPUT || arguments[input]) continue;
         return fc_fail(error, FC_ERROR_VALUE, "argument %d is NULL", input);
     }
-    max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
+    FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES);
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
     fc_plan_request request = {plan->assignments, plan->assignment_count, .prepared = true,
                                .arguments = arguments};
@@ -125,12 +127,50 @@ static bool is_as_planned(const fc_plan *plan, void *const *arguments) {
     return !plan->has_hidden_memory;
 }
 
+static bool overlap(const fc_view *a, const fc_view *b) {
+    return a->data && b->data && fc_may_overlap(a, b);
+}
+
+static bool lies_as_bound(const fc_plan *plan, void *const *arguments, size_t input,
+                          const fc_array_node *destination) {
+    fc_view then[] = {plan->bound_inputs[input], destination->view};
+    fc_view now[] = {then[0], then[1]};
+    now[0].data = arguments[input];
+    uint32_t written = destination->base->id;
+    if (written < plan->input_count) {
+        char *bound = plan->bound_inputs[written].data;
+        then[1].data = bound ? bound + destination->offset : NULL;
+        now[1].data = arguments[written] ? (char *)arguments[written] + destination->offset : NULL;
+    }
+    if (!then[0].dtype || written == input) return true;
+    if (!overlap(&then[0], &then[1])) return !overlap(&now[0], &now[1]);
+    return (uintptr_t)now[0].data - (uintptr_t)now[1].data ==
+           (uintptr_t)then[0].data - (uintptr_t)then[1].data;
+}
+
+/* Binding put a formula's statements in terms of the memory before them, by what overlapped then.
+ */
+static fc_status check_as_bound(const fc_plan *plan, void *const *arguments, fc_error *error) {
+    for (size_t i = 0; i < plan->assignment_count; i++) {
+        for (size_t input = 0; input < plan->input_count; input++) {
+            if (lies_as_bound(plan, arguments, input, &plan->assignments[i].destination->as.array))
+                continue;
+            return fc_fail(error, FC_ERROR_VALUE,
+                           "argument %zu and destination %zu do not overlap as they did when the "
+                           "formula was bound: bind it to these arrays",
+                           input, i);
+        }
+    }
+    return FC_OK;
+}
+
 fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *error) {
     static void *const no_arguments[1] = {NULL};
     if (!plan || (plan->input_count && !arguments)) {
         return fc_fail(error, FC_ERROR_VALUE, "the plan or its arguments are NULL");
     }
     if (!arguments) arguments = no_arguments;
+    if (plan->bound_inputs && check_as_bound(plan, arguments, error)) return FC_ERROR_VALUE;
     if (!is_as_planned(plan, arguments)) return plan_again(plan, arguments, error);
     return run(plan, &plan->engine, arguments, error);
 }

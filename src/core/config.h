@@ -51,6 +51,9 @@
 #define FC_CONFIG_PLAN_BYTES 32768
 #endif
 
+/* Whether there is scratch for blocks that suit a cache, as there is not in most firmware. */
+#define FC_ROOMY (FC_CONFIG_SCRATCH_BYTES >= 16384)
+
 /* The most threads that share one pass. */
 #ifndef FC_CONFIG_THREADS
 #define FC_CONFIG_THREADS 256

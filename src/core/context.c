@@ -7,6 +7,7 @@ const fc_context fc_default_context = {
     .allocator = {fc_platform_allocate, fc_platform_release, NULL},
     .memory_cap = SIZE_MAX,
     .element_cap = SIZE_MAX,
+    .work_cap = FC_DEFAULT_WORK_CAP,
 };
 
 static void *allocate(const fc_allocator *allocator, size_t bytes) {
@@ -61,6 +62,10 @@ void fc_context_set_memory_cap(fc_context *context, size_t bytes) {
 
 void fc_context_set_element_cap(fc_context *context, size_t elements) {
     if (context) context->element_cap = elements;
+}
+
+void fc_context_set_work_cap(fc_context *context, float work) {
+    if (context) context->work_cap = work;
 }
 
 void fc_context_set_progress(fc_context *context, fc_progress *progress, void *data) {

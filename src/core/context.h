@@ -23,6 +23,7 @@ struct fc_context {
     fc_progress *progress;
     void *progress_data;
     size_t memory_cap, element_cap;
+    float work_cap;
     fc_rule_entry *rules;
     fc_function_entry *functions;
 };

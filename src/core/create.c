@@ -94,18 +94,55 @@ static fc_status check_range(fc_dtype dtype, double start, double step, ptrdiff_
     return FC_OK;
 }
 
-fc_array *fc_array_arange(const fc_context *context, fc_dtype dtype, double start, double stop,
-                          double step, fc_error *error) {
-    ptrdiff_t count = 0;
-    if (fc_check_dtype(dtype, error) || count_range(start, stop, step, &count, error) ||
-        check_range(dtype, start, step, count, error))
-        return NULL;
+static fc_array *range_of_reals(const fc_context *context, fc_dtype dtype, double start,
+                                double step, ptrdiff_t count, fc_error *error) {
+    if (check_range(dtype, start, step, count, error)) return NULL;
     fc_array *array = fc_array_empty(context, dtype, FC_SHAPE(count), error);
     if (!array) return NULL;
     char *data = array->view.data;
     if (count > 0) fc_store_real(data, dtype, start);
     if (count > 1) fc_store_real(data + fc_item_size(dtype), dtype, start + step);
     if (count > 2) continue_range(data, dtype, count);
+    return array;
+}
+
+fc_array *(fc_array_arange)(const fc_context *context, fc_dtype dtype, double start, double stop,
+                            double step, fc_error *error) {
+    ptrdiff_t count = 0;
+    if (fc_check_dtype(dtype, error) || count_range(start, stop, step, &count, error) ||
+        check_range(dtype, start, step, count, error))
+        return NULL;
+    if (fc_is_integer(dtype) && fabs(start) + fabs(step) >= 0x1p53)
+        return refuse("arange: a double rounds integers this large: call fc_array_arange_int",
+                      error);
+    return range_of_reals(context, dtype, start, step, count, error);
+}
+
+static bool holds_integer(fc_dtype dtype, int64_t value) {
+    return dtype == FC_INT64 || fc_integer_holds(dtype, (double)value);
+}
+
+fc_array *fc_array_arange_int(const fc_context *context, fc_dtype dtype, int64_t start,
+                              int64_t stop, int64_t step, fc_error *error) {
+    if (fc_check_dtype(dtype, error)) return NULL;
+    if (step == 0) return refuse("arange: the step cannot be 0", error);
+    uint64_t width = step > 0 ? (uint64_t)stop - (uint64_t)start : (uint64_t)start - (uint64_t)stop;
+    uint64_t stride = step > 0 ? (uint64_t)step : -(uint64_t)step;
+    uint64_t count = (step > 0 ? start < stop : start > stop) ? (width - 1) / stride + 1 : 0;
+    if (count > PTRDIFF_MAX) {
+        fc_fail(error, FC_ERROR_LIMIT, "arange: the length overflows");
+        return NULL;
+    }
+    /* That also reports first values that an integer dtype cannot hold. */
+    if (!fc_is_integer(dtype) || (count > 0 && !holds_integer(dtype, start)) ||
+        (count > 1 && !holds_integer(dtype, start + step)))
+        return range_of_reals(context, dtype, (double)start, (double)step, (ptrdiff_t)count, error);
+
+    fc_array *array = fc_array_empty(context, dtype, FC_SHAPE((ptrdiff_t)count), error);
+    size_t size = fc_item_size(dtype);
+    for (size_t i = 0; array && i < count; i++)
+        fc_store_bits((char *)array->view.data + i * size, size,
+                      (uint64_t)start + i * (uint64_t)step);
     return array;
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/context.h"
 #include "exec/job.h"
+#include "platform/platform.h"
 
 static fc_status run_passes(fc_job *job) {
     for (const fc_engine_pass *pass = job->plan->passes; pass; pass = pass->next) {
@@ -14,8 +15,8 @@ static fc_status run_passes(fc_job *job) {
 /* All of it is found before anything is written. */
 __attribute__((noinline)) static fc_status run_with_memory(fc_job *job) {
     const fc_engine_plan *plan = job->plan;
-    _Alignas(FC_SLOT_ALIGNMENT) char on_stack[FC_CONFIG_SCRATCH_BYTES / 6];
-    size_t scratch = plan->scratch_bytes > FC_CONFIG_SCRATCH_BYTES ? plan->scratch_bytes : 0;
+    FC_STACK_BUFFER(on_stack, FC_CONFIG_SCRATCH_BYTES / 6);
+    size_t scratch = plan->scratch_bytes > job->stack_bytes ? plan->scratch_bytes : 0;
     job->threads = scratch && FC_CONFIG_THREADS > 1 ? fc_context_threads(plan->context) : 1;
     if (job->threads > FC_CONFIG_THREADS) job->threads = FC_CONFIG_THREADS;
     size_t bytes = plan->held_bytes + scratch * (size_t)job->threads;
@@ -52,13 +53,16 @@ fc_status fc_engine_run(const fc_engine_plan *plan, void *const *arguments, cons
     }
     fc_job job = {
         .plan = plan, .arguments = arguments, .numbers = (uintptr_t)numbers, .error = error};
-    bool needs_memory = plan->held_bytes || plan->scratch_bytes > FC_CONFIG_SCRATCH_BYTES;
+    bool has_room =
+        !FC_ROOMY || !plan->scratch_bytes || fc_platform_stack_holds(FC_CONFIG_SCRATCH_BYTES);
+    job.stack_bytes = has_room ? FC_CONFIG_SCRATCH_BYTES : 0;
+    bool needs_memory = plan->held_bytes || plan->scratch_bytes > job.stack_bytes;
     return needs_memory ? run_with_memory(&job) : run_passes(&job);
 }
 
 __attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *assignments,
                                                         size_t count, fc_error *error) {
-    max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
+    FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES);
     const fc_context *context = assignments[0].source->graph->context;
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
     fc_engine_plan plan;

@@ -6,6 +6,8 @@
 
 #include "plan/plan.h"
 
+enum { FC_TICK = 1 << 19 }; /* elements, by their weights, between reports of progress */
+
 typedef struct fc_job {
     const fc_engine_plan *plan;
     void *const *arguments; /* the data of a prepared plan's inputs */
@@ -13,6 +15,7 @@ typedef struct fc_job {
     fc_error *error;
     atomic_int status;   /* the first failure */
     atomic_size_t ticks; /* of progress */
+    size_t stack_bytes;  /* the most scratch that the caller's stack can take */
     int threads;         /* that `large_scratch` has room for */
     char *large_scratch; /* for passes whose scratch does not fit the stack */
 } fc_job;
@@ -20,7 +23,7 @@ typedef struct fc_job {
 typedef struct fc_worker {
     fc_job *job;
     uintptr_t origins[FC_ORIGIN_INPUTS];
-    ptrdiff_t unreported; /* elements */
+    ptrdiff_t unreported; /* elements, by their weights */
     bool is_caller;
 } fc_worker;
 
@@ -62,6 +65,7 @@ bool fc_call_user(fc_job *job, const fc_step *step, ptrdiff_t count, char *const
 bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
 
 /* nests.c */
+bool fc_report_progress(fc_worker *worker);
 bool fc_run_blocks(fc_worker *worker, fc_cursor *cursor, ptrdiff_t first, ptrdiff_t count);
 bool fc_run_inner_nest(fc_worker *worker, const fc_cursor *outer, const fc_nest *nest,
                        void *results, fc_states states);

@@ -2,17 +2,15 @@
 #include "core/context.h"
 #include "exec/job.h"
 
-enum { TICK = 1 << 19 }; /* elements between reports of progress */
-
-static bool report_progress(fc_worker *worker) {
+bool fc_report_progress(fc_worker *worker) {
     fc_job *job = worker->job;
-    size_t ticks = (size_t)(worker->unreported / TICK);
-    worker->unreported %= TICK;
+    size_t ticks = (size_t)(worker->unreported / FC_TICK);
+    worker->unreported %= FC_TICK;
     ticks += atomic_fetch_add_explicit(&job->ticks, ticks, memory_order_relaxed);
     const fc_context *context = job->plan->context;
     if (worker->is_caller && context->progress) {
         uint64_t total = job->plan->work;
-        uint64_t done = (uint64_t)ticks * TICK;
+        uint64_t done = (uint64_t)ticks * FC_TICK;
         if (!context->progress(context->progress_data, done < total ? done : total, total)) {
             fc_fail(fc_job_fail(job, FC_ERROR_CANCELLED), FC_ERROR_CANCELLED, "cancelled");
         }
@@ -26,8 +24,8 @@ static inline bool run_block(fc_worker *worker, fc_cursor *cursor, fc_axes moved
     for (const fc_step *step = cursor->nest->steps; step; step = step->next) {
         if ((first || (step->depends & moved)) && !fc_run_step(worker, cursor, step)) return false;
     }
-    worker->unreported += cursor->nest->block_size;
-    return worker->unreported < TICK || report_progress(worker);
+    worker->unreported += cursor->nest->block_size * cursor->nest->weight;
+    return worker->unreported < FC_TICK || fc_report_progress(worker);
 }
 
 typedef struct range {

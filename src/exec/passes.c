@@ -18,6 +18,8 @@ typedef struct tasks {
     const fc_engine_pass *pass;
     ptrdiff_t first_block, task_blocks;
     uint64_t float_mode;
+    atomic_int helpers;   /* at work now, beside the caller */
+    atomic_uint warnings; /* theirs, for the caller */
     int share_count;
     share shares[SHARES];
 } tasks;
@@ -71,17 +73,56 @@ static void take_tasks(tasks *list, int index, char *scratch) {
     }
 }
 
+static void work_on_stack(tasks *list, int index) {
+#if FC_ROOMY
+    _Alignas(FC_SLOT_ALIGNMENT) char scratch[list->pass->scratch_bytes + 1];
+#else
+    _Alignas(FC_SLOT_ALIGNMENT) char scratch[FC_CONFIG_SCRATCH_BYTES];
+#endif
+    take_tasks(list, index, scratch);
+}
+
+static void work_in_scratch(tasks *list, int index) {
+    size_t bytes = list->pass->scratch_bytes;
+    if (bytes > list->job->stack_bytes) {
+        take_tasks(list, index, list->job->large_scratch + (size_t)index * bytes);
+    } else if (!FC_ROOMY || index == 0 || fc_platform_stack_holds(bytes)) {
+        work_on_stack(list, index);
+    } else {
+        /* A thread of the user's executor. If this fails, the others do its share. */
+        char *scratch = fc_platform_allocate(NULL, bytes, FC_SLOT_ALIGNMENT);
+        if (scratch) take_tasks(list, index, scratch);
+        fc_platform_release(NULL, scratch, bytes);
+    }
+}
+
+/* Only the caller reports progress, so it goes on doing that while others finish long tasks. */
+static void report_until_alone(tasks *list) {
+    enum { LONG_TASK = 32 * FC_TICK };
+    const fc_engine_pass *pass = list->pass;
+    if (pass->cost / (float)pass->blocks * (float)list->task_blocks < 16.0F * LONG_TASK) return;
+    fc_worker worker = worker_for(list->job, 0, NULL);
+    while (fc_job_status(list->job) == FC_OK && atomic_load(&list->helpers) > 0 &&
+           fc_report_progress(&worker))
+        fc_platform_nap();
+}
+
 static void work(void *data, int index) {
     tasks *list = data;
-    _Alignas(FC_SLOT_ALIGNMENT) char on_stack[FC_CONFIG_SCRATCH_BYTES];
-    size_t bytes = list->pass->scratch_bytes;
-    char *scratch = on_stack;
-    if (bytes > sizeof on_stack) scratch = list->job->large_scratch + (size_t)index * bytes;
-    bool adopts_mode = FC_CONFIG_THREADS > 1 && index > 0;
-    uint64_t own_mode = adopts_mode ? fc_platform_float_mode() : 0;
-    if (adopts_mode) fc_platform_set_float_mode(list->float_mode);
-    take_tasks(list, index, scratch);
-    if (adopts_mode) fc_platform_set_float_mode(own_mode);
+    if (index == 0) {
+        work_in_scratch(list, 0);
+        if (FC_ROOMY && list->job->plan->context->progress) report_until_alone(list);
+        return;
+    }
+    uint64_t own_mode = fc_platform_float_mode();
+    unsigned own_warnings = fc_take_warnings();
+    fc_platform_set_float_mode(list->float_mode);
+    atomic_fetch_add(&list->helpers, 1);
+    work_in_scratch(list, index);
+    atomic_fetch_or(&list->warnings, fc_take_warnings());
+    atomic_fetch_sub(&list->helpers, 1);
+    fc_platform_set_float_mode(own_mode);
+    fc_warn(own_warnings);
 }
 
 static void run_tasks(tasks *list, ptrdiff_t count, int workers) {
@@ -92,13 +133,16 @@ static void run_tasks(tasks *list, ptrdiff_t count, int workers) {
         list->shares[i].end = count * (i + 1) / shares;
     }
     if (FC_CONFIG_THREADS == 1 || workers == 1) {
-        work(list, 0);
+        work_in_scratch(list, 0);
         return;
     }
     const fc_context *context = list->job->plan->context;
     fc_executor *execute = context->executor ? context->executor : fc_platform_execute;
     list->float_mode = fc_platform_float_mode();
+    atomic_init(&list->helpers, 0);
+    atomic_init(&list->warnings, 0);
     execute(context->executor_data, workers, work, list);
+    fc_warn(atomic_load(&list->warnings));
 }
 
 static void reduce(tasks *list, int workers) {
@@ -126,10 +170,10 @@ static void reduce(tasks *list, int workers) {
 }
 
 __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_pass *pass) {
-    /* Beyond this, the caller could run out of tasks long before the others, and stop reporting. */
+    /* Beyond this, one thread could run out of tasks long before the others. */
     enum { LARGEST_TASK = 1 << 22 };
     int workers = fc_pass_workers(job->plan, pass);
-    if (pass->scratch_bytes > FC_CONFIG_SCRATCH_BYTES && workers > job->threads) {
+    if (pass->scratch_bytes > job->stack_bytes && workers > job->threads) {
         workers = job->threads;
     }
     tasks list;

@@ -6,6 +6,7 @@
 #include "core/context.h"
 #include "core/dtype.h"
 #include "exec/job.h"
+#include "platform/platform.h"
 
 enum { MOST_ELEMENTS = 256, MOST_VISITS = 48, BUFFER_BYTES = FC_CONFIG_SCRATCH_BYTES / 3 };
 
@@ -152,7 +153,7 @@ bool fc_assign_small(const fc_assignment *assignment) {
     /* A cap must refuse the same trees at every size. */
     if (graph->context->memory_cap != SIZE_MAX || (graph->rules & FC_ALIGN_LEADING)) return false;
 
-    _Alignas(FC_SLOT_ALIGNMENT) char buffer[BUFFER_BYTES];
+    FC_STACK_BUFFER(buffer, BUFFER_BYTES);
     evaluator e = {fc_kernels(), destination, buffer, buffer + sizeof buffer, MOST_VISITS};
     table to;
     table values;

@@ -104,6 +104,8 @@ static const char *name_of_whole(const fc_explainer *explainer, const fc_expr *p
 static void tell_hold(fc_explainer *explainer, const fc_hold *hold) {
     static const char *const reasons[] = {[FC_HOLD_OVERLAP] = ", because it overlaps a destination",
                                           [FC_HOLD_REDUCTION] = ", for later passes to read",
+                                          [FC_HOLD_IMPURE] =
+                                              ", because it is impure and used twice",
                                           [FC_HOLD_SCRATCH] = " of scratch"};
     const fc_expr *node = hold->node;
     char buffer[FC_MENTION_SIZE];

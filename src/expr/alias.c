@@ -17,12 +17,35 @@ static bool touches(const fc_expr *indirect, const fc_expr *strided) {
     return type->touches && memory->data && type->touches(indirect->as.array.array, memory);
 }
 
+/* Two array types say only whether they touch given memory. So the addresses are halved, again and
+ * again, for as long as both touch a half. Running out of questions counts as overlap. */
+static bool both_touch(const fc_array *a, const fc_array *b, uintptr_t start, ptrdiff_t bytes,
+                       int *questions) {
+    ptrdiff_t stride = 1;
+    fc_view memory = {(void *)start, FC_UINT8, FC_READ_ONLY, {1, &bytes}, &stride};
+    if (--*questions < 0) return true;
+    if (!a->type->touches(a, &memory) || !b->type->touches(b, &memory)) return false;
+    ptrdiff_t half = bytes / 2;
+    return !half || both_touch(a, b, start, half, questions) ||
+           both_touch(a, b, start + (uintptr_t)half, bytes - half, questions);
+}
+
+static bool share_hidden_memory(const fc_array *a, const fc_array *b) {
+    const ptrdiff_t quarter = PTRDIFF_MAX / 2; /* of all addresses */
+    int questions = FC_ROOMY ? 1000 : 0;       /* halving takes more stack than firmware has */
+    if (!a->type->touches || !b->type->touches) return false;
+    for (uintptr_t i = 0; i < 4; i++)
+        if (both_touch(a, b, 1 + i * (uintptr_t)quarter, quarter, &questions)) return true;
+    return false;
+}
+
 bool fc_leaves_may_overlap(const fc_expr *a, const fc_expr *b) {
     const fc_array_node *x = &a->as.array;
     const fc_array_node *y = &b->as.array;
     if (x->indirect != y->indirect) return x->indirect ? touches(a, b) : touches(b, a);
     if (x->view.data && y->view.data) return fc_may_overlap(&x->view, &y->view);
-    if (x->indirect ? x->array != y->array : x->base != y->base) return false;
+    if (x->indirect && x->array != y->array) return share_hidden_memory(x->array, y->array);
+    if (!x->indirect && x->base != y->base) return false;
     fc_view first = relative_view(x);
     fc_view second = relative_view(y);
     return fc_may_overlap(&first, &second);

@@ -247,6 +247,8 @@ static bool holds(fc_op op, const fc_number *a, const fc_number *b) {
 static const fc_failure *apply(fc_op op, const fc_number *a, const fc_number *b,
                                fc_number *result) {
     fc_number_kind kind = a->kind > b->kind ? a->kind : b->kind;
+    /* Python's ~True is -2, which is true as well. */
+    if (op == FC_INVERT && kind == FC_NUMBER_BOOL) op = FC_LOGICAL_NOT;
     if (fc_is_comparison(op) || (op >= FC_LOGICAL_AND && op <= FC_LOGICAL_NOT)) {
         fc_number_set_bool(result, holds(op, a, b));
         bool orders = op >= FC_LESS && op <= FC_GREATER_EQUAL;

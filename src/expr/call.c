@@ -163,6 +163,7 @@ static const fc_expr *typed_call(const fc_call *call, const recipe *how) {
     if (call->op == FC_USER_FUNCTION && call->function) {
         node->as.call.function = call->function;
         node->as.call.signature = typing.signature;
+        node->as.call.first_id = node->id;
         if (call->function->impure) node->facts |= FC_TREE_IMPURE;
     }
     if (expansion) fc_node_expand(node, expansion);

@@ -69,17 +69,12 @@ static const fc_expr *expand_comparison(const fc_call *call) {
     return NULL;
 }
 
-/* NumPy's `where` wraps an integer that does not fit, and its `clip` ignores a bound that cannot
- * be reached. */
-static const fc_expr *expand_choice(const fc_call *call, fc_dtype dtype) {
+/* NumPy's `clip` ignores a bound that cannot be reached. */
+static const fc_expr *expand_clip(const fc_call *call, fc_dtype dtype) {
     const fc_expr *operands[] = {call->operands[0], call->operands[1], call->operands[2]};
-    if (call->op == FC_CLIP && !fc_is_integer(operands[0]->dtype)) return NULL;
-    for (int i = 1; i < 3; i++) {
-        const fc_expr *x = operands[i];
-        if (!may_not_fit(x, dtype)) continue;
-        operands[i] =
-            call->op == FC_CLIP ? limited(x, dtype, i == 2) : fc_as(fc_as(x, x->dtype), dtype);
-    }
+    if (!fc_is_integer(operands[0]->dtype)) return NULL;
+    for (int i = 1; i < 3; i++)
+        if (may_not_fit(operands[i], dtype)) operands[i] = limited(operands[i], dtype, i == 2);
     if (operands[1] == call->operands[1] && operands[2] == call->operands[2]) return NULL;
     return fc_literal_call(&(fc_call){call->graph, call->op, .operands = operands, .count = 3});
 }
@@ -177,8 +172,7 @@ const fc_expr *fc_expand_call(const fc_call *call, const fc_typing *typing) {
     case FC_POWER: return expand_power(call, dtype);
     case FC_DIVIDE: return expand_division(call, dtype);
     case FC_ROUND: return FC_HAS_GROUP(MISCELLANY) ? expand_round(call, dtype) : NULL;
-    case FC_WHERE:
-    case FC_CLIP: return expand_choice(call, dtype);
+    case FC_CLIP: return expand_clip(call, dtype);
     default: return fc_is_comparison(call->op) ? expand_comparison(call) : NULL;
     }
 }

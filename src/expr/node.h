@@ -35,6 +35,7 @@ typedef struct fc_call_node {
     const fc_dtype *takes;       /* the dtype that each operand is cast to first */
     const fc_function *function; /* these two for FC_USER_FUNCTION */
     const fc_signature *signature;
+    uint32_t first_id; /* of an impure call: that of the node that this is a view of, or its own */
 } fc_call_node;
 
 typedef struct fc_reduction_node {
@@ -97,6 +98,7 @@ struct fc_graph {
     unsigned rules;
     uint32_t node_count;
     uint32_t hidden_count; /* of those, the nodes of expansions, which FC_MAX_NODES leaves out */
+    bool has_statements;   /* a formula's were scheduled by how their operands overlap */
     struct fc_retained *retained; /* the arrays to release */
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/element.h"
 #include "expr/graph.h"
+#include "platform/platform.h"
 
 fc_number_kind fc_number_kind_of(fc_dtype dtype) {
     if (fc_is_complex(dtype)) return FC_NUMBER_COMPLEX;
@@ -88,6 +89,8 @@ void fc_number_load(fc_number *number, fc_dtype dtype, const void *element) {
 static void saturate(fc_float value, fc_dtype dtype, fc_number *whole) {
     fc_number_set_integer(whole, false, 0);
     if (isfinite(value)) fc_integer_from_float(&whole->integer, value);
+    if (!isfinite(value) || (FC_MATH(fabs)(value) >= 0x1p31F && !fc_number_fits(whole, dtype)))
+        fc_warn(FC_WARNING_INVALID_CAST);
     if (isinf(value) || !fc_number_fits(whole, dtype)) fc_number_set_limit(whole, dtype, value > 0);
 }
 

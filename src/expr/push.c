@@ -191,6 +191,14 @@ static const fc_expr *viewed_leaf(const pusher *p, const task *t) {
     return kept ? fc_view_leaf((fc_view_step){leaf, p->request, kept}, &layout) : fc_no_node(NULL);
 }
 
+static const fc_expr *viewed_call(const task *t) {
+    const fc_expr *node = t->node;
+    const fc_expr *made = fc_kinds[node->kind].with_operands(node->graph, node, t->operands);
+    if (made->kind == FC_EXPR_CALL && made->as.call.op == FC_USER_FUNCTION)
+        ((fc_expr *)made)->as.call.first_id = node->as.call.first_id;
+    return made;
+}
+
 static const fc_expr *viewed_reduction(const task *t, const reduction_plan *plan) {
     ptrdiff_t ones[FC_CONFIG_RANK];
     for (int axis = 0; axis < plan->operand.rank; axis++) ones[axis] = 1;
@@ -209,8 +217,7 @@ static const fc_expr *advance(const pusher *p, const task *t, fc_placement *next
     const fc_kind *kind = &fc_kinds[node->kind];
     if (kind->views == FC_VIEW_ENDS) return viewed_leaf(p, t);
     if (kind->views == FC_VIEW_PASSES) {
-        if (t->ready == node->operand_count)
-            return kind->with_operands(node->graph, node, t->operands);
+        if (t->ready == node->operand_count) return viewed_call(t);
         *next = place_operand(t, node->operands[t->ready]);
         return NULL;
     }

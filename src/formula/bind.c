@@ -29,12 +29,15 @@ static bool assign_in_place(fc_binder *binder, const fc_expr *source, const fc_e
     const fc_statement *statement = binder->statement;
     const fc_term *target = statement->target;
     bool bare = target->kind == FC_TERM_TARGET;
-    if (bare && binder->options.from_scope) {
+    if (bare && (binder->options.from_scope || statement->last_read)) {
         const char *name = FC_QUOTE(&binder->formula->source, target->token);
         return REFUSE(binder, target->token.begin, FC_ERROR_VALUE,
-                      "'%s' is an array in the caller's scope: write %s[...] = to overwrite it, or "
+                      "'%s' is an array %s: write %s[...] = to overwrite it, or "
                       "use another name for a temporary",
-                      name, name);
+                      name,
+                      binder->options.from_scope ? "in the caller's scope or table"
+                                                 : "that was passed, and is read again later",
+                      name);
     }
     *value = bare ? binder->operands[target->as.name] : binder->values[target->index];
     if ((*value)->kind != FC_EXPR_ARRAY)
@@ -132,6 +135,7 @@ static __attribute__((noinline)) bool bind_with_assignments(fc_binder *binder) {
     binder->bound->program.passes = scheduler.passes;
     binder->bound->program.pass_count = scheduler.pass_count;
     fc_scheduler_end(&scheduler);
+    if (scheduler.pass_count && formula->statement_count > 1) binder->graph->has_statements = true;
     return ok;
 }
 

@@ -1,11 +1,13 @@
 /* From terms to nodes. */
 #include <limits.h>
+#include <string.h>
 
 #include "core/dtype.h"
 #include "core/error.h"
 #include "expr/graph.h"
 #include "expr/number.h"
 #include "formula/binder.h"
+#include "formula/lexer.h"
 #include "formula/spelling.h"
 
 enum { MOST_INDICES = 2 * FC_MAX_RANK + 1, MOST_NODES_READ = 10 * FC_MAX_NODES };
@@ -30,8 +32,9 @@ static void refuse_name(const fc_binder *binder, const fc_term *term) {
     fc_speller speller = fc_speller_for(name);
     fc_try_bound_names(binder, &speller);
     for (const fc_constant *constant = fc_constants; constant->name; constant++)
-        fc_speller_try(&speller, constant->name);
+        if (!constant->needs_prefix) fc_speller_try(&speller, constant->name);
     const char *advice = fc_speller_advice(&speller);
+    if (strcmp(name, "e") == 0) advice = "; for Euler's number, write np.e";
     if (!*advice && fc_op_named(name) != FC_NO_OP) advice = "; a function needs its arguments";
     fc_fail_at(binder->error, source, term->token.begin, FC_ERROR_NAME, "'%s' is not defined%s",
                FC_QUOTE(source, term->token), advice);
@@ -229,9 +232,24 @@ static bool chooses_a_number(const fc_binder *binder, const fc_term *term,
            fc_extent_is(&binder->formula->source, term->token, "if");
 }
 
+/* Whether `side` of a comparison, as in `a > 1 & mask`, looks meant to join conditions. Bits, as in
+ * `flags & 4 == 0`, are integers and have their number last. */
+static bool joins_conditions(const fc_binder *binder, const fc_term *side, bool on_right) {
+    if (!fc_is_bitwise(side->precedence)) return false;
+    const fc_expr *left = value_of(binder, side->operands[0]);
+    const fc_expr *right = value_of(binder, side->operands[1]);
+    return left->dtype == FC_BOOL || right->dtype == FC_BOOL ||
+           (on_right && left->number && !right->number);
+}
+
 static const fc_expr *build_call(const fc_binder *binder, const fc_term *term) {
     const fc_expr *operands[3];
     for (uint32_t i = 0; i < term->count; i++) operands[i] = value_of(binder, term->operands[i]);
+    for (uint32_t i = 0; term->precedence == FC_BINDS_COMPARISON && i < term->count; i++) {
+        if (!joins_conditions(binder, term->operands[i], i == 1)) continue;
+        fc_refuse_bitwise(binder->error, &binder->formula->source, term->operands[i]);
+        return NULL;
+    }
     if (chooses_a_number(binder, term, operands)) {
         bool truth = false;
         return read_fixed(binder, term->operands[0], FC_BOOL, &truth) ? operands[2 - truth] : NULL;

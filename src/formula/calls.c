@@ -338,7 +338,7 @@ static const special specials[] = {
     {"copy", parse_copy},       {"ones_like", parse_ones_like}};
 
 static void refuse_unknown(const call *c) {
-    fc_speller speller = fc_speller_for(c->name);
+    fc_speller speller = fc_speller_for_function(c->name);
     for (const fc_function_entry *entry = c->parser->context->functions; entry; entry = entry->next)
         fc_speller_try(&speller, entry->function->name);
     for (fc_op op = FC_ADD; fc_is_builtin(op); op++) fc_speller_try(&speller, fc_op_name(op));
@@ -348,7 +348,6 @@ static void refuse_unknown(const call *c) {
         fc_speller_try(&speller, alias->name);
     for (size_t i = 0; i < COUNT(specials); i++) fc_speller_try(&speller, specials[i].name);
     try_dtypes(&speller);
-    if (strcmp(c->name, "ln") == 0) speller.nearest = "log";
     fc_fail_at(c->parser->error, c->parser->source, c->callee.name.begin, FC_ERROR_NAME,
                "there is no function '%s'%s", c->name, fc_speller_advice(&speller));
 }

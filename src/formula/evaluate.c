@@ -5,6 +5,7 @@
 #include "formula/binder.h"
 #include "formula/parse.h"
 #include "formula/spelling.h"
+#include "platform/platform.h"
 
 /* Enough that a formula of a few lines allocates nothing but its result. */
 enum { FORMULA_BYTES = FC_CONFIG_PLAN_BYTES / 2, GRAPH_BYTES = FC_CONFIG_PLAN_BYTES / 4 * 3 };
@@ -78,12 +79,12 @@ fc_status fc_evaluate(const fc_context *context, const char *text, const fc_bind
     fc_error unwanted;
     if (!error) error = &unwanted;
 
-    char formula_buffer[FORMULA_BYTES];
+    FC_STACK_BUFFER(formula_buffer, FORMULA_BYTES);
     fc_formula *formula = fc_formula_parse_in(formula_buffer, sizeof formula_buffer, context, text,
                                               strlen(text), error);
     if (!formula) return error->status;
 
-    char graph_buffer[GRAPH_BYTES];
+    FC_STACK_BUFFER(graph_buffer, GRAPH_BYTES);
     fc_graph *graph = fc_graph_new_with(&(fc_graph_options){.size = sizeof(fc_graph_options),
                                                             .context = context,
                                                             .buffer = graph_buffer,

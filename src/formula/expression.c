@@ -94,8 +94,12 @@ static bool push_operator(machine *m, waiter_kind kind, fc_op op, fc_precedence 
 
 /* ---- Applying operators ---- */
 
-static bool is_bitwise(const fc_term *term) {
-    return term->precedence >= FC_BINDS_BITWISE_OR && term->precedence <= FC_BINDS_BITWISE_AND;
+void fc_refuse_bitwise(fc_error *error, const fc_source *source, const fc_term *side) {
+    char symbol = source->text[side->token.begin];
+    fc_fail_at(error, source, side->token.begin, FC_ERROR_SYNTAX,
+               "'%c' binds tighter than a comparison, so this would compare with %s; put each "
+               "comparison in parentheses, as in (a > 0) %c (b < 5)",
+               symbol, FC_QUOTE(source, side->extent), symbol);
 }
 
 /* `a < b` and then `< c` is `a < b and b < c`, with `b` computed once. */
@@ -103,12 +107,8 @@ static fc_term *extend_chain(fc_parser *parser, const waiter *comparison, fc_ter
     const fc_term *link = sides[0]->as.op == FC_LOGICAL_AND ? sides[0]->operands[1] : sides[0];
     fc_term *compared[] = {link->operands[0], link->operands[1], sides[1]};
     for (size_t i = 0; i < 3; i++) {
-        if (!is_bitwise(compared[i])) continue;
-        char symbol = parser->source->text[compared[i]->token.begin];
-        FC_REFUSE(parser, compared[i]->token.begin,
-                  "'%c' binds tighter than a comparison, so this would compare with %s; put each "
-                  "comparison in parentheses, as in (a > 0) %c (b < 5)",
-                  symbol, FC_QUOTE(parser->source, compared[i]->extent), symbol);
+        if (!fc_is_bitwise(compared[i]->precedence)) continue;
+        fc_refuse_bitwise(parser->error, parser->source, compared[i]);
         return NULL;
     }
     fc_term *both[] = {sides[0],

@@ -5,6 +5,7 @@
 #include "core/context.h"
 #include "exec/engine.h"
 #include "plan/plan.h"
+#include "platform/platform.h"
 
 static bool is_styled(const fc_assignment *assignments, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -63,12 +64,13 @@ static fc_status run_as_one_plan(const fc_pass *passes, size_t count, fc_arena *
         if (status == FC_OK) status = fc_check_plan_size(&whole, error);
     }
     whole.sole_call = NULL;
+    if (status == FC_OK) status = fc_check_work(&whole, error);
     return status ? status : fc_engine_run(&whole, NULL, NULL, error);
 }
 
 __attribute__((noinline)) static fc_status plan_ahead(const fc_pass *passes, size_t count,
                                                       bool runs, fc_error *error) {
-    max_align_t buffer[FC_CONFIG_PLAN_BYTES / sizeof(max_align_t)];
+    FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES);
     const fc_context *context = passes->assignments->source->graph->context;
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
     fc_engine_plan unused;

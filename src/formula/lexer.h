@@ -25,6 +25,10 @@ typedef enum fc_precedence {
     FC_BINDS_POWER
 } fc_precedence;
 
+static inline bool fc_is_bitwise(unsigned precedence) {
+    return precedence >= FC_BINDS_BITWISE_OR && precedence <= FC_BINDS_BITWISE_AND;
+}
+
 typedef enum fc_token_kind {
     FC_TOKEN_END,
     FC_TOKEN_NEWLINE,

@@ -7,15 +7,16 @@
 
 enum { FIRST_CAPACITY = 8 };
 
-const fc_constant fc_constants[] = {{"pi", (fc_float)3.141592653589793},
-                                    {"e", (fc_float)2.718281828459045},
-                                    {"inf", INFINITY},
-                                    {"nan", NAN},
-                                    {NULL, 0}};
+const fc_constant fc_constants[] = {{"pi", (fc_float)3.141592653589793, false},
+                                    {"e", (fc_float)2.718281828459045, true},
+                                    {"inf", INFINITY, false},
+                                    {"nan", NAN, false},
+                                    {NULL, 0, false}};
 
-static const fc_float *constant_named(const fc_source *source, fc_extent name) {
+static const fc_float *constant_named(const fc_source *source, fc_extent name, bool prefixed) {
     for (const fc_constant *constant = fc_constants; constant->name; constant++)
-        if (fc_extent_is(source, name, constant->name)) return &constant->value;
+        if (fc_extent_is(source, name, constant->name) && (prefixed || !constant->needs_prefix))
+            return &constant->value;
     return NULL;
 }
 
@@ -65,7 +66,7 @@ static fc_name *intern(fc_parser *parser, fc_term *term) {
         formula->names[formula->name_count] =
             (fc_name){.text = copy,
                       .length = length,
-                      .constant = constant_named(parser->source, term->token)};
+                      .constant = constant_named(parser->source, term->token, false)};
         *entry = ++formula->name_count;
     }
     term->as.name = *entry - 1;
@@ -74,7 +75,7 @@ static fc_name *intern(fc_parser *parser, fc_term *term) {
 
 /* `np.pi` is the constant whatever `pi` is bound to. */
 static bool resolve_numpy_constant(fc_parser *parser, fc_term *term) {
-    const fc_float *constant = constant_named(parser->source, term->token);
+    const fc_float *constant = constant_named(parser->source, term->token, true);
     if (!constant)
         return fc_fail_at(parser->error, parser->source, term->token.begin, FC_ERROR_NAME,
                           "formulas have np.pi, np.e, np.inf and np.nan, not np.%s",

@@ -39,10 +39,44 @@ fc_speller fc_speller_for(const char *misspelt) {
     return (fc_speller){.misspelt = misspelt, .distance = farthest + 1};
 }
 
+fc_speller fc_speller_for_function(const char *misspelt) {
+    /* Functions of other libraries that are near one of ours, with ours if it is the same. */
+    static const char *const foreign[][2] = {{"ln", "log"},   {"lgamma", "gammaln"},
+                                             {"sgn", "sign"}, {"acot"},
+                                             {"cond"},        {"cot"},
+                                             {"coth"},        {"cov"},
+                                             {"erfcx"},       {"erfi"},
+                                             {"expi"},        {"expm1x"},
+                                             {"expn"},        {"flip"},
+                                             {"fsum"},        {"isin"},
+                                             {"isnat"},       {"isqrt"},
+                                             {"long"},        {"modf"},
+                                             {"rgamma"},      {"rsqrt"},
+                                             {"sort"},        {"svd"},
+                                             {"uint"}};
+    for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
+        if (strcmp(misspelt, foreign[i][0]) == 0)
+            return (fc_speller){.misspelt = misspelt, .nearest = foreign[i][1]};
+    /* Two slips already lead from `median` to `mean`. */
+    fc_speller speller = fc_speller_for(misspelt);
+    speller.distance = least(speller.distance, SLIP + WRONG_CASE + 1);
+    return speller;
+}
+
+/* log3 is no slip for log2, nor x1 for x2. */
+static bool have_same_digits(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strcspn(a, "0123456789");
+        b += strcspn(b, "0123456789");
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
 void fc_speller_try(fc_speller *speller, const char *name) {
     size_t misspelt_length = strlen(speller->misspelt);
     size_t length = strlen(name);
     if (misspelt_length > FC_LONGEST_SPELLING || length > FC_LONGEST_SPELLING) return;
+    if (!have_same_digits(speller->misspelt, name)) return;
     size_t distance = edit_distance(speller->misspelt, misspelt_length, name, length);
     if (distance == 0 || distance >= speller->distance) return;
     speller->nearest = name;

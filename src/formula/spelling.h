@@ -14,6 +14,8 @@ typedef struct fc_speller {
 } fc_speller;
 
 fc_speller fc_speller_for(const char *misspelt);
+/* One that suggests no function with another meaning. */
+fc_speller fc_speller_for_function(const char *misspelt);
 void fc_speller_try(fc_speller *speller, const char *name);
 
 /* "; did you mean 'name'?", or nothing. */

@@ -83,6 +83,9 @@ static inline bool fc_is_view(const fc_term *term) {
     return term->kind >= FC_TERM_SUBSCRIPT && term->kind <= FC_TERM_PART;
 }
 
+/* Reports a `&`, `|` or `^` that is one side of a comparison and lacks parentheses. */
+void fc_refuse_bitwise(fc_error *error, const fc_source *source, const fc_term *side);
+
 /* The entries of the tuple or list in `*slot`; any other term is its own only entry. */
 static inline uint32_t fc_entries(fc_term *const *slot, fc_term *const **entries) {
     bool several = (*slot)->kind == FC_TERM_TUPLE || (*slot)->kind == FC_TERM_LIST;
@@ -136,6 +139,7 @@ uint32_t fc_find_name(const fc_formula *formula, const char *text);
 typedef struct fc_constant {
     const char *name;
     fc_float value;
+    bool needs_prefix; /* `np.`, since the bare name is likelier an operand that was forgotten */
 } fc_constant;
 
 /* `pi` and its kin. A NULL name ends the list. */

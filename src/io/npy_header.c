@@ -72,6 +72,50 @@ static const char *describe_kind(char kind) {
     }
 }
 
+/* "f8", or one of NumPy's letters or names. 'l' and "int" mean what they do on this machine. */
+static fc_dtype dtype_spelt(const char *code) {
+    enum {
+        LONG = sizeof(long) == 8 ? FC_INT64 : FC_INT32,
+        INTP = sizeof(void *) == 8 ? FC_INT64 : FC_INT32
+    };
+    static const struct {
+        const char *letter, *name;
+        int dtype;
+    } others[] = {{"?", "bool_", FC_BOOL},
+                  {"b", "byte", FC_INT8},
+                  {"B", "ubyte", FC_UINT8},
+                  {"h", "short", FC_INT16},
+                  {"H", "ushort", FC_UINT16},
+                  {"i", "intc", FC_INT32},
+                  {"I", "uintc", FC_UINT32},
+                  {"l", "long", LONG},
+                  {"L", "ulong", LONG + 1},
+                  {"q", "longlong", FC_INT64},
+                  {"Q", "ulonglong", FC_UINT64},
+                  {"n", "int", INTP},
+                  {"n", "int_", INTP},
+                  {"N", "uint", INTP + 1},
+                  {"p", "intp", INTP},
+                  {"P", "uintp", INTP + 1},
+                  {"e", "half", FC_FLOAT16},
+                  {"f", "single", FC_FLOAT32},
+                  {"d", "double", FC_FLOAT64},
+                  {"d", "float", FC_FLOAT64},
+                  {"F", "csingle", FC_COMPLEX64},
+                  {"D", "cdouble", FC_COMPLEX128},
+                  {"D", "complex", FC_COMPLEX128}};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (strcmp(code, others[i].letter) == 0 || strcmp(code, others[i].name) == 0)
+            return (fc_dtype)others[i].dtype;
+    for (int number = FC_BOOL; number <= FC_COMPLEX128; number++) {
+        fc_dtype dtype = (fc_dtype)number;
+        char name[WORD_BYTES];
+        snprintf(name, sizeof name, "%c%zu", fc_dtype_kind(dtype), fc_dtype_size(dtype));
+        if (strcmp(code, name) == 0) return dtype;
+    }
+    return fc_dtype_named(code);
+}
+
 static fc_status read_dtype(scanner *in, fc_npy_header *header) {
     if (peek(in) == '[')
         return fc_fail(in->error, FC_ERROR_FORMAT,
@@ -79,15 +123,9 @@ static fc_status read_dtype(scanner *in, fc_npy_header *header) {
     char text[WORD_BYTES] = "";
     if (!read_string(in, text)) return malformed(in, "a dtype");
     const char *code = text + (strspn(text, "<>|=") > 0);
-    for (int number = FC_BOOL; number <= FC_COMPLEX128; number++) {
-        fc_dtype dtype = (fc_dtype)number;
-        char name[WORD_BYTES];
-        snprintf(name, sizeof name, "%c%zu", fc_dtype_kind(dtype), fc_dtype_size(dtype));
-        if (strcmp(code, name) != 0) continue;
-        header->dtype = dtype;
-        header->byte_swapped = text[0] == OTHER_ORDER && fc_dtype_size(dtype) > 1;
-        return FC_OK;
-    }
+    header->dtype = dtype_spelt(code);
+    header->byte_swapped = text[0] == OTHER_ORDER && fc_dtype_size(header->dtype) > 1;
+    if (header->dtype) return FC_OK;
     return fc_fail(in->error, FC_ERROR_FORMAT, "the .npy file holds %s ('%s')",
                    describe_kind(code[0]), text);
 }

@@ -22,6 +22,7 @@ typedef struct fc_mark {
     fc_hold *hold;
     const fc_expr *first_equal;   /* the first reduction that is this one but for `keepdims` */
     const fc_expr *reduced_by[2]; /* the first two that differ, of those that reduce this node */
+    const void *computed_by;      /* for an impure node: what stands for the nest that needs it */
     uint8_t inner_nests;          /* that compute this reduction */
     bool reads_destination;
 } fc_mark;
@@ -183,6 +184,8 @@ fc_value *fc_lower_hold(fc_draft *draft, const fc_frame *frame, const fc_hold *h
 fc_mark *fc_mark_of(fc_planner *planner, const fc_expr *node);
 /* Has `node` computed by an earlier pass, if it is not already. */
 fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason reason);
+/* Holds each impure value that more than one nest reads, so that it is computed once. */
+bool fc_hold_shared_impure(fc_planner *planner);
 /* Makes room at FC_ORIGIN_HELD. */
 bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offset);
 

@@ -1,5 +1,6 @@
 /* Results that one pass leaves in memory for later ones. */
 #include "core/dtype.h"
+#include "core/shape.h"
 #include "plan/draft.h"
 #include "plan/order.h"
 
@@ -98,4 +99,60 @@ fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason r
     if (reason != FC_HOLD_SCRATCH) planner->plan->capped_bytes += hold->bytes;
     mark->hold = hold;
     return hold;
+}
+
+static bool need_in(fc_planner *planner, const fc_expr *node, const void *nest) {
+    node = fc_expanded(node);
+    /* An impure reduction is held in any case. */
+    if (!(node->facts & FC_TREE_IMPURE) || node->kind == FC_EXPR_REDUCTION) return true;
+    fc_mark *mark = fc_mark_of(planner, node);
+    if (!mark) return false;
+    if (!mark->computed_by) mark->computed_by = nest;
+    return mark->computed_by == nest || fc_hold_node(planner, node, FC_HOLD_IMPURE);
+}
+
+static bool calls_impure(const fc_expr *node) {
+    return node->kind == FC_EXPR_CALL && node->as.call.function && node->as.call.function->impure;
+}
+
+/* A view makes the call anew over views of its operands, so two views would not agree. */
+static bool check_views(fc_planner *planner) {
+    const fc_call_node **seen = FC_PLANNER_NEW(planner, const fc_call_node *, planner->nodes.count);
+    size_t count = 0;
+    uint32_t newest = 0;
+    for (uint32_t i = 0; seen && i < planner->nodes.count; i++) {
+        if (!calls_impure(planner->nodes.nodes[i])) continue;
+        const fc_call_node *call = &planner->nodes.nodes[i]->as.call;
+        for (size_t j = 0; call->first_id <= newest && j < count; j++) {
+            if (seen[j]->first_id != call->first_id) continue;
+            return fc_planner_ok(planner,
+                                 fc_fail(planner->error, FC_ERROR_VALUE,
+                                         "a call of an impure function is read through two views: "
+                                         "materialize it first"));
+        }
+        if (call->first_id > newest) newest = call->first_id;
+        seen[count++] = call;
+    }
+    return seen != NULL;
+}
+
+/* A nest is named by the first assignment of its shape, or by the node that it reduces or holds. */
+bool fc_hold_shared_impure(fc_planner *planner) {
+    const fc_assignment *assignments = planner->request->assignments;
+    for (size_t i = 0; i < planner->request->count; i++) {
+        const fc_expr *source = fc_expanded(assignments[i].source);
+        if (!(source->facts & FC_TREE_IMPURE)) continue;
+        const fc_assignment *first = assignments;
+        while (!fc_same_shape(first->destination->shape, assignments[i].destination->shape))
+            first++;
+        if (!fc_mark_of(planner, source) || !need_in(planner, source, first)) return false;
+    }
+    for (uint32_t i = planner->nodes.count; i-- > 0;) {
+        const fc_expr *node = planner->nodes.nodes[i];
+        const fc_mark *mark = &planner->marks[i];
+        const void *nest = mark->hold || node->kind == FC_EXPR_REDUCTION ? node : mark->computed_by;
+        for (size_t j = 0; node->facts & FC_TREE_IMPURE && j < node->operand_count; j++)
+            if (!need_in(planner, node->operands[j], nest)) return false;
+    }
+    return !planner->marks || check_views(planner);
 }

@@ -169,14 +169,19 @@ static fc_value *lower_call(const lowering *state, const fc_expr *node) {
     return fc_value_call(state->draft, call->op, call->computes_in, node->dtype, operands, count);
 }
 
-static bool ends_nest(const fc_expr *node, const void *data) {
-    (void)data;
-    return node->number || node->kind == FC_EXPR_REDUCTION;
+/* The hold from which `draft` reads an impure call, or NULL if it computes the node itself. */
+static const fc_hold *impure_hold(const fc_draft *draft, const fc_expr *node) {
+    if (!(node->facts & FC_TREE_IMPURE) || node == draft->holding) return NULL;
+    return fc_mark_of(draft->planner, node)->hold;
+}
+
+static bool ends_nest(const fc_expr *node, const void *draft) {
+    return node->number || node->kind == FC_EXPR_REDUCTION || impure_hold(draft, node);
 }
 
 bool fc_lower(fc_draft *draft, const fc_frame *frame, const fc_expr *const *roots,
               const fc_dtype *dtypes, size_t count, fc_value **values) {
-    static const fc_walk_options options = {.expand = true, .stops_at = ends_nest};
+    const fc_walk_options options = {.expand = true, .stops_at = ends_nest, .data = draft};
     fc_planner *planner = draft->planner;
     lowering state = {.draft = draft, .frame = frame};
     if (!fc_walk_trees(&state.walk, planner->arena, roots, count, &options)) {
@@ -197,6 +202,9 @@ bool fc_lower(fc_draft *draft, const fc_frame *frame, const fc_expr *const *root
             state.values[i] = lower_operand(draft, frame, node);
         } else if (FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_REDUCTION) {
             state.values[i] = fc_lower_reduction(draft, frame, node);
+        } else if (impure_hold(draft, node)) {
+            state.values[i] =
+                fc_value_share(draft, fc_lower_hold(draft, frame, impure_hold(draft, node)));
         } else {
             state.values[i] = lower_call(&state, node);
         }

@@ -11,13 +11,20 @@ enum {
     LARGEST_CHUNK = 1 << 20
 };
 
-static uint64_t work_of(const fc_draft *draft) {
-    uint64_t work = (uint64_t)draft->elements;
+/* Gives the draft's nest and those inside it their weights, and returns the work of them all. */
+static uint64_t weigh(fc_draft *draft) {
+    enum { COST_PER_WEIGHT = 16, HEAVIEST = 1 << 20 };
+    uint64_t work = 0;
+    float own_cost = draft->cost;
     for (const fc_value *value = draft->values; FC_HAS_GROUP(REDUCTIONS) && value;
          value = value->next) {
-        if (value->kind == FC_VALUE_REDUCTION) work += work_of(value->as.inner);
+        if (value->kind != FC_VALUE_REDUCTION) continue;
+        work += weigh(value->as.inner);
+        own_cost -= value->as.inner->cost;
     }
-    return work;
+    float weight = FC_ROOMY ? own_cost / (COST_PER_WEIGHT * (float)draft->elements + 1) : 1;
+    draft->nest.weight = weight < 1 ? 1 : weight > HEAVIEST ? HEAVIEST : (ptrdiff_t)weight;
+    return work + (uint64_t)draft->elements * (uint64_t)draft->nest.weight;
 }
 
 static fc_engine_pass *finish_pass(fc_draft *draft, const fc_hold *hold) {
@@ -42,7 +49,7 @@ static fc_engine_pass *finish_pass(fc_draft *draft, const fc_hold *hold) {
                              .cost = draft->cost,
                              .most_workers = workers > 1 ? (int)workers : 1};
     fc_engine_plan *plan = draft->planner->plan;
-    plan->work += work_of(draft);
+    plan->work += weigh(draft);
     if (pass->scratch_bytes > plan->scratch_bytes) plan->scratch_bytes = pass->scratch_bytes;
     return pass;
 }
@@ -212,9 +219,22 @@ static fc_status refuse_holds(const fc_engine_plan *plan, fc_error *error) {
     while (pass->hold->reason == FC_HOLD_SCRATCH) pass = pass->next;
     const char *cause = pass->hold->reason == FC_HOLD_OVERLAP
                             ? "an operand overlaps the destination and must be copied"
+                        : pass->hold->reason == FC_HOLD_IMPURE
+                            ? "an impure value that is used twice must be held"
                             : "an inner reduction must hold its result";
     return fc_fail(error, FC_ERROR_MEMORY, "%s: that needs %zu bytes, and the memory cap is %zu",
                    cause, plan->capped_bytes, plan->context->memory_cap);
+}
+
+fc_status fc_check_work(const fc_engine_plan *plan, fc_error *error) {
+    float work = 0;
+    for (const fc_engine_pass *pass = plan->passes; pass; pass = pass->next) work += pass->cost;
+    if (work <= plan->context->work_cap) return FC_OK;
+    return fc_fail(
+        error, FC_ERROR_LIMIT,
+        "this is the work of about %.0e additions, and the cap is %.0e: check the shapes "
+        "with explain, or raise the work cap",
+        (double)work, (double)plan->context->work_cap);
 }
 
 static const fc_step *sole_call_of(const fc_engine_pass *pass) {
@@ -233,10 +253,12 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
                           .error = error,
                           .status = check_request(request, graph->context, error),
                           .leading = graph->rules & FC_ALIGN_LEADING};
-    if (planner.status != FC_OK || !plan_assignments(&planner) || !plan_holds(&planner)) {
+    if (planner.status != FC_OK || !fc_hold_shared_impure(&planner) ||
+        !plan_assignments(&planner) || !plan_holds(&planner)) {
         return planner.status;
     }
     if (FC_ROOMY) plan->sole_call = sole_call_of(plan->passes);
-    bool over_cap = plan->capped_bytes > graph->context->memory_cap && !request->explaining;
-    return over_cap ? refuse_holds(plan, error) : FC_OK;
+    if (request->explaining) return FC_OK;
+    if (plan->capped_bytes > graph->context->memory_cap) return refuse_holds(plan, error);
+    return FC_ROOMY ? fc_check_work(plan, error) : FC_OK;
 }

@@ -11,8 +11,6 @@
 #include "expr/node.h"
 #include "kernels/kernels.h"
 
-/* Whether there is scratch for blocks that suit a cache, as there is not in most firmware. */
-#define FC_ROOMY (FC_CONFIG_SCRATCH_BYTES >= 16384)
 #define FC_SLOT_ALIGNMENT (FC_ROOMY ? 64 : 8)
 
 /* A set of a nest's axes. Axis 0 is the innermost. */
@@ -96,6 +94,7 @@ struct fc_nest {
     uint8_t *walk; /* the axes in the order that blocks advance along them, fastest first */
     fc_step *steps;
     ptrdiff_t block_size; /* elements in a whole block; 0 if the nest is empty */
+    ptrdiff_t weight;     /* what an element counts towards progress: 1, unless it is costly */
 
     /* For a reduction. */
     fc_reduction reduction;
@@ -110,6 +109,7 @@ struct fc_nest {
 typedef enum fc_hold_reason {
     FC_HOLD_OVERLAP,   /* a copy of an operand that overlaps a destination */
     FC_HOLD_REDUCTION, /* a reduction that is re-read across blocks or reads a destination */
+    FC_HOLD_IMPURE,    /* an impure value that several nests read */
     FC_HOLD_SCRATCH    /* a reduction with a small result, given a pass so that threads share it */
 } fc_hold_reason;
 
@@ -154,7 +154,7 @@ typedef struct fc_engine_plan {
     size_t held_bytes;        /* all that lies at FC_ORIGIN_HELD */
     size_t capped_bytes;      /* the part that counts against the memory cap */
     size_t scratch_bytes;     /* the most that a pass needs for each thread */
-    uint64_t work;            /* elements in the blocks of all nests, for progress */
+    uint64_t work;            /* the elements of all nests, by their weights, for progress */
     size_t nodes;             /* each counted once for every nest that computes it */
     fc_late_number *late_numbers;
     size_t number_bytes;
@@ -180,6 +180,9 @@ static inline fc_status fc_check_plan_size(const fc_engine_plan *plan, fc_error 
                    "store a value that they share in an array",
                    10 * FC_MAX_NODES);
 }
+
+/* Refuses a plan whose passes together cost more than the context's cap on work. */
+fc_status fc_check_work(const fc_engine_plan *plan, fc_error *error);
 
 /* The plan lives in `arena`, and refers to the graph. */
 fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,

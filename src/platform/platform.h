@@ -4,9 +4,11 @@
 
 #include <stdarg.h>
 
+#include "core/config.h"
 #include "fusecast/context.h"
 
-/* The default allocator. Large blocks ask for huge pages. Without a heap it always fails. */
+/* The default allocator. Large blocks ask for huge pages, and one larger than the machine's
+ * memory is refused. Without a heap it always fails. */
 void *fc_platform_allocate(void *data, size_t bytes, size_t alignment);
 void fc_platform_release(void *data, void *memory, size_t bytes);
 
@@ -23,6 +25,26 @@ int fc_platform_threads(void);
 
 /* The built-in executor. A caller that finds the pool busy works alone. */
 void fc_platform_execute(void *data, int workers, fc_work *work, void *job);
+
+/* Sleeps for about a millisecond. */
+void fc_platform_nap(void);
+
+/* Adds to the FC_WARNING_* flags of this thread. The processor's own flags would not do: vector
+ * code raises them for lanes and branches whose results it throws away. */
+void fc_warn(unsigned warnings);
+
+/* Whether this thread's stack can take `bytes` more, and then the deepest of the library's calls.
+ */
+bool fc_platform_stack_holds(size_t bytes);
+
+/* Declares a large buffer for an arena to start in. On a short stack it is all but empty, and the
+ * arena allocates. */
+#if FC_ROOMY
+#define FC_STACK_BUFFER(name, bytes)                                                               \
+    _Alignas(64) char name[fc_platform_stack_holds(bytes) ? (size_t)(bytes) : 64]
+#else
+#define FC_STACK_BUFFER(name, bytes) _Alignas(max_align_t) char name[bytes]
+#endif
 
 /* The rounding and flush-to-zero modes, which workers take on from the caller. */
 uint64_t fc_platform_float_mode(void);

@@ -298,6 +298,10 @@ const fc_expr *fc_arange(fc_graph *graph, fc_dtype dtype, double start, double s
             return refuse(graph, FC_ERROR_OVERFLOW,
                           "arange: the dtype cannot hold the first values");
     }
+    if (is_integer(dtype) && fabs(start) + fabs(step) >= 0x1p53)
+        return refuse(graph, FC_ERROR_VALUE,
+                      "arange: a double rounds integers this large: start from 0 in steps of 1, "
+                      "and multiply and add with fc_int");
     double rounded_step = dtype == FC_FLOAT32 ? (float)two[1] - (float)two[0] : two[1] - two[0];
     range r = plain_range(dtype, count, two[0], rounded_step);
     r.given_at[1] = 1;

@@ -104,6 +104,65 @@ TEST(an_incomplete_array_type_is_found_out) {
     assert_error(&error, FC_ERROR_STYLE, "in `read`: the run from 0 in steps of 2");
 }
 
+static fc_status write_nothing(const fc_array *self, fc_run run, const void *values,
+                               fc_error *error) {
+    (void)self, (void)run, (void)values, (void)error;
+    return FC_OK;
+}
+
+static fc_status write_ignoring_step(const fc_array *self, fc_run run, const void *values,
+                                     fc_error *error) {
+    return write_backwards(self, (fc_run){run.first, run.step < 0 ? -1 : 1, run.count}, values,
+                           error);
+}
+
+TEST(a_faulty_write_is_found_out_and_the_sample_put_back) {
+    fc_array_type type = backwards_type;
+    const fc_expr *memory = VECTOR(0, 1, 2, 0, 4, 5);
+    const fc_expr *x = over(&type, memory, FC_SHAPE(6));
+    assert_conforms(x);
+    fc_error error;
+    type.write = write_ignoring_step;
+    assert_int_equal(fc_check_conformance(x, &error), FC_ERROR_STYLE);
+    assert_error(&error, FC_ERROR_STYLE, "in `write`: the run from 0 in steps of 2");
+    type.write = write_nothing;
+    assert_int_equal(fc_check_conformance(x, &error), FC_ERROR_STYLE);
+    assert_error(&error, FC_ERROR_STYLE, "in `write`: an element does not read back");
+    assert_doubles(memory, DOUBLES(0, 1, 2, 0, 4, 5));
+}
+
+static const fc_expr *refuse_mixed_sums(fc_style self, const fc_call *call) {
+    for (size_t i = 0; call->op == FC_ADD && i < call->count; i++) {
+        if (fc_expr_style(call->operands[i]).type == self.type) continue;
+        fc_error error;
+        fc_fail(&error, FC_ERROR_USER, "cannot add metres and a plain number");
+        return fc_error_node(call->graph, &error);
+    }
+    return NULL;
+}
+
+TEST(a_style_that_refuses_mixed_units_conforms) {
+    static const fc_style_type metres = {sizeof metres, "metres", .broadcasted = refuse_mixed_sums};
+    const fc_expr *x = fc_restyle(VECTOR(1, 2, 4), (fc_style){.type = &metres});
+    assert_tree_refused(fc_add(x, NUMBER(1)), FC_ERROR_USER, "metres");
+    assert_conforms(x);
+}
+
+TEST(two_custom_arrays_over_one_buffer_overlap) {
+    enum { LENGTH = 60000 };
+    const fc_expr *memory = counting(FC_SHAPE(LENGTH + 1));
+    const fc_expr *front = fc_slice(memory, FC_INDICES(FC_SLICE(0, LENGTH, 1)));
+    const fc_expr *back = fc_slice(memory, FC_INDICES(FC_SLICE(1, LENGTH + 1, 1)));
+    const fc_expr *to = over(&backwards_type, front, FC_SHAPE(LENGTH));
+    assert_int_equal(fc_assign(to, over(&backwards_type, back, FC_SHAPE(LENGTH)), NULL), FC_OK);
+    assert_equal_trees(front, fc_add(counting(FC_SHAPE(LENGTH)), NUMBER(1)));
+
+    /* Two that only lie side by side need no copy. */
+    const fc_expr *last = fc_slice(memory, FC_INDICES(FC_SLICE(LENGTH, LENGTH + 1, 1)));
+    fc_context_set_memory_cap(test_context, 0);
+    assert_int_equal(fc_assign(to, over(&backwards_type, last, FC_SHAPE(1)), NULL), FC_OK);
+}
+
 TEST(an_array_without_read_is_no_operand) {
     static const fc_array_type sink = {sizeof sink, "sink", .write = write_backwards};
     static const fc_array_type opaque = {sizeof opaque, .name = "opaque"};
@@ -213,6 +272,29 @@ TEST(an_impure_function_runs_once_per_element_in_order) {
     }
 }
 
+TEST(an_impure_node_that_is_used_twice_runs_once) {
+    counter c = {0, pthread_self()};
+    const fc_signature form = {FC_FLOAT64, a_double, .block = count_blocks};
+    const fc_function next = {sizeof next, "next", 1, true, &form, 1, &c};
+    const fc_expr *order = counting(FC_SHAPE(COUNT));
+    const fc_expr *y = fc_apply_function(test_graph, &next, &order, 1);
+    const fc_expr *scaled = fc_divide(y, fc_reduce(FC_MAX, fc_add(y, NUMBER(0)), NULL));
+    assert_equal_trees(materialized(scaled), fc_divide(order, NUMBER(COUNT - 1)));
+    assert_true(c.calls == COUNT);
+
+    c.calls = 0;
+    fc_assignment both[] = {{counting(FC_SHAPE(COUNT)), .source = y},
+                            {counting(FC_SHAPE(2, COUNT)), .source = fc_negative(y)}};
+    assert_int_equal(fc_assign_all(both, 2, NULL), FC_OK);
+    assert_true(c.calls == COUNT);
+    assert_equal_trees(fc_slice(both[1].destination, FC_INDICES(FC_AT(1))), fc_negative(order));
+
+    const fc_expr *reversed = fc_slice(y, FC_INDICES(FC_SLICE(FC_OMITTED, FC_OMITTED, -1)));
+    assert_tree_refused(fc_subtract(y, reversed), FC_ERROR_VALUE, "two views");
+    fc_context_set_memory_cap(test_context, 0);
+    assert_tree_refused(scaled, FC_ERROR_MEMORY, "an impure value");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(blocks_are_read_under_any_view),
@@ -222,6 +304,10 @@ int main(void) {
         GRAPH_TEST(a_result_may_be_written_in_blocks),
         GRAPH_TEST(the_first_signature_that_fits_is_used),
         GRAPH_TEST(an_impure_function_runs_once_per_element_in_order),
+        GRAPH_TEST(a_faulty_write_is_found_out_and_the_sample_put_back),
+        GRAPH_TEST(a_style_that_refuses_mixed_units_conforms),
+        GRAPH_TEST(two_custom_arrays_over_one_buffer_overlap),
+        GRAPH_TEST(an_impure_node_that_is_used_twice_runs_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

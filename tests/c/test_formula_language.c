@@ -131,7 +131,7 @@ TEST(text_may_be_laid_out_freely) {
 
 TEST(constants_yield_to_the_caller) {
     ASSERT_GIVES(&s, "2*pi", 6.283185307179586);
-    ASSERT_GIVES(&s, "e", 2.718281828459045);
+    ASSERT_GIVES(&s, "np.e", 2.718281828459045);
     ASSERT_GIVES(&s, "-inf", -INFINITY);
     ASSERT_GIVES(&s, "np.nan", NAN);
     scope_set(&s, "e", fc_int(s.graph, 7));

@@ -147,9 +147,9 @@ static fc_status bind_reusing(size_t cap, const char *use, int times) {
 }
 
 TEST(under_a_cap_each_use_of_a_temporary_counts) {
-    assert_int_equal(bind_reusing(4, "y = y[::-1] + t", 40), FC_OK);
-    assert_int_equal(bind_reusing(4, "y = y[::-1] + t", 60), FC_ERROR_LIMIT);
-    assert_int_equal(bind_reusing(SIZE_MAX, "y = y[::-1] + t", 60), FC_OK);
+    assert_int_equal(bind_reusing(4, "y[:] = y[::-1] + t", 40), FC_OK);
+    assert_int_equal(bind_reusing(4, "y[:] = y[::-1] + t", 60), FC_ERROR_LIMIT);
+    assert_int_equal(bind_reusing(SIZE_MAX, "y[:] = y[::-1] + t", 60), FC_OK);
     assert_int_equal(bind_reusing(4, "y += t * #", 60), FC_OK);
     assert_int_equal(bind_reusing(4, "y += sum(t * #)", 60), FC_ERROR_LIMIT);
 }
@@ -187,7 +187,7 @@ TEST(statements_that_each_use_the_last_twice_stay_linear) {
     put("t0 = x\n", 1);
     for (int i = 0; i < 60; i++) PUT("t%d = t%d + t%d\n", i + 1, i, i);
     assert_text_gives(0x1p60);
-    put("x = x + x\n", 600);
+    put("x[...] = x + x\n", 600);
     assert_text_gives(0x1p600);
     for (int i = 0; i < 500; i++) PUT("t%d = x + 0; x += 1\n", i);
     for (int i = 0; i < 500; i++) PUT("+ t%d", i);
@@ -195,7 +195,7 @@ TEST(statements_that_each_use_the_last_twice_stay_linear) {
 }
 
 TEST(each_allocation_may_fail) {
-    put("t = a*2; u = b[::-1] + sum(a, axis=0); a += 1; b = t + a", 1);
+    put("t = a*2; u = b[::-1] + sum(a, axis=0); a += 1; b[:] = t + a", 1);
     for (int i = 0; i < 40; i++) PUT("\nv%d = ((u + %d.5)); u = v%d - t", i, i, i);
     put("\nu + b", 1);
     length = 0;
@@ -233,7 +233,7 @@ TEST(missing_arguments_are_errors) {
     assert_null(fc_formula_bind(formula, graph, NULL, NULL, &error));
     assert_error(&error, FC_ERROR_VALUE, "operands are NULL");
     assert_null(fc_formula_bind(formula, graph, &x, &(fc_bind_options){0}, &error));
-    assert_error(&error, FC_ERROR_VALUE, "`size`");
+    assert_error(&error, FC_ERROR_VALUE, "needs its size");
     assert_null(fc_formula_bind(formula, NULL, &x, NULL, &error));
     assert_int_equal(error.status, FC_ERROR_MEMORY);
     assert_int_equal(fc_program_assign(NULL, NULL, FC_CASTING_SAME_KIND, NULL), FC_ERROR_VALUE);

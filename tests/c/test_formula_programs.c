@@ -106,7 +106,7 @@ TEST(one_call_writes_into_the_callers_buffer) {
 }
 
 TEST(assignments_write_in_place) {
-    run("a += 1; b[1:3] = 0; c[::2] -= a[:2]; k = 7; k <<= 1; k //= 4");
+    run("a += 1; b[1:3] = 0; c[::2] -= a[:2]; k[...] = 7; k <<= 1; k //= 4");
     ASSERT_HOLDS(a, 2, 3, 4, 5);
     ASSERT_HOLDS(b, 10, 0, 0, 40);
     ASSERT_HOLDS(c, -2, 0, -3, 0);
@@ -124,7 +124,7 @@ TEST(the_value_is_the_last_statements) {
     assert_true(program->in_place);
     assert_ptr_equal(program->values[0], s.operands[2]);
     ASSERT_GIVES(&s, "t = a*2", 2, 4, 6, 8);
-    ASSERT_GIVES(&s, "c = a + b; c*2", 22, 44, 66, 88);
+    ASSERT_GIVES(&s, "c[...] = a + b; c*2", 22, 44, 66, 88);
 
     program = scope_bind(&s, "a *= 2; a + 1, sum(a)");
     fc_array *results[2];
@@ -158,7 +158,8 @@ TEST(adam_is_one_pass_without_allocation) {
     scope_set(&s, "lr", fc_num(s.graph, lr));
     fc_context_set_memory_cap(context, 0);
     const fc_program *program = scope_bind(
-        &s, "m = b1*m + (1 - b1)*g; v = b2*v + (1 - b2)*g*g; w -= lr*m / (sqrt(v) + 1e-8)");
+        &s,
+        "m[...] = b1*m + (1 - b1)*g; v[...] = b2*v + (1 - b2)*g*g; w -= lr*m / (sqrt(v) + 1e-8)");
     assert_int_equal(program->pass_count, 1);
     size_t before = counts.allocations;
     assert_int_equal(fc_program_assign(program, NULL, FC_CASTING_SAME_KIND, NULL), FC_OK);
@@ -176,7 +177,7 @@ TEST(statements_share_a_pass_where_that_is_free) {
     fc_context_set_memory_cap(context, 0);
     assert_int_equal(run("a += 1; a *= 2; c = a"), 1);
     ASSERT_HOLDS(c, 4, 6, 8, 10);
-    assert_int_equal(run("c = a; a = b; b = c"), 1);
+    assert_int_equal(run("c[...] = a; a = b; b = c"), 1);
     ASSERT_HOLDS(b, 1, 2, 3, 4);
     assert_int_equal(run("a[:2] = 5; c[2:] = a[:2] + a[2:]"), 1);
     ASSERT_HOLDS(c, 0, 0, 8, 9);
@@ -194,9 +195,9 @@ TEST(statements_share_a_pass_where_that_is_free) {
 
 TEST(a_later_read_sees_the_destinations_dtype) {
     s.options.casting = FC_CASTING_UNSAFE;
-    assert_int_equal(run("k = a*1.5; c = k"), 1);
+    assert_int_equal(run("k[...] = a*1.5; c = k"), 1);
     ASSERT_HOLDS(c, 1, 3, 4, 6);
-    run("k = 2147483647; c = k + 1");
+    run("k[...] = 2147483647; c = k + 1");
     assert_true(c[0] == -2147483648.0);
 }
 
@@ -233,7 +234,7 @@ TEST(an_impure_function_runs_once_an_element_in_order) {
     run("t = tick(0*a); b = t; c = tick(t) + t");
     ASSERT_HOLDS(b, 0, 1, 2, 3);
     ASSERT_HOLDS(c, 4, 7, 10, 13);
-    run("a = tick(0*a); b = a + a; c = 0 < tick(a) < 100");
+    run("a[...] = tick(0*a); b = a + a; c = 0 < tick(a) < 100");
     ASSERT_HOLDS(b, 0, 2, 4, 6);
     assert_true(calls == 2 * N);
 }
@@ -271,7 +272,7 @@ TEST(every_check_comes_before_any_write) {
 }
 
 TEST(a_program_runs_again_without_growing) {
-    const fc_program *program = scope_bind(&s, "t = a + 0; a += 1; c = t; c + a");
+    const fc_program *program = scope_bind(&s, "t = a + 0; a += 1; c[...] = t; c + a");
     size_t live = counts.live_bytes;
     for (int i = 0; i < 200; i++)
         assert_int_equal(fc_program_assign(program, &s.operands[1], FC_CASTING_SAME_KIND, NULL), 0);
@@ -285,7 +286,7 @@ TEST(styles_take_part) {
     scope_set(
         &s, "y",
         fc_named(fc_wrap(s.graph, FC_FLOAT64, table, FC_SHAPE(N, 2)), FC_NAMES("time", "channel")));
-    ASSERT_GIVES(&s, "t = x*2; a = 0; y = t; y + x", 2, 2, 4, 4, 6, 6, 8, 8);
+    ASSERT_GIVES(&s, "t = x*2; a = 0; y[...] = t; y + x", 2, 2, 4, 4, 6, 6, 8, 8);
     assert_string_equal(fc_array_names(scope_run(&s, "a = 1; y + x"))[1], "channel");
 
     reset();
@@ -301,7 +302,7 @@ TEST(leading_alignment_holds_within_a_pass) {
     scope_wrap(&leading, "a", FC_FLOAT64, a, FC_SHAPE(2));
     scope_wrap(&leading, "x", FC_FLOAT64, x, FC_SHAPE(2, 2));
     scope_wrap(&leading, "y", FC_FLOAT64, y, FC_SHAPE(2, 2));
-    ASSERT_GIVES(&leading, "x = a; y = x*2", 2, 2, 4, 4);
+    ASSERT_GIVES(&leading, "x[...] = a; y = x*2", 2, 2, 4, 4);
     scope_free(&leading);
 }
 
@@ -322,6 +323,8 @@ static void random_statement(char *text, size_t size) {
         operands[i] =
             random_bits() & 1 ? pick(places, COUNT_OF(places)) : pick(values, COUNT_OF(values));
     const char *target = pick(places, COUNT_OF(places));
+    const char *sign = pick(signs, COUNT_OF(signs));
+    if (!target[1] && *sign == '=') sign = "[...] =";
     if (random_between(0, 3) == 0)
         (void)snprintf(text, size, "%s/4 + %s - %s/3", random_bits() & 1 ? "t = t" : "u = u",
                        operands[0], operands[1]);
@@ -329,7 +332,7 @@ static void random_statement(char *text, size_t size) {
         (void)snprintf(text, size,
                        strchr(target, '0') || strchr(target, ',') ? "%s %s (p*0 + %s/3 - %s)[1]"
                                                                   : "%s %s %s/3 - %s",
-                       target, pick(signs, COUNT_OF(signs)), operands[0], operands[1]);
+                       target, sign, operands[0], operands[1]);
 }
 
 typedef struct memory {

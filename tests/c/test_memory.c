@@ -182,7 +182,8 @@ TEST(an_adam_step_holds_nothing) {
     const fc_expr *v = filled(FC_FLOAT64, 20, FC_SHAPE(50000));
     const fc_expr *w = filled(FC_FLOAT64, 1, FC_SHAPE(50000));
     evaluated_within(
-        LITTLE, "m = b1*m + (1 - b1)*g; v = b2*v + (1 - b2)*g*g; w -= lr*m / (sqrt(v) + 1e-8)",
+        LITTLE,
+        "m[...] = b1*m + (1 - b1)*g; v[...] = b2*v + (1 - b2)*g*g; w -= lr*m / (sqrt(v) + 1e-8)",
         FC_BINDINGS(BOUND("g", g), BOUND("m", m), BOUND("v", v), BOUND("w", w),
                     FC_NUMBER("b1", 0.5), FC_NUMBER("b2", 0.75), FC_NUMBER("lr", 0.125)),
         false);

@@ -120,7 +120,7 @@ static fc_status evaluate_statements(const fc_expr *y, fc_error *error) {
     (void)y;
     fc_array *result = NULL;
     fc_status status = fc_evaluate(
-        test_context, "t = y*2; y[1:] += 1; y = y.T + t[::-1]; y[0] = 0; y - mean(y, axis=0)",
+        test_context, "t = y*2; y[1:] += 1; y[...] = y.T + t[::-1]; y[0] = 0; y - mean(y, axis=0)",
         FC_BINDINGS(FC_BUFFER("y", FC_FLOAT64, table, FC_SHAPE(N, N))), &result, error);
     fc_array_release(result);
     return status;

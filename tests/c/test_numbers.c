@@ -103,7 +103,7 @@ TEST(integers_compare_exactly_with_floats) {
 
 TEST(bools_are_integers) {
     assert_is(fc_add(truth(true), truth(true)), "2");
-    assert_is(fc_invert(truth(true)), "-2");
+    assert_is(fc_invert(truth(true)), "False");
     assert_is(fc_bitwise_xor(truth(true), truth(true)), "False");
     assert_is(fc_logical_and(f(0.5), n(2)), "True");
     assert_is(fc_logical_or(f(0), n(0)), "False");

@@ -1,6 +1,7 @@
 /* The default allocator, the instruction set, the floating-point mode and the thread count. */
 #define _GNU_SOURCE
 #include <fenv.h>
+#include <limits.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -120,6 +121,13 @@ static void control_groups_limit_the_thread_count(void **state) {
     assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/absent"), FC_MAX_THREADS);
 }
 
+static void a_block_larger_than_the_machine_is_refused(void **state) {
+    (void)state;
+    assert_int_equal(fc_memory_quota(TEST_DATA "/cgroups/v2-parent"), 256 * MIB);
+    assert_int_equal(fc_memory_quota(TEST_DATA "/cgroups/absent"), LLONG_MAX);
+    assert_null(fc_platform_allocate(NULL, fc_machine_memory() + 1, 64));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_aligned_and_writable),
@@ -130,6 +138,7 @@ int main(void) {
         cmocka_unit_test(variables_set_the_thread_count),
         cmocka_unit_test(the_affinity_mask_sets_the_thread_count),
         cmocka_unit_test(control_groups_limit_the_thread_count),
+        cmocka_unit_test(a_block_larger_than_the_machine_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,8 +148,8 @@ TEST(a_plan_compares_with_any_parameter) {
     fc_plan_free(plan);
 }
 
-TEST(where_and_clip_take_numbers_out_of_range) {
-    ASSERT_GIVES(fc_where(BYTES(2, 0), BYTES(1, 2), n(-1)), FC_UINT8, 1, 255);
+TEST(only_clip_takes_numbers_out_of_range) {
+    assert_failed(fc_where(BYTES(2, 0), BYTES(1, 2), n(-1)), FC_ERROR_OVERFLOW, "-1");
     ASSERT_GIVES(fc_clip(BYTES(0, 9, 255), n(-1), n(300)), FC_UINT8, 0, 9, 255);
     ASSERT_GIVES(fc_clip(BYTES(0, 9, 255), n(5), n(300)), FC_UINT8, 5, 9, 255);
     assert_failed(fc_clip(BYTES(0), n(300), n(400)), FC_ERROR_OVERFLOW, "300");
@@ -229,7 +229,7 @@ int main(void) {
         TREE_TEST(nothing_traps),
         TREE_TEST(integers_compare_exactly),
         TREE_TEST(a_plan_compares_with_any_parameter),
-        TREE_TEST(where_and_clip_take_numbers_out_of_range),
+        TREE_TEST(only_clip_takes_numbers_out_of_range),
         TREE_TEST(constant_exponents_follow_numpy),
         TREE_TEST(only_exact_divisions_become_multiplications),
         TREE_TEST(round_follows_numpy),

@@ -158,6 +158,7 @@ TEST(progress_counts_up_to_the_total) {
 }
 
 TEST(work_that_would_take_days_can_be_cancelled) {
+    fc_context_set_work_cap(test_context, 1e30F);
     const fc_expr *x = repeated(FC_FLOAT64, &(double){1}, FC_SHAPE(1000, (ptrdiff_t)1 << 40));
     const fc_expr *trees[] = {fc_reduce(FC_SUM, x, NULL), fc_reduce_axis(FC_MAX, x, 1),
                               fc_reduce(FC_ANY, fc_isnan(fc_reduce_axis(FC_VAR, x, 0)), NULL)};

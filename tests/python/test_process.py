@@ -53,7 +53,7 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_work(size):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
-            fc.evaluate({ENDLESS!r})
+            fc.evaluate({ENDLESS!r}, work_cap=np.inf)
         except KeyboardInterrupt:
             print("stopped", fc.evaluate("sum(x)"))
     """)
@@ -67,9 +67,80 @@ def test_a_signal_handler_may_evaluate():
             raise SystemExit(print(fc.evaluate("sum(x[:, None] * x)", globals())))
         signal.signal(signal.SIGALRM, handler)
         signal.setitimer(signal.ITIMER_REAL, 0.1)
-        fc.evaluate({ENDLESS!r})
+        fc.evaluate({ENDLESS!r}, work_cap=np.inf)
     """)
     assert output == "1000000.0"
+
+
+@pytest.mark.parametrize("whole", ["{}", "sum({})"])
+def test_ctrl_c_is_answered_however_long_the_formula(whole):
+    """In CPU time, since a busy machine's clock says little."""
+    output = run_script(f"""
+        x = np.ones(4_000_000)
+        formula = fc.Formula({whole!r}.format("+".join(f"sin(x + {{i}})" for i in range(20_000))))
+        ticks = []
+        def handler(*_):
+            ticks.append(os.times().user)
+            if len(ticks) == 3:
+                os._exit(print(ticks[2] - ticks[1] < 2, flush=True) or 0)
+        signal.signal(signal.SIGVTALRM, handler)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.3, 0.1)
+        fc.evaluate(formula)
+    """)
+    assert output == "True"
+
+
+def test_python_exits_while_a_daemon_thread_evaluates():
+    output = run_script(f"""
+        import time
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        fc.set_num_threads(4)
+        x = np.ones(1000)
+        call = lambda: fc.evaluate({ENDLESS!r}, work_cap=np.inf)
+        threading.Thread(target=call, daemon=True).start()
+        time.sleep(0.2)
+        time.slow = SlowToGo()
+        print("leaving")
+    """)
+    assert output == "leaving"
+
+
+def test_a_thread_with_a_small_stack():
+    output = run_script("""
+        x = np.ones((1000, 1000))
+        def work():
+            for y in [x, x[:4, :4].copy()]:
+                total = fc.evaluate("t = exp(y - mean(y, axis=0)); y[...] = t.T + var(t); sum(y)")
+                zero = fc.fuse(lambda y: np.sin(y - 1).max())(y)
+                print(total, zero, len(fc.explain("y + y.T")) > 0)
+        threading.stack_size(max(65536, os.sysconf("SC_THREAD_STACK_MIN")))
+        threading.Thread(target=work).start()
+    """)
+    assert output.split() == ["1000000.0", "0.0", "True", "16.0", "0.0", "True"]
+
+
+@pytest.mark.parametrize(
+    "start", ["work()", "t = threading.Thread(target=work); t.start(); t.join()"]
+)
+def test_workers_do_not_inherit_the_cpu_of_a_pinned_caller(start):
+    output = run_script(f"""
+        import time
+        cpus = os.sched_getaffinity(0)
+        def work():
+            os.sched_setaffinity(0, [min(cpus)])
+            fc.set_num_threads(2)
+            fc.evaluate("sin(x)", {{"x": np.ones(1_000_000)}})
+        def workers():
+            name = lambda task: open(f"/proc/self/task/{{task}}/comm").read().strip()
+            return [int(t) for t in os.listdir("/proc/self/task") if name(t) == "fusecast"]
+        {start}
+        while not workers():
+            time.sleep(0.01)
+        print([os.sched_getaffinity(worker) == cpus for worker in workers()])
+    """)
+    assert output == "[True]"
 
 
 def test_a_forked_child_works():
@@ -82,18 +153,6 @@ def test_a_forked_child_works():
         print(os.wait()[1], fc.evaluate("sum(x)"))
     """)
     assert output == "0 2000000.0"
-
-
-def test_a_thread_with_a_small_stack():
-    output = run_script("""
-        x = np.ones((300, 300))
-        deep = "-(" * 900 + "x" + ")" * 900
-        def work():
-            print(fc.evaluate(f"sum(({deep} - mean(x, axis=0)) * sin(x.T))", globals()))
-        threading.stack_size(256 * 1024)
-        threading.Thread(target=work).start()
-    """)
-    assert output == "0.0"
 
 
 def test_many_threads_at_once():

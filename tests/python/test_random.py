@@ -154,7 +154,7 @@ def random_statement(rng, readable, arrays, shape, number):
     if kind < 0.3:
         return f"t{number} = {value}", f"t{number} = {value}", f"t{number}"
     if kind < 0.55:
-        return f"{target} = {value}", f"{target}[...] = {value}", None
+        return f"{target}[...] = {value}", f"{target}[...] = {value}", None
     if kind < 0.8 or not shape:
         return f"{target} -= {value}", f"{target} -= {value}", None
     text = f"{target}[1:] = ({value})[:-1]"

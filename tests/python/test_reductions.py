@@ -55,7 +55,7 @@ def test_stencil():
 def test_adam():
     ours = dict(zip("mvwg", random((4, 200_000)), strict=True), b1=0.9, b2=0.999, lr=0.01)
     theirs = {name: np.copy(x) for name, x in ours.items()}
-    formula = "m = b1*m + (1 - b1)*g; v = b2*v + (1 - b2)*g*g; w -= lr*m / (sqrt(v) + 1e-8)"
+    formula = "m[:] = b1*m + (1 - b1)*g; v[:] = b2*v + (1 - b2)*g*g; w -= lr*m / (sqrt(v) + 1e-8)"
     fc.evaluate(formula, ours, memory_cap=0)
     exec(formula, {"sqrt": np.sqrt}, theirs)
     for name in "mvw":

@@ -1,10 +1,11 @@
 /* Makes the casts from the dtype being compiled to every other but float16. Its file first defines
- * `item`, `scalar_real`, `scalar_imag`, `is_true`, the macro TO_INTEGER(Type, x, least, greatest),
- * and a function `generates_cast` that says which are needed. */
+ * `item`, `part`, KIND, `scalar_real`, `scalar_imag`, `is_true`, the macro TO_INTEGER(Type, x,
+ * least, greatest), and a function `generates_cast` that says which are needed. */
 #ifndef FC_KERNELS_GENERATE_CASTS_H
 #define FC_KERNELS_GENERATE_CASTS_H
 
 #include "kernels/dtypes.h"
+#include "platform/platform.h"
 
 #define AS_BOOL is_true(x[i])
 #define AS_SIGNED(Type, bits) TO_INTEGER(Type, scalar_real(x[i]), INT##bits##_MIN, INT##bits##_MAX)
@@ -27,7 +28,30 @@
     CAST(FC_COMPLEX64, fc_complex64, AS_COMPLEX(fc_complex64, float))                              \
     CAST(FC_COMPLEX128, fc_complex128, AS_COMPLEX(fc_complex128, double))
 
-#define DEFINE_CAST(dtype, Type, value) FC_KERNEL(cast_to_##dtype, 1, Type, item, item, item, value)
+/* Like NumPy, it lets pass a float that fits 32 bits, and then one that fits the wider dtype. */
+FC_FOLDED void warn_of_invalid(ptrdiff_t count, const item *x, fc_dtype to) {
+#if KIND(0, 0, 1, 1)
+    if (!fc_is_integer(to)) return;
+    part limit = to < FC_UINT32    ? 0x1p31F
+                 : to == FC_UINT32 ? 0x1p32F
+                 : to == FC_INT64  ? 0x1p63F
+                                   : 0x1p64F;
+    __typeof__(bits_of(limit)) invalid = 0;
+    for (ptrdiff_t i = 0; i < count; i++)
+        invalid |= (scalar_real(x[i]) >= -limit) & (scalar_real(x[i]) < limit) ? 0 : ~0U;
+    if (invalid) fc_warn(FC_WARNING_INVALID_CAST);
+#else
+    (void)count, (void)x, (void)to;
+#endif
+}
+
+#define DEFINE_CAST(dtype, Type, value)                                                            \
+    FC_KERNEL(convert_to_##dtype, 1, Type, item, item, item, value)                                \
+    static bool cast_to_##dtype(ptrdiff_t count, void *out, const void *const *in,                 \
+                                unsigned scalars) {                                                \
+        warn_of_invalid(count, in[0], dtype);                                                      \
+        return convert_to_##dtype(count, out, in, scalars);                                        \
+    }
 EACH_CAST(DEFINE_CAST)
 
 static fc_kernel_function *generated_cast(fc_dtype to) {

@@ -100,13 +100,32 @@ static bool checked_power(ptrdiff_t count, void *out, const void *const *in, uns
     return !is_negative(all) && UNSIGNED_KERNELS.function(FC_POWER)(count, out, in, scalars);
 }
 
+static void warn_of_zeros(ptrdiff_t count, const item *divisors) {
+    word zeros = 0;
+    for (ptrdiff_t i = 0; i < count; i++) zeros |= divisors[i] == 0;
+    if (zeros) fc_warn(FC_WARNING_ZERO_DIVISION);
+}
+
+#define WARNING_DIVISION(name, divisor, kernel)                                                    \
+    static bool name(ptrdiff_t count, void *out, const void *const *in, unsigned scalars) {        \
+        warn_of_zeros(scalars >> (divisor)&1 ? 1 : count, in[divisor]);                            \
+        return (kernel)(count, out, in, scalars);                                                  \
+    }
+WARNING_DIVISION(checked_floor_divide, 1,
+                 FC_HAS_VECTORS ? floor_divide_quickly : kernel_floor_divide)
+WARNING_DIVISION(checked_remainder, 1, FC_HAS_VECTORS ? remainder_quickly : kernel_remainder)
+WARNING_DIVISION(checked_fmod, 1, kernel_fmod)
+WARNING_DIVISION(checked_reciprocal, 0, kernel_reciprocal)
+
 static fc_kernel_function *integer_function(fc_op op) {
     if (FC_HAS_GROUP(OPERATORS)) {
         if (op == FC_POWER && SIGNED) return checked_power;
         if (op == FC_POWER && FC_HAS_VECTORS) return power_by_chunks;
-        if (op == FC_FLOOR_DIVIDE && FC_HAS_VECTORS) return floor_divide_quickly;
-        if (op == FC_REMAINDER && FC_HAS_VECTORS) return remainder_quickly;
+        if (op == FC_FLOOR_DIVIDE && generates(FC_FLOOR_DIVIDE)) return checked_floor_divide;
+        if (op == FC_REMAINDER && generates(FC_REMAINDER)) return checked_remainder;
+        if (op == FC_RECIPROCAL && generates(FC_RECIPROCAL)) return checked_reciprocal;
     }
+    if (FC_HAS_GROUP(MISCELLANY) && op == FC_FMOD && generates(FC_FMOD)) return checked_fmod;
     fc_kernel_function *own = generated_function(op);
     return SIGNED && !own ? UNSIGNED_KERNELS.function(op) : own;
 }

@@ -17,6 +17,24 @@ void fc_platform_execute(void *data, int workers, fc_work *work, void *job) {
     work(job, 0);
 }
 
+void fc_platform_nap(void) {}
+
+static unsigned raised;
+
+void fc_warn(unsigned warnings) { raised |= warnings; }
+
+unsigned fc_take_warnings(void) {
+    unsigned warnings = raised;
+    raised = 0;
+    return warnings;
+}
+
+/* The build options have sized the buffers for the stack. */
+bool fc_platform_stack_holds(size_t bytes) {
+    (void)bytes;
+    return true;
+}
+
 /* The workers of a firmware's own executor keep the mode that they have. */
 uint64_t fc_platform_float_mode(void) { return 0; }
 

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "platform/platform.h"
+
 /* Long enough to bridge the gap between calls in a loop, and about what a sleep and wake cost. */
 enum { SPIN_NANOSECONDS = 50000, SPINS_PER_CLOCK_READING = 32 };
 
@@ -48,3 +50,5 @@ void fc_counter_wake(fc_counter *counter, int threads) {
     if (atomic_load(&counter->sleepers) > 0)
         syscall(SYS_futex, &counter->value, FUTEX_WAKE_PRIVATE, threads);
 }
+
+void fc_platform_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); }

@@ -6,12 +6,22 @@
 
 #include "platform/platform.h"
 
+#if FC_HAVE_AVX
+#include <cpuid.h>
+
+/* Older compilers have no name for it in __builtin_cpu_supports. */
+static bool has_f16c(void) {
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+}
+#endif
+
 /* The compiler's checks include whether the operating system saves the wide registers. */
 static fc_isa best_isa(void) {
 #if FC_HAVE_AVX
     __builtin_cpu_init();
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                __builtin_cpu_supports("bmi2");
+                __builtin_cpu_supports("bmi2") && has_f16c();
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     if (avx2) return avx512 ? FC_ISA_AVX512 : FC_ISA_AVX2;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "platform/hosted/threads.h"
 #include "platform/platform.h"
 
 #ifndef __has_feature
@@ -66,7 +67,8 @@ static void *allocate_large(size_t bytes, size_t alignment) {
 void *fc_platform_allocate(void *data, size_t bytes, size_t alignment) {
     (void)data;
     if (bytes < LARGE) return allocate_aligned(bytes, alignment);
-    return bytes <= PTRDIFF_MAX ? allocate_large(bytes, alignment) : NULL;
+    /* A kernel that overcommits would grant more, and kill the process as it filled the block. */
+    return bytes <= fc_machine_memory() ? allocate_large(bytes, alignment) : NULL;
 }
 
 void fc_platform_release(void *data, void *memory, size_t bytes) {

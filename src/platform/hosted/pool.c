@@ -9,7 +9,7 @@
 #include "platform/hosted/threads.h"
 #include "platform/platform.h"
 
-enum { NOBODY = 0, CLOSED = -1, CACHE_LINE = 64 };
+enum { NOBODY = 0, CLOSED = -1, CACHE_LINE = 64, STACK_BYTES = 8 << 20 };
 
 /* Only the owner writes what is not atomic, and a worker reads it only while it has a seat. */
 static struct {
@@ -31,6 +31,7 @@ static bool take_pool(void) {
 
 static void *run_worker(void *unused) {
     (void)unused;
+    fc_use_process_cpus();
     pthread_setname_np(pthread_self(), "fusecast");
     for (;;) {
         int seat = atomic_load(&pool.free_seats.value);
@@ -53,11 +54,15 @@ static void start_threads(int wanted) {
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
 
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     while (pool.thread_count < wanted &&
-           pthread_create(&pool.threads[pool.thread_count], NULL, run_worker, NULL) == 0)
+           pthread_create(&pool.threads[pool.thread_count], &attributes, run_worker, NULL) == 0)
         pool.thread_count++;
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 static void offer_seats(int seats, fc_work *work, void *job) {

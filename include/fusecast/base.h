@@ -93,7 +93,8 @@ enum {
 };
 
 /* The warnings of the evaluations that this thread has started since it last asked, combined with
- * `|`. Asking clears them. In firmware all tasks share one set. */
+ * `|`. Asking clears them. On a Cortex-M they are the FPU's flags, which float arithmetic sets too.
+ */
 FC_API unsigned fc_take_warnings(void);
 
 /* ---- Dtypes ---- */

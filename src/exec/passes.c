@@ -109,7 +109,7 @@ static void report_until_alone(tasks *list) {
 
 static void work(void *data, int index) {
     tasks *list = data;
-    if (index == 0) {
+    if (FC_CONFIG_THREADS == 1 || index == 0) {
         work_in_scratch(list, 0);
         if (FC_ROOMY && list->job->plan->context->progress) report_until_alone(list);
         return;

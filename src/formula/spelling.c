@@ -46,14 +46,15 @@ fc_speller fc_speller_for_function(const char *misspelt) {
                                              {"cond"},        {"cot"},
                                              {"coth"},        {"cov"},
                                              {"erfcx"},       {"erfi"},
-                                             {"expi"},        {"expm1x"},
+                                             {"expi"},        {"exp1"},
+                                             {"expm1x"},      {"xlog1py"},
                                              {"expn"},        {"flip"},
-                                             {"fsum"},        {"isin"},
-                                             {"isnat"},       {"isqrt"},
-                                             {"long"},        {"modf"},
-                                             {"rgamma"},      {"rsqrt"},
-                                             {"sort"},        {"svd"},
-                                             {"uint"}};
+                                             {"fsum"},        {"insert"},
+                                             {"isin"},        {"isnat"},
+                                             {"isqrt"},       {"long"},
+                                             {"modf"},        {"rgamma"},
+                                             {"rsqrt"},       {"sort"},
+                                             {"svd"},         {"uint"}};
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
         if (strcmp(misspelt, foreign[i][0]) == 0)
             return (fc_speller){.misspelt = misspelt, .nearest = foreign[i][1]};

@@ -155,6 +155,18 @@ def test_a_forked_child_works():
     assert output == "0 2000000.0"
 
 
+def test_deep_nesting_on_a_small_stack():
+    output = run_script("""
+        x = np.ones((300, 300))
+        deep = "-(" * 900 + "x" + ")" * 900
+        def work():
+            print(fc.evaluate(f"sum(({deep} - mean(x, axis=0)) * sin(x.T))", globals()))
+        threading.stack_size(max(65536, os.sysconf("SC_THREAD_STACK_MIN")))
+        threading.Thread(target=work).start()
+    """)
+    assert output == "0.0"
+
+
 def test_many_threads_at_once():
     x = np.arange(200_000.0)
 

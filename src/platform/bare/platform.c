@@ -19,6 +19,31 @@ void fc_platform_execute(void *data, int workers, fc_work *work, void *job) {
 
 void fc_platform_nap(void) {}
 
+#if defined(__arm__) && defined(__ARM_FP)
+
+/* The FPU's sticky flags take no memory, and each task of an RTOS has its own. */
+enum { INVALID_OPERATION = 1, DIVISION_BY_ZERO = 2 };
+
+static unsigned exchange_flags(unsigned cleared, unsigned raised) {
+    unsigned status;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(status));
+    __asm__ volatile("vmsr fpscr, %0" : : "r"((status & ~cleared) | raised));
+    return status;
+}
+
+void fc_warn(unsigned warnings) {
+    exchange_flags(0, (warnings & FC_WARNING_ZERO_DIVISION ? DIVISION_BY_ZERO : 0) |
+                          (warnings & FC_WARNING_INVALID_CAST ? INVALID_OPERATION : 0));
+}
+
+unsigned fc_take_warnings(void) {
+    unsigned status = exchange_flags(DIVISION_BY_ZERO | INVALID_OPERATION, 0);
+    return (status & DIVISION_BY_ZERO ? FC_WARNING_ZERO_DIVISION : 0) |
+           (status & INVALID_OPERATION ? FC_WARNING_INVALID_CAST : 0);
+}
+
+#else
+
 static unsigned raised;
 
 void fc_warn(unsigned warnings) { raised |= warnings; }
@@ -28,6 +53,8 @@ unsigned fc_take_warnings(void) {
     raised = 0;
     return warnings;
 }
+
+#endif
 
 /* The build options have sized the buffers for the stack. */
 bool fc_platform_stack_holds(size_t bytes) {

@@ -43,7 +43,7 @@ python: test-build .venv/bin/pip
 	@$(call PIP_INSTALL,.venv) '.[test,dev]'
 
 bench: tools .venv-bench/bin/pip
-	@scripts/need --optional valgrind
+	@scripts/need --optional valgrind g++ libeigen3-dev xtensor-dev libxsimd-dev
 	@scripts/build release -DFUSECAST_BENCH=ON programs
 	@echo "Installing into .venv-bench/: fusecast, and bench/requirements.txt"
 	@$(call PIP_INSTALL,.venv-bench) -r bench/requirements.txt .
@@ -63,6 +63,7 @@ test-c: test-build
 	$(CTEST) build
 
 test-python: python
+	@scripts/need g++
 	PATH="$(CURDIR)/build:$$PATH" $(PYTEST) tests/python
 
 test-sanitize: test-tools
@@ -75,14 +76,14 @@ check: tidy test-aarch64 test-install test-thread test-fuzz firmware lint
 
 lint: python
 	@scripts/need git clang-format
-	git ls-files '*.[ch]' | xargs clang-format --dry-run --Werror
+	git ls-files '*.[ch]' '*.[ch]pp' | xargs clang-format --dry-run --Werror
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy --strict python/fusecast
 
 format: python
 	@scripts/need git clang-format
-	git ls-files '*.[ch]' | xargs clang-format -i
+	git ls-files '*.[ch]' '*.[ch]pp' | xargs clang-format -i
 	.venv/bin/ruff format .
 
 tidy: python
@@ -113,7 +114,7 @@ endif
 	@scripts/unpack arm64 $@ libcmocka0 libcmocka-dev libsleef3 libsleef-dev
 
 test-install: python
-	@scripts/need git g++ pkg-config
+	@scripts/need git g++ clang libclang-rt-dev pkg-config
 	$(PYTEST) tests/install
 
 firmware: tools

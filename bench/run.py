@@ -31,6 +31,13 @@ def loops() -> None:
         _run(PROGRAMS / "loops_avx2", FUSECAST_ISA="avx2")
 
 
+def cpp() -> None:
+    if (PROGRAMS / "cpp").exists():
+        _run(PROGRAMS / "cpp")
+    else:
+        print("The C++ benchmark needs Eigen and xtensor, which are not installed.\n")
+
+
 def instructions() -> None:
     if not shutil.which("valgrind"):
         print("Counting instructions needs valgrind, which is not installed.\n")
@@ -55,6 +62,7 @@ def main() -> None:
         "memory": versus.compare_memory,
         "cliffs": cliffs.sweep,
         "loops": loops,
+        "cpp": cpp,
         "instructions": instructions,
         "styles": lambda: _run(PROGRAMS / "styles"),
         "dask": lambda: _run(sys.executable, HERE / "dask_haversine.py"),

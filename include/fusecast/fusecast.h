@@ -6,6 +6,7 @@
 #include "fusecast/base.h"
 #include "fusecast/conformance.h"
 #include "fusecast/context.h"
+#include "fusecast/elementwise.h"
 #include "fusecast/evaluate.h"
 #include "fusecast/explain.h"
 #include "fusecast/expr.h"

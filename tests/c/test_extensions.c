@@ -233,6 +233,20 @@ TEST(the_first_signature_that_fits_is_used) {
     assert_tree_refused(fc_apply_function(test_graph, &halve, &x, 1), FC_ERROR_TYPE, "halve");
 }
 
+static double blend(double x, float weight, bool on) { return on ? x * weight : x; }
+FC_ELEMENTWISE(blend, double, double, float, bool);
+
+TEST(one_line_declares_a_function) {
+    const fc_expr *on = fc_wrap(test_graph, FC_BOOL, (uint8_t[]){0, 2, 1}, FC_SHAPE(3));
+    assert_doubles(blend_each(VECTOR(2, 4, 6), NUMBER(0.5), on), DOUBLES(2, 2, 3));
+    assert_tree_refused(blend_each(NUMBER(1), VECTOR(1), on), FC_ERROR_TYPE, "blend");
+    assert_int_equal(fc_context_add_function(test_context, &blend_function, NULL), FC_OK);
+    fc_array *result = NULL;
+    assert_int_equal(fc_evaluate(test_context, "blend(8, 0.25, True)", NULL, 0, &result, NULL),
+                     FC_OK);
+    assert_doubles(adopted(result), DOUBLES(2));
+}
+
 typedef struct counter {
     double calls;
     pthread_t thread;
@@ -308,6 +322,7 @@ int main(void) {
         GRAPH_TEST(a_style_that_refuses_mixed_units_conforms),
         GRAPH_TEST(two_custom_arrays_over_one_buffer_overlap),
         GRAPH_TEST(an_impure_node_that_is_used_twice_runs_once),
+        GRAPH_TEST(one_line_declares_a_function),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

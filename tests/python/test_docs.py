@@ -1,8 +1,8 @@
 """Every example in README.md and docs/ runs, and prints what its page says.
 
-A `c` block is a whole program and a `python` block a whole script; a `text` block right after
-either is its exact output. A `pycon` block is a doctest. A `console` block holds `$ ` commands with
-their exact output. After `<!-- from PATH -->`, a block is an excerpt of that file instead. The
+A `c` or `cpp` block is a whole program and a `python` block a whole script; a `text` block right
+after one is its exact output. A `pycon` block is a doctest. A `console` block holds `$ ` commands
+with their exact output. After `<!-- from PATH -->`, a block is an excerpt of that file instead. The
 blocks of a page run in order, in one scratch folder.
 """
 
@@ -71,10 +71,12 @@ def check_program(block, command, folder):
 
 
 def check_c(block, folder):
-    (folder / "example.c").write_text(block.body, encoding="utf-8")
-    flags = ["-std=c11", "-Wall", "-Werror", f"-I{ROOT / 'include'}", "-pthread"]
+    source = f"example.{block.language}"
+    (folder / source).write_text(block.body, encoding="utf-8")
+    compiler = ["cc", "-std=c11"] if block.language == "c" else ["c++", "-std=c++17"]
+    flags = ["-Wall", "-Werror", f"-I{ROOT / 'include'}", "-pthread"]
     libraries = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lfusecast", "-lm"]
-    run(["cc", *flags, "example.c", "-o", "example", *libraries], folder)
+    run([*compiler, *flags, source, "-o", "example", *libraries], folder)
     check_program(block, ["./example"], folder)
 
 
@@ -104,7 +106,13 @@ def check_excerpt(block, _folder):
     assert textwrap.dedent(block.body) in map(textwrap.dedent, runs), f"not in {block.source}"
 
 
-CHECKS = {"c": check_c, "python": check_python, "pycon": check_pycon, "console": check_console}
+CHECKS = {
+    "c": check_c,
+    "cpp": check_c,
+    "python": check_python,
+    "pycon": check_pycon,
+    "console": check_console,
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

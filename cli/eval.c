@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "commands.h"
 #include "disk/streaming.h"
+#include "exact.h"
 #include "fusecast/tree.h"
 #include "job.h"
 #include "result.h"
@@ -17,19 +18,23 @@ static fc_status run_pass(fc_assignment *pass, size_t count, bool unused, fc_err
     return count > 0 ? fc_assign_all(pass, count, error) : FC_OK;
 }
 
-static fc_status run_statements(const fc_program *program, fc_error *error) {
+static fc_status run_statements(const fc_program *program, exactness *known, fc_error *error) {
     fc_status status = FC_OK;
     for (size_t i = 0; i < program->pass_count && status == FC_OK; i++) {
         size_t count = program->passes[i].count;
         fc_assignment *pass = must_have(calloc(count + 1, sizeof *pass));
         memcpy(pass, program->passes[i].assignments, count * sizeof *pass);
-        status = run_pass(pass, count, false, error);
+        status = exactness_check_pass(known, pass, count, error);
+        if (status == FC_OK) status = run_pass(pass, count, false, error);
         free(pass);
     }
     return status;
 }
 
-static fc_status compute_results(const formula_result *results, size_t count, fc_error *error) {
+static fc_status compute_results(const formula_result *results, size_t count,
+                                 const exactness *known, fc_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (exactness_check(known, results[i].value, error) != FC_OK) return error->status;
     fc_assignment *pass = must_have(calloc(count + 1, sizeof *pass));
     size_t used = 0;
     for (size_t i = 0; i < count; i++)
@@ -41,8 +46,23 @@ static fc_status compute_results(const formula_result *results, size_t count, fc
     return status;
 }
 
-static fc_status open_results(const command_line *line, const fc_program *program,
+static fc_status check_replacing(const operand_set *given, const formula_result *result,
+                                 fc_error *error) {
+    for (input_file *input = given->inputs; input < given->inputs + given->input_count; input++) {
+        if (!result->output.replaces || !input_is(input, &result->output.old)) continue;
+        input->is_replaced = true;
+        if (!input->surplus) continue;
+        fc_fail(error, FC_ERROR_VALUE,
+                "this input also holds %s, which replacing it would lose; write to another file",
+                input->surplus);
+        return blame(result->path, error);
+    }
+    return FC_OK;
+}
+
+static fc_status open_results(const formula_job *job, const fc_program *program,
                               formula_result *results, fc_error *error) {
+    const command_line *line = job->line;
     size_t count = program->value_count;
     if (line->output_count > 0 && line->output_count != count)
         return fc_fail(error, FC_ERROR_VALUE,
@@ -50,9 +70,12 @@ static fc_status open_results(const command_line *line, const fc_program *progra
                        count == 1 ? "" : "s", line->output_count);
     for (size_t i = 0; i < count; i++) {
         const fc_expr *value = program->values[i];
+        /* After `x[0] = 1`, what is worth keeping is `x`. */
+        if (program->in_place) value = whole_array_of(value);
         fc_status status =
             result_open(&results[i], line->dtype ? fc_cast(value, line->dtype) : value,
                         line->output_count ? line->outputs[i] : NULL, line->format, error);
+        if (status == FC_OK) status = check_replacing(&job->given, &results[i], error);
         if (status != FC_OK) return status;
         for (size_t earlier = 0; earlier < i && line->output_count > 0; earlier++)
             if (output_same(&results[earlier].output, &results[i].output))
@@ -61,10 +84,20 @@ static fc_status open_results(const command_line *line, const fc_program *progra
     return FC_OK;
 }
 
-/* No file is published until all have been written. */
-static fc_status deliver_results(const formula_result *results, size_t count, fc_error *error) {
+static fc_status check_inputs(const operand_set *given, fc_error *error) {
+    for (size_t i = 0; i < given->input_count; i++)
+        if (input_check_unchanged(&given->inputs[i], error) != FC_OK) return error->status;
+    return FC_OK;
+}
+
+/* Nothing is printed from an input that has changed, and no file is published until all have been
+ * written. */
+static fc_status deliver_results(const operand_set *given, formula_result *results, size_t count,
+                                 fc_error *error) {
+    if (check_inputs(given, error) != FC_OK) return error->status;
     for (size_t i = 0; i < count; i++)
         if (result_write(&results[i], error) != FC_OK) return error->status;
+    if (check_inputs(given, error) != FC_OK) return error->status;
     for (size_t i = 0; i < count; i++)
         if (output_publish(&results[i].output, error) != FC_OK)
             return blame(results[i].path, error);
@@ -86,16 +119,27 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
     if (!program) return error->status;
     size_t count = program->value_count;
     formula_result *results = must_have(calloc(count + 1, sizeof *results));
-    fc_status status = open_results(job->line, program, results, error);
-    if (status == FC_OK) status = run_statements(program, error);
-    if (status == FC_OK) status = compute_results(results, count, error);
-    if (status == FC_OK) status = deliver_results(results, count, error);
+    exactness known = exactness_start(&job->given);
+    fc_status status = open_results(job, program, results, error);
+    if (status == FC_OK) status = run_statements(program, &known, error);
+    if (status == FC_OK) status = compute_results(results, count, &known, error);
+    if (status == FC_OK) status = deliver_results(&job->given, results, count, error);
     if (status == FC_OK) report_invented_integers();
     for (size_t i = 0; i < count; i++) result_close(&results[i]);
+    exactness_end(&known);
     free(results);
     return status;
 }
 
+/* A weak integer is exact, and so may be too large for the array that it must become. */
+static fc_status evaluate_or_advise(const formula_job *job, fc_error *error) {
+    fc_status status = evaluate(job, error);
+    if (status != FC_ERROR_OVERFLOW) return status;
+    fc_error cause = *error;
+    return fc_fail(error, status, "%s\nA cast such as float64(x) makes room for it.",
+                   cause.message);
+}
+
 fc_status command_eval(const command_line *line, fc_error *error) {
-    return job_run(line, true, evaluate, error);
+    return job_run(line, true, evaluate_or_advise, error);
 }

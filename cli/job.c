@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/report.h"
-#include "operand.h"
+#include "disk/paths.h"
 
 enum { FIRST_OPERAND = 2 }; /* among the words, after the command and the formula */
 
@@ -19,8 +19,12 @@ static char *spill_folder(const command_line *line) {
     const char *chosen = getenv("TMPDIR");
     if (chosen && *chosen) return must_have(strdup(chosen));
     const char *output = line->output_count > 0 ? line->outputs[0] : "-";
-    bool is_file = strcmp(output, "-") != 0 && strncmp(output, "/dev/", strlen("/dev/")) != 0;
-    return is_file ? folder_of(output) : must_have(strdup("/var/tmp"));
+    char *target = follow_links(output);
+    bool is_file = strcmp(output, "-") != 0 && !is_in_proc(target) &&
+                   strncmp(target, "/dev/", strlen("/dev/")) != 0;
+    char *folder = is_file ? folder_of(target) : must_have(strdup("/var/tmp"));
+    free(target);
+    return folder;
 }
 
 static void set_up(formula_job *job) {
@@ -59,28 +63,40 @@ static fc_status read_names(formula_job *job, fc_error *error) {
     return FC_OK;
 }
 
-static fc_status load_operand(formula_job *job, operand_loader *loader, size_t given,
-                              bool with_elements, fc_error *error) {
-    const char *name = job->names[given];
-    for (size_t i = 0; i < fc_formula_name_count(job->formula); i++) {
-        if (strcmp(fc_formula_name(job->formula, i), name) != 0) continue;
-        bool assigned = fc_formula_name_use(job->formula, i) & FC_NAME_ASSIGNED;
-        operand_use use = !with_elements ? USE_LAYOUT : assigned ? USE_WRITE : USE_READ;
-        const char *value = job->line->words[FIRST_OPERAND + given] + strlen(name) + 1;
-        job->operands[i] = operand_load(loader, name, value, use, error);
-        return job->operands[i] ? FC_OK : error->status;
-    }
-    report_warning(name, "the formula does not use this operand");
-    return FC_OK;
+/* The count of the formula's names, if this is none of them. */
+static size_t index_of(const fc_formula *formula, const char *name) {
+    size_t count = fc_formula_name_count(formula);
+    size_t index = 0;
+    while (index < count && strcmp(fc_formula_name(formula, index), name) != 0) index++;
+    return index;
 }
 
 static fc_status load_operands(formula_job *job, bool with_elements, fc_error *error) {
-    job->operands = must_have(calloc(fc_formula_name_count(job->formula) + 1, sizeof(fc_expr *)));
-    operand_loader loader = {.graph = job->graph, .dialect = job->line->dialect};
-    fc_status status = FC_OK;
-    for (size_t i = 0; i < job->binding.known_name_count && status == FC_OK; i++)
-        status = load_operand(job, &loader, i, with_elements, error);
-    free(loader.input_text.data);
+    size_t count = fc_formula_name_count(job->formula);
+    operand_set *given = &job->given;
+    job->operands = must_have(calloc(count + 1, sizeof(fc_expr *)));
+    *given = (operand_set){.graph = job->graph,
+                           .dialect = job->line->dialect,
+                           .operands = must_have(calloc(count + 1, sizeof(operand))),
+                           .inputs = must_have(calloc(count + 1, sizeof(input_file)))};
+    for (size_t i = 0; i < job->binding.known_name_count; i++) {
+        const char *name = job->names[i];
+        size_t index = index_of(job->formula, name);
+        if (index == count) {
+            report_warning(name, "the formula does not use this operand");
+            continue;
+        }
+        bool assigned = fc_formula_name_use(job->formula, index) & FC_NAME_ASSIGNED;
+        given->operands[given->count++] =
+            (operand){.name = name,
+                      .value = job->line->words[FIRST_OPERAND + i] + strlen(name) + 1,
+                      .use = !with_elements ? USE_LAYOUT
+                             : assigned     ? USE_WRITE
+                                            : USE_READ};
+    }
+    fc_status status = operands_load(given, error);
+    for (const operand *x = given->operands; x < given->operands + given->count; x++)
+        job->operands[index_of(job->formula, x->name)] = x->leaf;
     return status;
 }
 
@@ -96,6 +112,8 @@ fc_status job_run(const command_line *line, bool with_elements, job_action *acti
     if (status == FC_OK) status = action(&job, error);
     if (status == FC_ERROR_MEMORY && job.spill.failed) *error = job.spill.failure;
 
+    free(job.given.operands);
+    free(job.given.inputs);
     free(job.operands);
     fc_graph_free(job.graph);
     fc_formula_free(job.formula);

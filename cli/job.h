@@ -4,6 +4,7 @@
 
 #include "disk/spill.h"
 #include "fusecast/formula.h"
+#include "operand.h"
 #include "options.h"
 
 typedef struct formula_job {
@@ -13,6 +14,7 @@ typedef struct formula_job {
     fc_context *context;
     fc_graph *graph;
     fc_formula *formula;
+    operand_set given;        /* those that the formula uses */
     const fc_expr **operands; /* one for each name of the formula */
     const char **names;       /* one for each operand on the command line */
     fc_bind_options binding;

@@ -6,10 +6,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "base/report.h"
+#include "fusecast/formula.h"
+#include "fusecast/functions.h"
 
 #define BLANKS " \t\r\n"
+
+/* Only a formula can make a weak integer of more than 64 bits. */
+static const fc_expr *long_integer(fc_graph *graph, const char *text, fc_error *error) {
+    const char *digits = text + strspn(text, "+-0");
+    fc_formula *formula = fc_formula_parse(NULL, digits, strlen(digits), error);
+    const fc_program *program = formula ? fc_formula_bind(formula, graph, NULL, NULL, error) : NULL;
+    fc_formula_free(formula);
+    if (!program) return NULL;
+    return *text == '-' ? fc_negative(program->values[0]) : program->values[0];
+}
+
+const fc_expr *literal_number(fc_graph *graph, const char *text, fc_error *error) {
+    number parsed;
+    if (number_parse(text, &parsed))
+        return parsed.rounded ? long_integer(graph, text, error)
+                              : fc_weak(graph, parsed.dtype, &parsed.value);
+    fc_fail(error, FC_ERROR_OVERFLOW, "'%s' is too large for float64", excerpt_of(text).text);
+    return NULL;
+}
 
 typedef struct list_parser {
     const char *at;
@@ -71,7 +91,7 @@ static fc_status parse_list(list_parser *in, int axis) {
                    in->lengths[axis], length);
 }
 
-fc_array *literal_list(const char *text, fc_error *error) {
+fc_array *literal_list(const char *text, number_summary *summary, fc_error *error) {
     list_parser in = {.at = text, .error = error};
     for (int axis = 0; axis < FC_MAX_RANK; axis++) in.lengths[axis] = -1;
     fc_status status = parse_list(&in, 0);
@@ -79,6 +99,7 @@ fc_array *literal_list(const char *text, fc_error *error) {
     fc_array *array = NULL;
     if (status == FC_OK)
         array = number_list_array(&in.numbers, (fc_shape){in.rank, in.lengths}, error);
+    *summary = in.numbers.summary;
     free(in.numbers.elements.data);
     return array;
 }

@@ -2,10 +2,14 @@
 #ifndef CLI_LITERAL_H
 #define CLI_LITERAL_H
 
-#include "fusecast/array.h"
+#include "base/number.h"
+#include "fusecast/expr.h"
+
+/* A weak number. An integer is exact, however long it is. NULL on failure. */
+const fc_expr *literal_number(fc_graph *graph, const char *text, fc_error *error);
 
 /* "[[1, 2], [3, 4]]", or with spaces for commas, as arrays are printed. */
-fc_array *literal_list(const char *text, fc_error *error);
+fc_array *literal_list(const char *text, number_summary *summary, fc_error *error);
 
 /* Whether `text` is meant as a bare shape: "float32[5,1]", or "(3,4)" for float64. */
 bool is_bare_shape(const char *text);

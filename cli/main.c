@@ -1,7 +1,9 @@
 /* The `fusecast` command. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/report.h"
 #include "commands.h"
@@ -83,7 +85,7 @@ static int run(const command_line *line) {
         if (!command) return misused(&error);
         status = command->run(line, &error);
     }
-    if (status == FC_OK && (fflush(stdout) != 0 || ferror(stdout)))
+    if (status == FC_OK && (ferror(stdout) || fclose(stdout) != 0))
         status = system_failure("write to standard output", &error);
     if (status == FC_OK) return EXIT_SUCCESS;
     report_error(error.message);
@@ -95,9 +97,9 @@ static void tidy_up(void) {
     temporary_remove_all();
 }
 
-static void on_interrupt(int number) {
+static void on_interrupt(int signal_number) {
     tidy_up();
-    raise(number);
+    raise(signal_number);
 }
 
 static void handle_signals(void) {
@@ -113,7 +115,14 @@ static void handle_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
+/* If one is closed, an output file would get its number, and with it the warnings. */
+static void reserve_standard_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0) exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv) {
+    reserve_standard_descriptors();
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     atexit(tidy_up);
     handle_signals();

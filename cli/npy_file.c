@@ -46,14 +46,13 @@ static fc_status read_into(char *memory, size_t bytes, FILE *file, fc_error *err
     return FC_OK;
 }
 
-/* The graph keeps the copy alive. */
-static char *copy_elements(fc_graph *graph, FILE *file, size_t bytes, fc_error *error) {
+/* The graph keeps it alive. */
+static char *new_elements(fc_graph *graph, size_t bytes, fc_error *error) {
     fc_array *copy =
         fc_array_empty(fc_graph_context(graph), FC_UINT8, FC_SHAPE((ptrdiff_t)bytes), error);
     if (!copy) return NULL;
     char *data = fc_array_data(copy);
     fc_status status = fc_expr_status(fc_operand(graph, copy), error);
-    if (status == FC_OK) status = read_into(data, bytes, file, error);
     fc_array_release(copy);
     return status == FC_OK ? data : NULL;
 }
@@ -67,26 +66,47 @@ static char *map_elements(FILE *file, size_t bytes, bool writable, const char *n
     return memory ? memory + start : NULL;
 }
 
-static bool is_regular(FILE *file) {
-    struct stat status;
-    return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+static char *read_elements(fc_graph *graph, FILE *file, input_file *input, size_t bytes,
+                           bool mapped, fc_error *error) {
+    char *data = mapped ? map_elements(file, bytes, false, input->name, error)
+                        : new_elements(graph, bytes, error);
+    if (!data || (!mapped && read_into(data, bytes, file, error) != FC_OK)) return NULL;
+    if (getc(file) != EOF) {
+        report_warning(input->name, "the file goes on after its first array");
+        input->surplus = "more after its first array";
+    }
+    return data;
 }
 
-const fc_expr *npy_file_load(fc_graph *graph, FILE *file, const char *name, operand_use use,
-                             fc_error *error) {
+fc_status npy_file_load(fc_graph *graph, FILE *file, operand *const *operands, size_t count,
+                        fc_error *error) {
     fc_npy_header header;
-    if (fc_npy_read_header(file, &header, error) != FC_OK) return NULL;
+    if (fc_npy_read_header(file, &header, error) != FC_OK) return error->status;
+    for (size_t i = 0; i < count; i++)
+        if (operands[i]->column)
+            return fc_fail(
+                error, FC_ERROR_VALUE,
+                "a .npy file has no named columns; slice it in the formula, as in x[:, 0]");
+    input_file *input = operands[0]->input;
     size_t bytes = element_bytes(&header);
-    unsigned flags = use == USE_READ ? FC_READ_ONLY : 0;
-    char *data = NULL;
-    if (use == USE_LAYOUT) return wrap_elements(graph, &header, NULL, flags);
-    if (use == USE_READ && bytes >= PAGER_LEAST && is_regular(file))
-        data = map_elements(file, bytes, false, name, error);
-    else
-        data = copy_elements(graph, file, bytes, error);
-    if (!data) return NULL;
-    if (getc(file) != EOF) report_warning(name, "the file goes on after its first array");
-    return wrap_elements(graph, &header, data, flags);
+    bool has_own_copy = count == 1 && operands[0]->use == USE_WRITE;
+    bool mapped = !has_own_copy && bytes >= PAGER_LEAST && S_ISREG(input->found.st_mode);
+    char *shared = NULL;
+    if (operands[0]->use != USE_LAYOUT) {
+        shared = read_elements(graph, file, input, bytes, mapped, error);
+        if (!shared) return error->status;
+    }
+    for (size_t i = 0; i < count; i++) {
+        char *data = shared;
+        if (shared && operands[i]->use == USE_WRITE && !has_own_copy) {
+            data = new_elements(graph, bytes, error);
+            if (!data) return error->status;
+            memcpy(data, shared, bytes);
+        }
+        unsigned flags = operands[i]->use == USE_READ ? FC_READ_ONLY : 0;
+        operands[i]->leaf = wrap_elements(graph, &header, data, flags);
+    }
+    return FC_OK;
 }
 
 const fc_expr *npy_file_create(const fc_expr *value, const output_file *output, const char *name,

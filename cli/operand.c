@@ -6,11 +6,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/number.h"
 #include "base/report.h"
+#include "disk/paths.h"
 #include "literal.h"
-
-#define STANDARD_INPUT "standard input"
+#include "npy_file.h"
 
 enum { NPY_FIRST_BYTE = 0x93 };
 
@@ -36,18 +35,21 @@ static fc_status read_text(FILE *file, byte_buffer *text, fc_error *error) {
     return ferror(file) ? system_failure("read", error) : FC_OK;
 }
 
-static const fc_expr *load_table(operand_loader *loader, FILE *file, const char *name,
-                                 const char *column, fc_error *error) {
-    byte_buffer own = {0};
-    byte_buffer *text = file == stdin ? &loader->input_text : &own;
-    fc_array *array = NULL;
-    if (text->data || read_text(file, text, error) == FC_OK) {
-        table_source source = {name,   text->data,      text->size,
-                               column, loader->dialect, report_warning};
-        array = table_read(&source, error);
+static fc_status load_table(const operand_set *set, FILE *file, operand *const *operands,
+                            size_t count, fc_error *error) {
+    input_file *input = operands[0]->input;
+    byte_buffer text = {0};
+    fc_status status = read_text(file, &text, error);
+    for (size_t i = 0; i < count && status == FC_OK; i++) {
+        operand *x = operands[i];
+        table_source source = {input->name,  text.data,      text.size, x->column,
+                               set->dialect, report_warning, &x->text,  &input->surplus};
+        x->is_text = true;
+        x->leaf = adopt(set->graph, table_read(&source, error));
+        if (!x->leaf) status = error->status;
     }
-    free(own.data);
-    return adopt(loader->graph, array);
+    free(text.data);
+    return status;
 }
 
 /* By its first byte, or else by its name, so that a damaged .npy file is reported as one. */
@@ -58,21 +60,20 @@ static bool is_npy(FILE *file, const char *name) {
             (strcasecmp(extension, ".npy") == 0 || strcasecmp(extension, ".npz") == 0));
 }
 
-static const fc_expr *load_stream(operand_loader *loader, FILE *file, const char *name,
-                                  const char *column, operand_use use, fc_error *error) {
-    if (file == stdin && loader->input_taken) {
-        fc_fail(error, FC_ERROR_VALUE, "its array already belongs to another operand");
-        return NULL;
-    }
-    if ((file == stdin && loader->input_text.data) || !is_npy(file, name))
-        return load_table(loader, file, name, column, error);
-    loader->input_taken |= file == stdin;
-    const fc_expr *leaf =
-        npy_file_load(loader->graph, file, name, column ? USE_LAYOUT : use, error);
-    if (!leaf || !column) return leaf;
-    fc_fail(error, FC_ERROR_VALUE,
-            "a .npy file has no named columns; slice it in the formula, as in x[:, 0]");
-    return NULL;
+/* Reads it once, for all the operands that name it. */
+static fc_status load_input(const operand_set *set, const input_file *input, fc_error *error) {
+    FILE *file = input_open(input, error);
+    if (!file) return error->status;
+    operand **operands = (operand **)must_have(calloc(set->count + 1, sizeof *operands));
+    size_t count = 0;
+    for (operand *x = set->operands; x < set->operands + set->count; x++)
+        if (x->input == input) operands[count++] = x;
+    fc_status status = is_npy(file, input->name)
+                           ? npy_file_load(set->graph, file, operands, count, error)
+                           : load_table(set, file, operands, count, error);
+    free((void *)operands);
+    fclose(file);
+    return status;
 }
 
 /* A file's name and a column's may both hold colons: the longest name that exists is the file. */
@@ -86,24 +87,20 @@ static const char *split_column(char *path) {
     return NULL;
 }
 
-static const fc_expr *load_file(operand_loader *loader, const char *value, operand_use use,
-                                fc_error *error) {
-    size_t size = strlen(value) + 1;
-    char *path = memcpy(must_have(fc_graph_allocate(loader->graph, size)), value, size);
-    const char *column = split_column(path);
-    bool piped = strcmp(path, "-") == 0;
-    const char *name = piped ? STANDARD_INPUT : path;
-    FILE *file = piped ? stdin : fopen(path, "rb");
-    const fc_expr *leaf = NULL;
-    if (file)
-        leaf = load_stream(loader, file, name, column, use, error);
-    else if (errno == ENOENT && !strpbrk(path, "./"))
-        fc_fail(error, FC_ERROR_IO, "no such file, nor a number like 1.5 or a list like [1, 2]");
-    else
-        system_failure("read", error);
-    if (file && !piped) fclose(file);
-    if (!leaf) blame(name, error);
-    return leaf;
+static fc_status find_input(operand_set *set, operand *x, fc_error *error) {
+    size_t size = strlen(x->value) + 1;
+    char *path = memcpy(must_have(fc_graph_allocate(set->graph, size)), x->value, size);
+    x->column = split_column(path);
+    input_file *added = &set->inputs[set->input_count];
+    if (input_find(added, path, error) != FC_OK) {
+        if (errno == ENOENT && !strpbrk(path, "./"))
+            fc_fail(error, FC_ERROR_IO,
+                    "no such file, nor a number like 1.5 or a list like [1, 2]");
+        return blame(added->name, error);
+    }
+    for (x->input = set->inputs; !same_file(&x->input->found, &added->found);) x->input++;
+    set->input_count += x->input == added;
+    return FC_OK;
 }
 
 static const fc_expr *load_shape(fc_graph *graph, const char *value, operand_use use,
@@ -118,27 +115,32 @@ static const fc_expr *load_shape(fc_graph *graph, const char *value, operand_use
     return NULL;
 }
 
-static const fc_expr *load_number(fc_graph *graph, const char *value, fc_error *error) {
-    number parsed;
-    if (number_parse(value, &parsed)) return fc_weak(graph, parsed.dtype, &parsed.value);
-    fc_fail(error, FC_ERROR_OVERFLOW, "'%s' is too large for float64", excerpt_of(value).text);
-    return NULL;
+/* Gives the operand its leaf, or the input that it is in. */
+static fc_status look_at_value(operand_set *set, operand *x, fc_error *error) {
+    const char *value = x->value;
+    if (*value == '\0') {
+        fc_fail(error, FC_ERROR_VALUE, "nothing follows the '='");
+    } else if (is_number(value)) {
+        x->leaf = literal_number(set->graph, value, error);
+    } else if (*value == '[' && !names_a_file(value)) {
+        x->leaf = adopt(set->graph, literal_list(value, &x->text, error));
+        x->is_text = true;
+    } else if (is_bare_shape(value) && !strpbrk(value, ":.") && !names_a_file(value)) {
+        x->leaf = load_shape(set->graph, value, x->use, error);
+    } else {
+        return find_input(set, x, error);
+    }
+    return x->leaf ? FC_OK : blame(x->name, error);
 }
 
-const fc_expr *operand_load(operand_loader *loader, const char *name, const char *value,
-                            operand_use use, fc_error *error) {
-    fc_graph *graph = loader->graph;
-    const fc_expr *leaf = NULL;
-    if (*value == '\0')
-        fc_fail(error, FC_ERROR_VALUE, "nothing follows the '='");
-    else if (is_number(value))
-        leaf = load_number(graph, value, error);
-    else if (*value == '[' && !names_a_file(value))
-        leaf = adopt(graph, literal_list(value, error));
-    else if (is_bare_shape(value) && !strpbrk(value, ":.") && !names_a_file(value))
-        leaf = load_shape(graph, value, use, error);
-    else
-        return load_file(loader, value, use, error);
-    if (!leaf) blame(name, error);
-    return leaf;
+fc_status operands_load(operand_set *set, fc_error *error) {
+    for (size_t i = 0; i < set->count; i++)
+        if (look_at_value(set, &set->operands[i], error) != FC_OK) return error->status;
+    for (const input_file *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        fc_status status = load_input(set, input, error);
+        /* A change explains a failure better than what it left in the file. */
+        if (input_check_unchanged(input, error) != FC_OK) return error->status;
+        if (status != FC_OK) return blame(input->name, error);
+    }
+    return FC_OK;
 }

@@ -1,21 +1,40 @@
-/* Turns the VALUE of an argument NAME=VALUE into a leaf. */
+/* Turns the VALUE of each argument NAME=VALUE into a leaf. */
 #ifndef CLI_OPERAND_H
 #define CLI_OPERAND_H
 
-#include "base/buffer.h"
-#include "npy_file.h"
+#include "base/number.h"
+#include "disk/input.h"
+#include "fusecast/expr.h"
 #include "table/table.h"
 
-/* Starts zeroed, but for the graph and the dialect, and ends with free(input_text.data). */
-typedef struct operand_loader {
+typedef enum operand_use {
+    USE_LAYOUT, /* no element is read */
+    USE_READ,
+    USE_WRITE /* the formula assigns to it, so it gets a copy */
+} operand_use;
+
+typedef struct operand {
+    const char *name, *value;
+    operand_use use;
+
+    /* Loading fills in the rest. */
+    const fc_expr *leaf;
+    input_file *input;  /* NULL if it is written out on the command line */
+    const char *column; /* what follows the colon after a file's name */
+    bool is_text;       /* a list or a table, for which nobody chose a dtype */
+    number_summary text;
+} operand;
+
+/* The caller allocates both lists, with room for an input for each operand. */
+typedef struct operand_set {
     fc_graph *graph;
     table_dialect dialect;
-    byte_buffer input_text; /* standard input, from which several columns may be taken */
-    bool input_taken;
-} operand_loader;
+    operand *operands;
+    size_t count;
+    input_file *inputs;
+    size_t input_count;
+} operand_set;
 
-/* NULL on failure. `value` must last as long as the graph. */
-const fc_expr *operand_load(operand_loader *loader, const char *name, const char *value,
-                            operand_use use, fc_error *error);
+fc_status operands_load(operand_set *set, fc_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/report.h"
 #include "disk/census.h"
@@ -42,10 +43,10 @@ static fc_status compute_on_demand(const fc_array *self, fc_run run, void *value
     fc_status status = FC_OK;
     for (ptrdiff_t i = 0; i < run.count && status == FC_OK; i++) {
         ptrdiff_t index[FC_MAX_RANK];
-        ptrdiff_t number = run.first + i * run.step;
+        ptrdiff_t position = run.first + i * run.step;
         for (int axis = shape.rank - 1; axis >= 0; axis--) {
-            index[axis] = number % shape.lengths[axis];
-            number /= shape.lengths[axis];
+            index[axis] = position % shape.lengths[axis];
+            position /= shape.lengths[axis];
         }
         status = fc_expr_read(value, index, dtype,
                               (char *)values + (size_t)i * fc_dtype_size(dtype), error);
@@ -53,12 +54,13 @@ static fc_status compute_on_demand(const fc_array *self, fc_run run, void *value
     return status;
 }
 
-/* Of a large array only the edges are printed, so only they need computing. */
+/* Of a large array a terminal gets only the edges, so only they need computing. */
 static fc_status open_screen(formula_result *result, fc_error *error) {
     static const fc_array_type lazy = {
         .size = sizeof lazy, .name = "lazy", .read = compute_on_demand};
     const fc_expr *value = result->value;
-    if (!is_large(value) || census_of(value).has_reduction)
+    result->abridged = isatty(STDOUT_FILENO);
+    if (!result->abridged || !is_large(value) || census_of(value).has_reduction)
         return hold_in_array(result, fc_expr_dtype(value), error);
     result->array = fc_array_custom(NULL, &lazy, fc_expr_dtype(value), fc_expr_shape(value), &value,
                                     sizeof value, error);
@@ -100,7 +102,7 @@ fc_status result_open(formula_result *result, const fc_expr *value, const char *
     return open_file(result, error) == FC_OK ? FC_OK : blame(name_of(result), error);
 }
 
-static fc_status write_file(const formula_result *result, fc_error *error) {
+static fc_status write_file(formula_result *result, fc_error *error) {
     FILE *stream = result->output.stream;
     fc_status status = FC_OK;
     if (result->format != FORMAT_NPY)
@@ -110,9 +112,11 @@ static fc_status write_file(const formula_result *result, fc_error *error) {
     return status == FC_OK ? output_finish(&result->output, error) : status;
 }
 
-fc_status result_write(const formula_result *result, fc_error *error) {
+fc_status result_write(formula_result *result, fc_error *error) {
     progress_clear();
-    if (!result->path) return fc_array_print(result->array, stdout, error);
+    if (!result->path)
+        return (result->abridged ? fc_array_print : fc_array_print_exact)(result->array, stdout,
+                                                                          error);
     return write_file(result, error) == FC_OK ? FC_OK : blame(name_of(result), error);
 }
 

@@ -8,6 +8,7 @@
 
 typedef struct formula_result {
     const char *path; /* NULL if it is printed */
+    bool abridged;    /* it is printed for a person to glance at */
     output_format format;
     output_file output;
     const fc_expr *value;
@@ -20,7 +21,7 @@ fc_status result_open(formula_result *result, const fc_expr *value, const char *
                       output_format format, fc_error *error);
 
 /* Once the destination has been assigned. A file still has to be published. */
-fc_status result_write(const formula_result *result, fc_error *error);
+fc_status result_write(formula_result *result, fc_error *error);
 
 void result_close(formula_result *result);
 

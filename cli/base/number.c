@@ -95,7 +95,7 @@ static void store(number_list *list, size_t index, number item) {
         item = (number){.rounded = real >= 0x1p64 || (uint64_t)real != size,
                         .value.part = {negative ? -real : real, 0}};
     }
-    list->rounded |= item.rounded;
+    list->summary.rounded |= item.rounded;
     size_t size = fc_dtype_size(list->dtype);
     memcpy((char *)list->elements.data + index * size, &item.value, size);
 }
@@ -114,6 +114,11 @@ static void widen(number_list *list, fc_dtype dtype) {
 
 void number_list_add(number_list *list, number item) {
     list->has_negative |= item.dtype == FC_INT64 && item.value.integer < 0;
+    double size = item.dtype == FC_INT64    ? fabs((double)item.value.integer)
+                  : item.dtype == FC_UINT64 ? (double)item.value.natural
+                                            : 1;
+    if (size > list->summary.largest) list->summary.largest = size;
+    list->summary.has_gaps |= item.dtype >= FC_FLOAT64 && isnan(item.value.part[0]);
     fc_dtype dtype = item.dtype > list->dtype ? item.dtype : list->dtype;
     if (dtype == FC_UINT64 && list->has_negative) dtype = FC_FLOAT64;
     if (dtype != list->dtype) widen(list, dtype);

@@ -21,12 +21,19 @@ bool is_number(const char *text);
 /* False for text that is no number, or a number beyond the range of float64. */
 bool number_parse(const char *text, number *result);
 
+typedef struct number_summary {
+    double largest; /* magnitude among the integers */
+    bool has_gaps;  /* NaN */
+    bool rounded;   /* an integer lost digits in becoming a float */
+} number_summary;
+
 /* Its dtype widens to hold whatever is added. Starts zeroed, and ends with free(elements.data). */
 typedef struct number_list {
     byte_buffer elements;
     size_t count;
     fc_dtype dtype;
-    bool has_negative, rounded;
+    bool has_negative;
+    number_summary summary;
 } number_list;
 
 void number_list_add(number_list *list, number item);

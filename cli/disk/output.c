@@ -1,106 +1,76 @@
 #include "disk/output.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/report.h"
+#include "disk/paths.h"
+#include "disk/permissions.h"
 
-char *folder_of(const char *path) {
-    char *copy = must_have(strdup(path));
-    char *folder = must_have(strdup(dirname(copy)));
-    free(copy);
-    return folder;
+static fc_status open_copy_of(output_file *output, int descriptor, fc_error *error) {
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    output->stream = copy < 0 ? NULL : fdopen(copy, "wb");
+    if (output->stream) return FC_OK;
+    system_failure("write", error);
+    if (copy >= 0) close(copy);
+    return FC_ERROR_IO;
 }
 
-/* Unlike realpath, this follows a link to a file that is yet to be made. */
-static char *follow_links(const char *path) {
-    enum { MOST_LINKS = 40 };
-    char *current = must_have(strdup(path));
-    for (int hops = 0; hops < MOST_LINKS; hops++) {
-        char link[PATH_MAX];
-        ssize_t length = readlink(current, link, sizeof link);
-        if (length <= 0) break;
-        char *folder = link[0] == '/' ? must_have(strdup("")) : folder_of(current);
-        free(current);
-        if (asprintf(&current, "%s/%.*s", folder, (int)length, link) < 0) must_have(NULL);
-        free(folder);
-    }
-    return current;
+/* The command's own files are all close-on-exec, which one from the parent cannot be. */
+static fc_status open_inherited(output_file *output, int descriptor, fc_error *error) {
+    if (fcntl(descriptor, F_GETFD) != 0 || (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return fc_fail(error, FC_ERROR_IO, "descriptor %d is not open for writing", descriptor);
+    return open_copy_of(output, descriptor, error);
 }
 
-/* Only a privileged user can keep another's ownership, but anyone can keep a group of their own. */
-static fc_status keep_permissions(int descriptor, const struct stat *old, fc_error *error) {
-    mode_t mode = old->st_mode & 0777;
-    if (fchown(descriptor, old->st_uid, old->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, old->st_gid) != 0)
-        mode &= (mode_t)~S_IRWXG | (mode & S_IRWXO) << 3; /* another group gains nothing */
-    if (fchmod(descriptor, mode) == 0 || errno == EPERM || errno == EOPNOTSUPP) return FC_OK;
-    return system_failure("keep the file's permissions", error);
+static fc_status keep_permissions(const output_file *output, fc_error *error) {
+    struct stat old;
+    if (stat(output->target, &old) != 0) return FC_OK;
+    return copy_permissions(temporary_descriptor(output->draft), output->target, &old, error);
 }
 
-static fc_status open_draft(output_file *output, const struct stat *old, fc_error *error) {
+static fc_status open_draft(output_file *output, fc_error *error) {
     if (output->replaces && access(output->target, W_OK) != 0)
         return system_failure("write", error);
     char *folder = folder_of(output->target);
-    output->draft = temporary_open(folder, error);
+    output->draft = temporary_open(folder, output->replaces ? 0600 : 0666, error);
     free(folder);
-    if (!output->draft) return FC_ERROR_IO;
-    int descriptor = temporary_descriptor(output->draft);
-    output->stream = fdopen(dup(descriptor), "wb");
-    if (!output->stream) return system_failure("write", error);
-    return output->replaces ? keep_permissions(descriptor, old, error) : FC_OK;
+    if (!output->draft || keep_permissions(output, error) != FC_OK) return FC_ERROR_IO;
+    return open_copy_of(output, temporary_descriptor(output->draft), error);
 }
 
 fc_status output_open(output_file *output, const char *path, fc_error *error) {
     *output = (output_file){0};
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
-        output->stream = stdout;
-        return FC_OK;
-    }
-    struct stat old;
-    output->replaces = stat(path, &old) == 0;
-    if (!output->replaces && errno != ENOENT) return system_failure("write", error);
-    if (output->replaces && !S_ISREG(old.st_mode)) {
-        output->stream = fopen(path, "wb");
+    if (strcmp(path, "-") == 0) return open_inherited(output, STDOUT_FILENO, error);
+    output->target = follow_links(path);
+    int descriptor = own_descriptor(output->target);
+    if (descriptor >= 0) return open_inherited(output, descriptor, error);
+    bool exists = stat(path, &output->old) == 0;
+    if (!exists && errno != ENOENT) return system_failure("write", error);
+    if (exists && (!S_ISREG(output->old.st_mode) || is_in_proc(output->target))) {
+        output->stream = fopen(path, S_ISREG(output->old.st_mode) ? "abe" : "wbe");
         return output->stream ? FC_OK : system_failure("write", error);
     }
-    output->target = follow_links(path);
-    return open_draft(output, &old, error);
-}
-
-static bool stat_folder(const char *path, struct stat *status) {
-    char *folder = folder_of(path);
-    bool found = stat(folder, status) == 0;
-    free(folder);
-    return found;
-}
-
-static const char *last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    output->replaces = exists;
+    return open_draft(output, error);
 }
 
 bool output_same(const output_file *a, const output_file *b) {
-    struct stat left;
-    struct stat right;
-    return a->draft && b->draft && strcmp(last_part(a->target), last_part(b->target)) == 0 &&
-           stat_folder(a->target, &left) && stat_folder(b->target, &right) &&
-           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+    return a->draft && b->draft && same_place(a->target, b->target);
 }
 
-fc_status output_finish(const output_file *output, fc_error *error) {
-    if (fflush(output->stream) != 0 || ferror(output->stream))
-        return system_failure("write", error);
-    /* An old file is given up only for one that would survive a power cut. */
-    if (output->draft && output->replaces && fsync(temporary_descriptor(output->draft)) != 0)
-        return system_failure("write", error);
-    return FC_OK;
+fc_status output_finish(output_file *output, fc_error *error) {
+    bool failed = ferror(output->stream);
+    failed |= fclose(output->stream) != 0;
+    output->stream = NULL;
+    if (failed) return system_failure("write", error);
+    if (!output->draft) return FC_OK;
+    /* Again, because writing clears some permissions, and the old file's may have changed. */
+    if (keep_permissions(output, error) != FC_OK) return FC_ERROR_IO;
+    return temporary_finish(output->draft, error);
 }
 
 fc_status output_publish(const output_file *output, fc_error *error) {
@@ -108,7 +78,7 @@ fc_status output_publish(const output_file *output, fc_error *error) {
 }
 
 void output_close(output_file *output) {
-    if (output->stream && output->stream != stdout) fclose(output->stream);
+    if (output->stream) fclose(output->stream);
     temporary_close(output->draft);
     free(output->target);
 }

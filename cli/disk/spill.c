@@ -1,17 +1,14 @@
 #include "disk/spill.h"
 
-#include <sys/stat.h>
-
 #include "disk/pager.h"
 #include "disk/temporary.h"
 
 #define MOST_ON_HEAP ((size_t)48 << 20)
 
 static void *map_new_file(const char *folder, size_t bytes, fc_error *error) {
-    temporary *file = temporary_open(folder, error);
+    temporary *file = temporary_open(folder, 0600, error);
     if (!file) return NULL;
     void *memory = NULL;
-    fchmod(temporary_descriptor(file), 0600);
     if (temporary_reserve(file, bytes, error) == FC_OK)
         memory = pager_map(temporary_descriptor(file), bytes, true, folder, error);
     temporary_close(file);

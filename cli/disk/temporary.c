@@ -37,11 +37,11 @@ static temporary *new_entry(const char *folder) {
     return file;
 }
 
-temporary *temporary_open(const char *folder, fc_error *error) {
+temporary *temporary_open(const char *folder, mode_t mode, fc_error *error) {
     temporary *file = new_entry(folder);
-    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
     if (file->descriptor < 0 && errno == EOPNOTSUPP) {
-        file->descriptor = open(file->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        file->descriptor = open(file->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
         file->named = file->descriptor >= 0;
     }
     if (file->descriptor >= 0) return file;
@@ -59,14 +59,31 @@ fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error
     return system_failure(action, error);
 }
 
+typedef struct link_in_proc {
+    char path[32];
+} link_in_proc;
+
+static link_in_proc link_to(const temporary *file) {
+    link_in_proc link;
+    snprintf(link.path, sizeof link.path, "/proc/self/fd/%d", file->descriptor);
+    return link;
+}
+
+fc_status temporary_finish(temporary *file, fc_error *error) {
+    int written = file->descriptor;
+    if (fsync(written) != 0) return system_failure("write", error);
+    /* A file with no name lasts only while some descriptor leads to it. */
+    file->descriptor = open(link_to(file).path, O_PATH | O_CLOEXEC);
+    return close(written) == 0 && file->descriptor >= 0 ? FC_OK : system_failure("write", error);
+}
+
 fc_status temporary_publish(temporary *file, const char *path, fc_error *error) {
     if (!file->named) {
-        char self[64];
-        snprintf(self, sizeof self, "/proc/self/fd/%d", file->descriptor);
-        if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) return FC_OK;
+        link_in_proc self = link_to(file);
+        if (linkat(AT_FDCWD, self.path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) return FC_OK;
         /* Only a file with a name can take the place of another. */
         file->named = true;
-        if (linkat(AT_FDCWD, self, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) != 0) {
+        if (linkat(AT_FDCWD, self.path, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) != 0) {
             file->named = false;
             return system_failure("create the file", error);
         }

@@ -2,17 +2,22 @@
 #ifndef CLI_DISK_TEMPORARY_H
 #define CLI_DISK_TEMPORARY_H
 
+#include <sys/types.h>
+
 #include "fusecast/base.h"
 
 typedef struct temporary temporary;
 
-temporary *temporary_open(const char *folder, fc_error *error);
+temporary *temporary_open(const char *folder, mode_t mode, fc_error *error);
 int temporary_descriptor(const temporary *file);
 
 /* Takes the disk space now, so that writing through a mapping cannot run out of it. */
 fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error);
 
-/* Gives the file the name `path`, in the same folder, replacing any other in one step. */
+/* Puts the file on its disk and closes it for writing. Some failed writes only show now. */
+fc_status temporary_finish(temporary *file, fc_error *error);
+
+/* Gives a finished file the name `path`, in the same folder, replacing any other in one step. */
 fc_status temporary_publish(temporary *file, const char *path, fc_error *error);
 
 /* Accepts NULL. */

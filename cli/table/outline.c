@@ -21,8 +21,8 @@ typedef struct preamble {
 /* 0 if `text` is no column number. */
 static size_t column_number(const char *text, size_t columns) {
     if (text[strspn(text, "0123456789")] != '\0') return 0;
-    unsigned long long number = strtoull(text, NULL, 10);
-    return number <= columns ? (size_t)number : 0;
+    unsigned long long position = strtoull(text, NULL, 10);
+    return position <= columns ? (size_t)position : 0;
 }
 
 static size_t count_matches(const row_reader *rows, const char *name,
@@ -121,15 +121,15 @@ static fc_status choose_column(const preamble *above, table_outline *outline, fc
     if (header.count < outline->columns || header.extent > outline->columns)
         header.count = header.extent = 0;
     size_t matches = find_name(&header, name, &outline->first);
-    size_t number = column_number(name, outline->columns);
+    size_t position = column_number(name, outline->columns);
     fc_status status = FC_OK;
     if (matches > 1)
         status = fc_fail(error, FC_ERROR_NAME, "%zu columns are named '%s'; give its number",
                          matches, excerpt_of(name).text);
-    else if (matches == 0 && number == 0)
+    else if (matches == 0 && position == 0)
         status = no_such_column(name, &header, outline->columns, error);
     else if (matches == 0)
-        outline->first = number - 1;
+        outline->first = position - 1;
     outline->last = outline->first;
     rows_close(&header);
     return status;

@@ -169,7 +169,12 @@ static fc_array *finish(const loader *load, fc_error *error) {
         warn_of(source, (tally){1, load->outline.model_line, 1},
                 "a row that may be a header was read as data; --skip N passes over it");
     warn_of(source, load->totals, "a row that looks like a total was read as data");
-    if (load->numbers.rounded) source->warn(source->name, "integers were rounded to fit float64");
+    if (source->summary) *source->summary = load->numbers.summary;
+    const table_outline *outline = &load->outline;
+    if (source->surplus && (outline->data.line > 1 || memchr(source->text, '#', source->size)))
+        *source->surplus = "a header, titles or comments";
+    if (source->surplus && outline->last - outline->first + 1 < outline->columns)
+        *source->surplus = "other columns";
     ptrdiff_t lengths[] = {(ptrdiff_t)load->row_count,
                            (ptrdiff_t)(load->outline.last - load->outline.first + 1)};
     return number_list_array(&load->numbers, (fc_shape){lengths[1] == 1 ? 1 : 2, lengths}, error);

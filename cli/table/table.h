@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "fusecast/array.h"
+#include "base/number.h"
 
 /* What the user has said about the tables. Whatever is zero is worked out from the text. */
 typedef struct table_dialect {
@@ -20,6 +20,8 @@ typedef struct table_source {
     const char *column; /* a name, or a number from 1; NULL for the whole table */
     table_dialect dialect;
     void (*warn)(const char *name, const char *message);
+    number_summary *summary;
+    const char **surplus;
 } table_source;
 
 /* The array has one axis if it is one column, and otherwise two. */

@@ -6,7 +6,6 @@
  * shortest text of a float32 would be read as a different value. */
 fc_dtype table_dtype(fc_dtype dtype) {
     switch (fc_dtype_kind(dtype)) {
-    case 'b': return FC_UINT8;
     case 'f': return FC_FLOAT64;
     case 'c': return FC_COMPLEX128;
     default: return dtype;

@@ -37,6 +37,8 @@ FC_API fc_status fc_npy_write_header(const fc_npy_header *header, FILE *file, fc
 /* Writes what NumPy's `print(array)` does, with the final newline: 75 columns, up to 8 decimals,
  * and only the edges of an array of more than 1,000 elements. */
 FC_API fc_status fc_array_print(const fc_array *array, FILE *file, fc_error *error);
+/* The same layout, with every element and all the digits that it needs to be read back. */
+FC_API fc_status fc_array_print_exact(const fc_array *array, FILE *file, fc_error *error);
 
 /* Writes the element at `value` as NumPy's `str` does, in the fewest digits that read back to the
  * same value: "0.1", "1e+20", "True", "(1+2j)". 64 bytes hold any. Returns `buffer`, cut to fit. */

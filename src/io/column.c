@@ -25,10 +25,10 @@ static bool is_scientific(const fc_real_column *column, fc_dtype dtype) {
 }
 
 /* The shortest digits, rounded if they run past the last place that is printed. */
-static fc_decimal shown_digits(double value, fc_dtype dtype, bool scientific) {
+static fc_decimal shown_digits(double value, fc_dtype dtype, bool scientific, bool exact) {
     fc_decimal number = fc_decimal_shortest(value, dtype);
     int most = MOST_PLACES + 1 + (scientific ? 0 : number.exponent);
-    return number.count > most ? fc_decimal_rounded(value, most) : number;
+    return number.count > most && !exact ? fc_decimal_rounded(value, most) : number;
 }
 
 static const char *sign_of(double value, bool imaginary) {
@@ -47,14 +47,16 @@ void fc_column_survey(fc_column *column, const void *element) {
     }
 }
 
-static void measure_real(fc_real_column *column, double value, fc_dtype dtype, bool imaginary) {
+static void measure_real(fc_column *whole, double value, bool imaginary) {
+    fc_real_column *column = &whole->part[imaginary];
+    fc_dtype dtype = fc_element_part(whole->dtype);
     int sign = (int)strlen(sign_of(value, imaginary));
     if (!isfinite(value)) {
         column->word_width = larger(column->word_width, sign + 3);
         return;
     }
     bool scientific = is_scientific(column, dtype);
-    fc_decimal number = shown_digits(value, dtype, scientific);
+    fc_decimal number = shown_digits(value, dtype, scientific, whole->exact);
     if (scientific) {
         int exponent_digits = abs(number.exponent) >= 100 ? 3 : 2;
         column->exponent_digits = larger(column->exponent_digits, exponent_digits);
@@ -67,8 +69,7 @@ static void measure_real(fc_real_column *column, double value, fc_dtype dtype, b
 void fc_column_measure(fc_column *column, const void *element) {
     fc_element value = fc_element_load(column->dtype, element);
     int parts = real_parts(column->dtype);
-    for (int i = 0; i < parts; i++)
-        measure_real(&column->part[i], value.part[i], fc_element_part(column->dtype), i == 1);
+    for (int i = 0; i < parts; i++) measure_real(column, value.part[i], i == 1);
     if (parts > 0) return;
     char text[FC_NUMBER_TEXT] = "False";
     if (column->dtype != FC_BOOL) fc_element_text(column->dtype, element, text, sizeof text);
@@ -76,9 +77,11 @@ void fc_column_measure(fc_column *column, const void *element) {
 }
 
 /* Writes a finite magnitude and returns the blanks that must follow it. */
-static int write_digits(const fc_real_column *column, double value, fc_dtype dtype, char *text) {
+static int write_digits(const fc_column *whole, double value, bool imaginary, char *text) {
+    const fc_real_column *column = &whole->part[imaginary];
+    fc_dtype dtype = fc_element_part(whole->dtype);
     bool scientific = is_scientific(column, dtype);
-    fc_decimal number = shown_digits(value, dtype, scientific);
+    fc_decimal number = shown_digits(value, dtype, scientific, whole->exact);
     if (!scientific) {
         fc_decimal_positional(text, &number, fc_decimal_places(&number), true);
         return column->places - fc_decimal_places(&number);
@@ -89,12 +92,12 @@ static int write_digits(const fc_real_column *column, double value, fc_dtype dty
     return 0;
 }
 
-static int write_real(const fc_real_column *column, double value, fc_dtype dtype, bool imaginary,
-                      char *text) {
+static int write_real(const fc_column *whole, double value, bool imaginary, char *text) {
+    const fc_real_column *column = &whole->part[imaginary];
     char digits[FC_NUMBER_TEXT];
     int blanks = 0;
     if (isfinite(value))
-        blanks = write_digits(column, value, dtype, digits);
+        blanks = write_digits(whole, value, imaginary, digits);
     else
         memcpy(digits, isnan(value) ? "nan" : "inf", sizeof "nan");
     int exponent_width = column->exponent_digits ? column->exponent_digits + 2 : 0;
@@ -107,9 +110,7 @@ static int write_real(const fc_real_column *column, double value, fc_dtype dtype
 void fc_column_write(const fc_column *column, const void *element, char *text) {
     fc_element value = fc_element_load(column->dtype, element);
     int parts = real_parts(column->dtype);
-    fc_dtype dtype = fc_element_part(column->dtype);
-    for (int i = 0; i < parts; i++)
-        text += write_real(&column->part[i], value.part[i], dtype, i == 1, text);
+    for (int i = 0; i < parts; i++) text += write_real(column, value.part[i], i == 1, text);
     if (parts > 0) return;
     char digits[FC_NUMBER_TEXT];
     snprintf(text, FC_NUMBER_TEXT, "%*s", column->integer_width,

@@ -11,9 +11,10 @@ typedef struct fc_real_column {
     int word_width; /* of the longest of "nan", "inf" and "-inf" */
 } fc_real_column;
 
-/* Starts zeroed, but for the dtype. */
+/* Starts zeroed, but for the dtype and `exact`. */
 typedef struct fc_column {
     fc_dtype dtype;
+    bool exact; /* no digit is left out */
     int integer_width;
     fc_real_column part[2];
 } fc_column;

@@ -39,7 +39,8 @@ static bool advance(cursor *at) {
 
 static fc_status visit_shown(const fc_array *array, printer *out, visitor *visit, fc_error *error) {
     fc_shape shape = fc_array_shape(array);
-    cursor at = {.shape = shape, .abridged = fc_shape_size(shape) > MOST_IN_FULL, .axis = -1};
+    bool abridged = !out->column.exact && fc_shape_size(shape) > MOST_IN_FULL;
+    cursor at = {.shape = shape, .abridged = abridged, .axis = -1};
     do {
         ptrdiff_t number = 0;
         for (int axis = 0; axis < shape.rank; axis++)
@@ -132,12 +133,20 @@ static fc_status put_array(const fc_array *array, printer *out, fc_error *error)
     return status;
 }
 
-fc_status fc_array_print(const fc_array *array, FILE *file, fc_error *error) {
+static fc_status print(const fc_array *array, bool exact, FILE *file, fc_error *error) {
     fc_status status = fc_elements_check(array, error);
     if (status != FC_OK) return status;
-    printer out = {.file = file, .column = {.dtype = fc_array_dtype(array)}};
+    printer out = {.file = file, .column = {.dtype = fc_array_dtype(array), .exact = exact}};
     status = put_array(array, &out, error);
     if (status != FC_OK) return status;
     fputc('\n', file);
     return fc_stream_finish(file, error);
+}
+
+fc_status fc_array_print(const fc_array *array, FILE *file, fc_error *error) {
+    return print(array, false, file, error);
+}
+
+fc_status fc_array_print_exact(const fc_array *array, FILE *file, fc_error *error) {
+    return print(array, true, file, error);
 }

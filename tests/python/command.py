@@ -1,7 +1,10 @@
 """Runs the `fusecast` command for the tests, in the current folder."""
 
+import contextlib
 import os
+import pty
 import subprocess
+import tty
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +31,30 @@ def output(*arguments, **options):
     result = run(*arguments, **options)
     assert (result.returncode, result.stderr.decode()) == (0, "")
     return result.stdout.decode()
+
+
+def output_on_a_terminal(*arguments):
+    screen, terminal = pty.openpty()
+    tty.setraw(terminal)
+    text = b""
+    with subprocess.Popen([COMMAND, *arguments], stdout=terminal) as process:
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # which is how a terminal ends
+            while chunk := os.read(screen, 65536):
+                text += chunk
+    os.close(screen)
+    assert process.returncode == 0
+    return text.decode()
+
+
+def in_full(array):
+    """As NumPy prints it with every element and every digit."""
+    with np.printoptions(threshold=array.size, floatmode="unique"):
+        return f"{array!s}\n"
+
+
+def folder_contents():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
 def refusal(*arguments, status=1, **options):

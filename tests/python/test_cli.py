@@ -8,7 +8,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from command import BUILD, assert_same, evaluate, output, refusal, run, saved, scratch_folder  # noqa: F401
+from command import (  # noqa: F401
+    BUILD,
+    assert_same,
+    evaluate,
+    in_full,
+    output,
+    output_on_a_terminal,
+    refusal,
+    run,
+    saved,
+    scratch_folder,
+)
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 ROOT = Path(__file__).parents[2]
@@ -95,7 +106,9 @@ def test_prints_as_numpy_does(dtype):
                 array.imag = random_reals(random, shape)
         arrays[f"x{i}"] = array
     expected = "".join(f"{array!s}\n" for array in arrays.values())
-    assert output("eval", ", ".join(arrays), *saved(**arrays)) == expected
+    arguments = ["eval", ", ".join(arrays), *saved(**arrays)]
+    assert output_on_a_terminal(*arguments) == expected
+    assert output(*arguments) == "".join(map(in_full, arrays.values()))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +148,7 @@ def test_the_memory_cap_refuses_a_copy():
     p = np.ones((300, 300))
     arguments = ["eval", "p += p.T", *saved(p=p), "--memory-cap"]
     assert "cap" in refusal(*arguments, "0")
-    assert output(*arguments, "1.5MiB") == f"{p + p}\n"
+    assert output(*arguments, "1.5MiB") == in_full(p + p)
 
 
 def test_each_value_of_a_tuple_has_its_own_output():

@@ -13,7 +13,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from command import COMMAND, assert_same, output, refusal, saved, scratch_folder  # noqa: F401
+from command import (  # noqa: F401
+    COMMAND,
+    assert_same,
+    folder_contents,
+    output,
+    output_on_a_terminal,
+    refusal,
+    saved,
+    scratch_folder,
+)
 
 ENDLESS = "x + sum(sin(x[:, None] * x), axis=1)"
 PEAK_MEMORY = """
@@ -21,10 +30,6 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-
-
-def folder_contents():
-    return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
 def random_file(factory, shape):
@@ -69,7 +74,7 @@ def test_large_files_stream(large, formula):
 
 
 def test_a_large_result_is_printed_abridged(wide):
-    assert output("eval", "x.T / 8", f"x={wide}") == f"{np.load(wide).T / 8}\n"
+    assert output_on_a_terminal("eval", "x.T / 8", f"x={wide}") == f"{np.load(wide).T / 8}\n"
 
 
 BANDED = [
@@ -112,7 +117,7 @@ def test_fortran_and_swapped_files_mix_with_others():
 def test_an_input_changes_only_if_it_is_the_output(length):
     operands = saved(x=np.arange(length))
     before = folder_contents()
-    assert output("eval", "x += 1", *operands) == f"{np.arange(length) + 1}\n"
+    assert output_on_a_terminal("eval", "x += 1", *operands) == f"{np.arange(length) + 1}\n"
     assert folder_contents() == before
     output("eval", "x[::-1]", *operands, "-o", "x.npy")
     assert_same(np.load("x.npy"), np.arange(length)[::-1])

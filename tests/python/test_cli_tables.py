@@ -117,7 +117,6 @@ def test_tables(text, column, expected):
         ("a,b\nx,1\nTotal,1\n", ":b", [1, 1], "line 3, column 1: a row that looks like a total"),
         ("Prices this year\nprice\n1\n", "", [1], "line 1 was taken for a title"),
         ("Year,2024\n\na,b\n1,2\n", "", [[1, 2]], "line 1 was taken for a title"),
-        ("9007199254740993\n0.5\n", "", [2.0**53, 0.5], "rounded"),
     ],
 )
 def test_what_is_filled_in_or_left_out_gets_a_warning(text, column, expected, words):
@@ -195,4 +194,4 @@ def test_written_numbers_read_back_to_the_same_bits(dtype, name, delimiter):
 
 def test_written_tables_keep_floats_apart_from_integers():
     assert output("eval", "x", "x=[[1.0, -0.0], [nan, 1e20]]", "-o", "-") == "1.0,-0.0\nnan,1e+20\n"
-    assert output("eval", "x > 1", "x=[1, 2]", "--format", "csv") == "0\n1\n"
+    assert output("eval", "x > 1", "x=[1, 2]", "--format", "csv") == "False\nTrue\n"

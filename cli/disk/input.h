@@ -1,0 +1,32 @@
+/* A file or pipe that operands are read from. It is opened once, however many name it. */
+#ifndef CLI_DISK_INPUT_H
+#define CLI_DISK_INPUT_H
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "fusecast/base.h"
+
+typedef struct input_file {
+    const char *path;
+    const char *name; /* for messages */
+    int descriptor;   /* 0 for "-", N for /dev/fd/N, and otherwise -1 */
+    struct stat found;
+    /* What it holds that no one operand does, as in "a header". NULL if there is nothing. */
+    const char *surplus;
+    bool is_replaced; /* by an output */
+} input_file;
+
+/* Keeps `path`. On failure it has still set the name. */
+fc_status input_find(input_file *input, const char *path, fc_error *error);
+
+/* NULL on failure. The caller closes it. */
+FILE *input_open(const input_file *input, fc_error *error);
+
+/* Whether `file` is the one that was found, or has taken its name since. */
+bool input_is(const input_file *input, const struct stat *file);
+
+/* Fails if the file has been written to since it was found. */
+fc_status input_check_unchanged(const input_file *input, fc_error *error);
+
+#endif

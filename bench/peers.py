@@ -109,15 +109,20 @@ class Julia:
         self._process.communicate()
 
 
+def _agrees(call: Call, expected: Any, tolerance: float) -> bool:
+    result = np.asarray(call())
+    return result.shape == expected.shape and np.allclose(result, expected, tolerance, tolerance)
+
+
 def runners(name: str, formula: str, operands: Operands, expected: Any) -> list[Runner]:
-    """The forms that give NumPy's answer. Numba's parallel one cannot always broadcast."""
+    """The forms that give NumPy's answer. Numba and numexpr cannot run every formula."""
+    eps = float(np.finfo(expected.dtype).eps) if expected.dtype.kind in "fc" else 0
     found = []
-    tolerance = 100 * np.finfo(expected.dtype).eps * (1 if name == "Fusecast" else 1000)
     for call in IN_PROCESS[name](formula, operands):
         try:
-            np.testing.assert_allclose(call(), expected, rtol=tolerance, atol=tolerance)
-        except (AssertionError, numba.TypingError):
-            if name != "Numba":
+            assert _agrees(call, expected, 100 * eps * (1 if name == "Fusecast" else 1000))
+        except Exception:
+            if name not in ("Numba", "numexpr"):
                 raise
         else:
             found.append(timer(call))

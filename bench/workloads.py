@@ -88,3 +88,103 @@ WORKLOADS = [
         "sum((p .- q).^2, dims=1)",
     ),
 ]
+
+
+def _single(*shape: int, low: float = 0, high: float = 1) -> NDArray[np.float32]:
+    return uniform(*shape, low=low, high=high).astype(np.float32)
+
+
+def _integers(dtype: type[np.integer[Any]], below: int, *shape: int) -> NDArray[Any]:
+    return _random.integers(0, below, shape).astype(dtype)
+
+
+def _complex(size: int) -> NDArray[np.complex128]:
+    return uniform(size) + 1j * uniform(size)
+
+
+def _windows() -> Operands:
+    grid = uniform(1024, 1024)
+    return {"n": grid[:-2, 1:-1], "s": grid[2:, 1:-1], "c": grid[1:-1, 1:-1]}
+
+
+_CENTRE = "u[1:-1, 1:-1, 1:-1]"
+_NEIGHBOURS = (
+    "u[2:, 1:-1, 1:-1] + u[:-2, 1:-1, 1:-1] + u[1:-1, 2:, 1:-1] + u[1:-1, :-2, 1:-1]"
+    " + u[1:-1, 1:-1, 2:] + u[1:-1, 1:-1, :-2]"
+)
+
+# Shared values, mixed dtypes, short rows and folds.
+WIDER = [
+    Workload(
+        "blend",
+        "a*m + b*(1 - m)",
+        lambda: {name: _single(720, 1280, 1 if name == "m" else 4) for name in "abm"},
+    ),
+    Workload(
+        "nchw",
+        "(x - m)*g + b",
+        lambda: {"x": _single(32, 64, 28, 28)} | {name: _single(64, 1, 1) for name in "mgb"},
+    ),
+    Workload("sigmoid", "1/(1 + exp(-x))", lambda: {"x": _single(2_000_000, low=-4, high=4)}),
+    Workload(
+        "planck",
+        "2*v**3 / (exp(v/t) - 1)",
+        lambda: {"v": uniform(1500) + 0.1, "t": uniform(900, 1) + 1},
+    ),
+    Workload(
+        "mask",
+        "(a > 0.2) & (b < 0.7) | (k == 3)",
+        lambda: _vectors("ab", 3_000_000) | {"k": _integers(np.int32, 10, 3_000_000)},
+    ),
+    Workload("stencil", "n + s - 2*c", _windows),
+    Workload(
+        "grid3d",
+        "sqrt(x*x + y*y + z*z)",
+        lambda: {"x": uniform(130, 1, 1), "y": uniform(130, 1), "z": uniform(130)},
+    ),
+    Workload(
+        "colsum", "sum(a*w, axis=0)", lambda: {"a": uniform(200_000, 12), "w": uniform(200_000, 1)}
+    ),
+    Workload(
+        "unit", "v / sqrt(sum(v*v, axis=1, keepdims=True))", lambda: {"v": uniform(500_000, 3)}
+    ),
+    Workload(
+        "grey",
+        "(77*uint16(p[..., 0]) + 150*uint16(p[..., 1]) + 29*uint16(p[..., 2])) >> 8",
+        lambda: {"p": _integers(np.uint8, 256, 1080, 1920, 3)},
+    ),
+    Workload(
+        "hash",
+        "((k ^ (k >> 15))*40503 + (k << 3)) & 1023",
+        lambda: {"k": _integers(np.uint32, 2**32, 200_000)},
+    ),
+    Workload(
+        "count", "sum((a > 0.3) & (b < 0.6))", lambda: {name: _single(2_000_000) for name in "ab"}
+    ),
+    Workload(
+        "heat", f"{_CENTRE} + 0.1*({_NEIGHBOURS} - 6*{_CENTRE})", lambda: {"u": uniform(66, 66, 66)}
+    ),
+    Workload("dot", "sum(a*b)", lambda: _vectors("ab", 50_000)),
+    Workload(
+        "layernorm",
+        "(x - mean(x, axis=-1, keepdims=True))"
+        " / sqrt(var(x, axis=-1, keepdims=True) + 1e-5) * g + b",
+        lambda: {"x": _single(2048, 768), "g": _single(768), "b": _single(768)},
+    ),
+    Workload(
+        "gelu",
+        "0.5*x*(1 + tanh(0.7978845608*(x + 0.044715*x*x*x)))",
+        lambda: {"x": _single(1_000_000, low=-3, high=3)},
+    ),
+    Workload(
+        "lj",
+        "4*((s/d)**12 - (s/d)**6)",
+        lambda: {"d": uniform(300_000) + 1, "s": uniform(300_000) / 2},
+    ),
+    Workload(
+        "shared",
+        "(a*b + c)*(a - b) + (a*b + c)*(b*c - a) - (a - b)*(c*c + b)",
+        lambda: _vectors("abc", 30_000),
+    ),
+    Workload("zsquare", "z*z + c", lambda: {name: _complex(100_000) for name in "zc"}),
+]

@@ -27,6 +27,7 @@ fc_status command_info(const command_line *line, fc_error *error) {
     (void)error;
     printf("version:         %s\n", fc_version());
     printf("instruction set: %s\n", fc_instruction_set());
+    printf("compiled loops:  %s\n", fc_can_compile(NULL) ? "available" : "not available");
     printf("maths library:   %s\n", fc_math_library());
     printf("threads:         %d\n", line->threads ? line->threads : fc_context_threads(NULL));
     return FC_OK;

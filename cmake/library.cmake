@@ -42,6 +42,12 @@ if(FUSECAST_AVX AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$"
   list(APPEND definitions FC_HAVE_AVX=1)
 endif()
 
+# Loops are compiled at run time for AVX2, AVX-512 and NEON.
+if(hosted AND ("avx2" IN_LIST instruction_sets OR CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$"))
+  list(APPEND folders compile plan/compiled)
+  list(APPEND definitions FC_HAVE_COMPILER=1)
+endif()
+
 function(add_objects target)
   add_library(${target} OBJECT ${ARGN})
   target_include_directories(${target} PRIVATE include src)

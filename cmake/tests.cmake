@@ -46,5 +46,19 @@ foreach(source IN LISTS sources)
   endforeach()
 endforeach()
 
+# By default these would compile some of their trees. They also run with all, and with none.
+foreach(name IN ITEMS random_trees guard_pages overlap reductions formula_programs no_memory safeguards)
+  foreach(isa IN LISTS tested_sets)
+    foreach(choice IN ITEMS never always)
+      if(isa STREQUAL "baseline" AND NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+        continue()
+      endif()
+      add_test(NAME test_${name}.${isa}.${choice} COMMAND test_${name})
+      set_tests_properties(test_${name}.${isa}.${choice} PROPERTIES
+        ENVIRONMENT "FUSECAST_ISA=${isa};FUSECAST_COMPILE=${choice}" TIMEOUT 300)
+    endforeach()
+  endforeach()
+endforeach()
+
 add_dependencies(test_unload fusecast_shared)
 target_compile_definitions(test_unload PRIVATE SHARED_LIBRARY="$<TARGET_FILE:fusecast_shared>")

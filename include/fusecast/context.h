@@ -36,6 +36,19 @@ typedef void fc_work(void *job, int worker);
 typedef void fc_executor(void *data, int workers, fc_work *work, void *job);
 FC_API void fc_context_set_executor(fc_context *context, fc_executor *executor, void *data);
 
+/* When cheap operations are compiled into one loop of machine code. Results are the same either
+ * way. A build or system that cannot compile, as fc_can_compile tells, uses its kernels. */
+typedef enum fc_compiling {
+    FC_COMPILE_DEFAULT = 0, /* as FUSECAST_COMPILE says, "never" or "always"; else by cost */
+    FC_COMPILE_BY_COST = 1,
+    FC_COMPILE_NEVER = 2, /* no executable memory is mapped */
+    FC_COMPILE_ALWAYS = 3
+} fc_compiling;
+FC_API void fc_context_set_compiling(fc_context *context, fc_compiling compiling);
+
+/* Whether `context` compiles loops here. It may compile one to find out. */
+FC_API bool fc_can_compile(const fc_context *context);
+
 /* Caps the bytes that an evaluation may hold beyond its results and scratch: copies of overlapping
  * operands, inner reductions and held temporaries. SIZE_MAX, the default, is no cap. */
 FC_API void fc_context_set_memory_cap(fc_context *context, size_t bytes);

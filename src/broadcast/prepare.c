@@ -223,7 +223,7 @@ static fc_status prepare(preparation *p, const fc_graph *graph, const fc_expr *c
         (graph->has_statements && plan->input_count && !keep_inputs(plan, inputs)))
         return fc_out_of_memory(p->error);
     fc_plan_request request = {plan->assignments, plan->assignment_count, .prepared = true};
-    return fc_plan_assignments(&plan->engine, &request, &plan->graph->arena, p->error);
+    return fc_plan_to_run(&plan->engine, &request, &plan->graph->arena, p->error);
 }
 
 fc_plan *fc_prepare(const fc_assignment *assignments, size_t count, const fc_expr *const *inputs,
@@ -251,5 +251,7 @@ fc_plan *fc_prepare(const fc_assignment *assignments, size_t count, const fc_exp
 }
 
 void fc_plan_free(fc_plan *plan) {
-    if (plan) fc_graph_free(plan->graph);
+    if (!plan) return;
+    fc_plan_release(&plan->engine);
+    fc_graph_free(plan->graph);
 }

@@ -97,10 +97,11 @@ __attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void 
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
     fc_plan_request request = {plan->assignments, plan->assignment_count, .prepared = true,
                                .arguments = arguments};
-    fc_engine_plan engine;
+    fc_engine_plan engine = {0};
     fc_status status = check_destinations(&request, error);
-    if (status == FC_OK) status = fc_plan_assignments(&engine, &request, &arena, error);
+    if (status == FC_OK) status = fc_plan_to_run(&engine, &request, &arena, error);
     if (status == FC_OK) status = run(plan, &engine, arguments, error);
+    fc_plan_release(&engine);
     fc_arena_free(&arena);
     return status;
 }

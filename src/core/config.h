@@ -64,6 +64,11 @@
 #define FC_CONFIG_ADVICE 1
 #endif
 
+/* Whether src/compile/ is part of the build. */
+#ifndef FC_HAVE_COMPILER
+#define FC_HAVE_COMPILER 0
+#endif
+
 #define FC_HAS_DTYPE(dtype) (((FC_CONFIG_DTYPES) >> (dtype)) & 1)
 #define FC_HAS_GROUP(GROUP) (((FC_CONFIG_GROUPS)&FC_GROUP_##GROUP) != 0)
 

@@ -56,6 +56,10 @@ void fc_context_set_executor(fc_context *context, fc_executor *executor, void *d
     context->executor_data = data;
 }
 
+void fc_context_set_compiling(fc_context *context, fc_compiling compiling) {
+    if (context) context->compiling = compiling;
+}
+
 void fc_context_set_memory_cap(fc_context *context, size_t bytes) {
     if (context) context->memory_cap = bytes;
 }

@@ -24,6 +24,7 @@ struct fc_context {
     void *progress_data;
     size_t memory_cap, element_cap;
     float work_cap;
+    fc_compiling compiling;
     fc_rule_entry *rules;
     fc_function_entry *functions;
 };

@@ -46,9 +46,16 @@ fc_status fc_engine_run(const fc_engine_plan *plan, void *const *arguments, cons
                         fc_error *error) {
     const fc_step *step = plan->sole_call;
     if (FC_ROOMY && step) {
-        char *at[3];
-        for (int i = 0; i < 3; i++) at[i] = address_of(step->places[i], arguments, numbers);
-        step->as.rows(step->loops[1].factor, step->loops[0].factor, at, step->loops[1].strides);
+        char *at[FC_MAX_PLACES];
+        for (int i = 0; i < step->place_count; i++)
+            at[i] = address_of(step->places[i], arguments, numbers);
+        const fc_loop *loops = step->loops;
+        if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP) {
+            fc_loop_run(step->as.loop->code, loops[1].factor, loops[0].factor, at, loops[1].strides,
+                        NULL);
+        } else {
+            step->as.rows(loops[1].factor, loops[0].factor, at, loops[1].strides);
+        }
         return FC_OK;
     }
     fc_job job = {
@@ -67,8 +74,9 @@ __attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *ass
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
     fc_engine_plan plan;
     fc_plan_request request = {.assignments = assignments, .count = count};
-    fc_status status = fc_plan_assignments(&plan, &request, &arena, error);
+    fc_status status = fc_plan_to_run(&plan, &request, &arena, error);
     if (status == FC_OK) status = fc_engine_run(&plan, NULL, NULL, error);
+    if (plan.loops) fc_plan_release(&plan);
     if (arena.chunks) fc_arena_free(&arena);
     return status;
 }
@@ -76,4 +84,9 @@ __attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *ass
 fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_error *error) {
     if (FC_ROOMY && count == 1 && fc_assign_small(assignments)) return FC_OK;
     return plan_and_run(assignments, count, error);
+}
+
+bool fc_can_compile(const fc_context *context) {
+    return FC_HAVE_COMPILER &&
+           fc_compiling_in(fc_context_or_default(context)) != FC_COMPILE_NEVER && fc_loop_probe();
 }

@@ -121,8 +121,9 @@ static bool evaluate_call(evaluator *e, const fc_expr *node, table *result) {
     }
     if (!make_table(e, result, rows, columns, node->dtype)) return false;
     if (node->operand_count == 2 && run_by_rows(e, node, result, operands)) return true;
-    fc_kernel kernel = call->op == FC_CAST ? e->kernels->cast(call->takes[0], node->dtype)
-                                           : e->kernels->function(call->op, call->computes_in);
+    fc_kernel kernel = call->op == FC_CAST
+                           ? e->kernels->cast(call->takes[0], node->dtype)
+                           : e->kernels->function(fc_kernel_op(node), call->computes_in);
     return run_kernel(e, kernel, result, operands, call->takes, node->operand_count);
 }
 
@@ -150,6 +151,7 @@ bool fc_assign_small(const fc_assignment *assignment) {
     if (source->kind != FC_EXPR_CALL || (source->facts & (FC_TREE_REDUCES | FC_TREE_FOREIGN))) {
         return false;
     }
+    if (FC_HAVE_COMPILER && fc_compiling_in(graph->context) == FC_COMPILE_ALWAYS) return false;
     /* A cap must refuse the same trees at every size. */
     if (graph->context->memory_cap != SIZE_MAX || (graph->rules & FC_ALIGN_LEADING)) return false;
 

@@ -44,13 +44,26 @@ static void move_rows(const fc_worker *worker, const fc_step *step, ptrdiff_t ro
 
 static bool folds_along(const fc_step *step) { return step->loops[0].strides[0] == 0; }
 
+static fc_states states_of(const fc_cursor *cursor, const char *index) {
+    const fc_reducer *reducer = cursor->nest->reducer;
+    ptrdiff_t state = (ptrdiff_t)(uintptr_t)index - cursor->first_state;
+    return (fc_states){(char *)cursor->states.value + state * reducer->value_size,
+                       (char *)cursor->states.extra + state * reducer->extra_size};
+}
+
+static void fold_in_a_loop(const fc_cursor *cursor, const fc_step *step, ptrdiff_t columns,
+                           char *const *at) {
+    fc_loop_partials partials;
+    fc_loop_run(step->as.loop->code, 1, columns, at, step->loops[1].strides, &partials);
+    cursor->nest->reducer->along(
+        &(fc_fold){states_of(cursor, at[0]), partials.values, 1, .columns = partials.count});
+}
+
 static void fold_rows(const fc_cursor *cursor, const fc_step *step, ptrdiff_t rows,
                       ptrdiff_t columns, char *const *at) {
     const fc_reducer *reducer = cursor->nest->reducer;
-    ptrdiff_t state = (ptrdiff_t)(uintptr_t)at[0] - cursor->first_state;
     bool along = folds_along(step);
-    fc_fold fold = {.states = {(char *)cursor->states.value + state * reducer->value_size,
-                               (char *)cursor->states.extra + state * reducer->extra_size},
+    fc_fold fold = {.states = states_of(cursor, at[0]),
                     .in = at[1],
                     .rows = rows,
                     .columns = columns,
@@ -81,6 +94,10 @@ static bool run_row(const fc_worker *worker, const fc_cursor *cursor, const fc_s
         fold_rows(cursor, step, 1, columns, at);
         return true;
     }
+    if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP) {
+        fold_in_a_loop(cursor, step, columns, at);
+        return true;
+    }
     if (step->kind == FC_STEP_USER) return fc_call_user(worker->job, step, columns, at);
     return fc_call_array(worker->job, step, columns, at);
 }
@@ -94,6 +111,10 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
     *advanced = 0;
     if (FC_ROOMY && step->kind == FC_STEP_ROWS) {
         step->as.rows(rows, columns, at, strides);
+        return true;
+    }
+    if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP && !step->as.loop->folds) {
+        fc_loop_run(step->as.loop->code, rows, columns, at, strides, NULL);
         return true;
     }
     if (step->kind == FC_STEP_MOVE) {

@@ -84,4 +84,8 @@ const fc_expr *fc_result_layout(fc_explainer *explainer, const fc_expr *value);
 void fc_count_held(fc_explainer *explainer, size_t bytes);
 void fc_tell_memory(fc_explainer *explainer);
 
+/* loop.c: its instructions go on lines of their own, and the last is left open. */
+struct fc_loop_form;
+void fc_tell_loop(fc_text *text, const struct fc_loop_form *form, int indent);
+
 #endif

@@ -40,7 +40,8 @@ static const fc_step *tell_moves(fc_text *text, const fc_step *first) {
 }
 
 /* Returns the next step to tell. */
-static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_step *step) {
+static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_step *step,
+                                int indent) {
     const char *dtype = fc_dtype_name(step->dtype);
     switch (step->kind) {
     case FC_STEP_ROWS:
@@ -49,6 +50,7 @@ static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_ste
         fc_say_count(text, (uint64_t)step->as.chain->operations, "operation");
         fc_say(text, " in registers, giving %s", dtype);
         break;
+    case FC_STEP_LOOP: fc_tell_loop(text, step->as.loop->form, indent + 2); break;
     case FC_STEP_USER: fc_say(text, "%s, giving %s", step->as.user->function->name, dtype); break;
     case FC_STEP_MOVE: return tell_moves(text, step);
     case FC_STEP_READ: fc_say(text, "read from a %s", step->as.array->type->name); break;
@@ -86,7 +88,7 @@ static void tell_steps(fc_text *text, const fc_nest *outermost) {
             fc_say(text, "\n");
             continue;
         }
-        level->step = tell_step(text, level->nest, step);
+        level->step = tell_step(text, level->nest, step, 6 + 2 * depth);
         if (step->kind == FC_STEP_REDUCE && depth + 1 < DEEPEST)
             levels[++depth] = (struct level){step->as.inner, step->as.inner->steps, 0};
     }

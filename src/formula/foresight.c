@@ -39,10 +39,10 @@ fc_status fc_check_in_style(const fc_assignment *assignments, size_t count, fc_e
     return status;
 }
 
-static fc_status plan_pass(fc_engine_plan *plan, const fc_pass *pass, fc_arena *arena,
+static fc_status plan_pass(fc_engine_plan *plan, const fc_pass *pass, bool runs, fc_arena *arena,
                            fc_error *error) {
-    fc_plan_request request = {.assignments = pass->assignments, .count = pass->count};
-    return fc_plan_assignments(plan, &request, arena, error);
+    fc_plan_request request = {pass->assignments, pass->count, .uncompiled = !runs};
+    return fc_plan_to_run(plan, &request, arena, error);
 }
 
 /* One plan for all the passes finds its memory before the first of them writes. Each pass holds
@@ -50,13 +50,14 @@ static fc_status plan_pass(fc_engine_plan *plan, const fc_pass *pass, fc_arena *
 static fc_status run_as_one_plan(const fc_pass *passes, size_t count, fc_arena *arena,
                                  fc_error *error) {
     fc_engine_plan whole;
-    fc_status status = plan_pass(&whole, passes, arena, error);
+    fc_status status = plan_pass(&whole, passes, true, arena, error);
     fc_engine_pass **end = &whole.passes;
     for (size_t i = 1; i < count && !status; i++) {
         fc_engine_plan part;
-        status = plan_pass(&part, &passes[i], arena, error);
+        status = plan_pass(&part, &passes[i], true, arena, error);
         while (*end) end = &(*end)->next;
         *end = part.passes;
+        fc_plan_take_loops(&whole, &part);
         if (part.held_bytes > whole.held_bytes) whole.held_bytes = part.held_bytes;
         if (part.scratch_bytes > whole.scratch_bytes) whole.scratch_bytes = part.scratch_bytes;
         whole.work += part.work;
@@ -65,7 +66,9 @@ static fc_status run_as_one_plan(const fc_pass *passes, size_t count, fc_arena *
     }
     whole.sole_call = NULL;
     if (status == FC_OK) status = fc_check_work(&whole, error);
-    return status ? status : fc_engine_run(&whole, NULL, NULL, error);
+    if (status == FC_OK) status = fc_engine_run(&whole, NULL, NULL, error);
+    fc_plan_release(&whole);
+    return status;
 }
 
 __attribute__((noinline)) static fc_status plan_ahead(const fc_pass *passes, size_t count,
@@ -75,7 +78,7 @@ __attribute__((noinline)) static fc_status plan_ahead(const fc_pass *passes, siz
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &context->allocator);
     fc_engine_plan unused;
     fc_status status = runs ? run_as_one_plan(passes, count, &arena, error)
-                            : plan_pass(&unused, passes, &arena, error);
+                            : plan_pass(&unused, passes, false, &arena, error);
     fc_arena_free(&arena);
     return status;
 }

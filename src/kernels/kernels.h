@@ -25,6 +25,19 @@ typedef struct fc_kernel {
     uint16_t cost;           /* time per element, where 1 is a float64 addition in cache */
 } fc_kernel;
 
+/* For `function`: `power` of floats whose exponent has no axes. As in NumPy it takes shortcuts,
+ * which show: (-inf)**0.5 is NaN by sqrt, and inf by pow. So shapes decide, and never the layout.
+ */
+#define FC_POWER_BY_NUMBER ((fc_op)127)
+
+enum { FC_LARGEST_WHOLE_POWER = 32 };
+
+/* Whether that kernel computes this power as products, where vectors have fused multiply-add. */
+static inline bool fc_is_multiplied_out(int64_t exponent) {
+    return exponent >= -FC_LARGEST_WHOLE_POWER && exponent <= FC_LARGEST_WHOLE_POWER &&
+           (exponent < -1 || exponent > 2);
+}
+
 typedef struct fc_kernel_set {
     /* `dtype` is the one that the function computes in. The condition of `where` is bool and the
      * exponent of `ldexp` is int64, or int32 in a build without it. Where float16 has no kernel,

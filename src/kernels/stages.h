@@ -28,9 +28,8 @@ typedef enum fc_stage_op {
     FC_STAGE_IF_LESS,      /* b < c ? v : a */
     FC_STAGE_IF_LESS_EQUAL,
     FC_STAGE_IF_EQUAL,
-    FC_STAGE_SPILL,  /* a = v; the next stage loads */
-    FC_STAGE_STORE,  /* a = v; the last stage */
-    FC_STAGE_STREAM, /* the same, past the cache */
+    FC_STAGE_SPILL, /* a = v; the next stage loads */
+    FC_STAGE_STORE, /* a = v; the last stage */
     FC_STAGE_OP_COUNT
 } fc_stage_op;
 
@@ -67,10 +66,8 @@ typedef struct fc_stage_set {
 struct fc_chain {
     const fc_stage_set *set;
     const fc_stage *stages;
-    const fc_stage *cached; /* the same without streaming, for the ends of a run; often `stages` */
-    int stage_count, first_cell, cell_count;
+    int first_cell, cell_count;
     int operations;
-    uint32_t distant; /* bit i: place i streams in from beyond the near caches */
     uint8_t item_sizes[1 + FC_CHAIN_INPUTS]; /* by place; 0 for a single value */
 };
 

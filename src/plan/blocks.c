@@ -129,6 +129,8 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
                            fc_steps_per_block(draft) > 1 ? MODEST_SCRATCH : MODEST_PATTERNS);
             room = larger(modest, smaller(room, larger(reserved, SHORTEST_RUN / inside)));
         }
+        /* A compiled loop may hold a short first axis in registers. */
+        if (FC_ROOMY && axis == 0 && span <= FC_LOOP_WIDTH) room = larger(room, span);
         info->block = room < span ? larger(rounded(room, inside), reserved) : span;
         if (room < span) break;
         inside *= span;
@@ -210,7 +212,9 @@ bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, 
     if (draft->elements == 0) return true;
 
     bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && has_inner_nests(draft);
-    if (FC_ROOMY && !outer && !draft->slots && draft->elements <= SURELY_ONE_BLOCK) {
+    if (FC_HAVE_COMPILER && nest->block_size) {
+        /* They were chosen for an earlier schedule. */
+    } else if (FC_ROOMY && !outer && !draft->slots && draft->elements <= SURELY_ONE_BLOCK) {
         for (int axis = 0; axis < nest->rank; axis++)
             nest->axes[axis].block = nest->axes[axis].length;
     } else {

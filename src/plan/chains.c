@@ -237,7 +237,6 @@ fc_step *fc_chain_step(fc_draft *draft, fc_value *value) {
     if (!w.step || !w.chain || !w.stages) return NULL;
     *w.chain = (fc_chain){.set = planner->plan->kernels->stages(value->dtype),
                           .stages = w.stages,
-                          .cached = w.stages,
                           .first_cell = w.first_cell,
                           .operations = value->chain_operations,
                           .item_sizes = {(uint8_t)fc_item_size(value->dtype)}};
@@ -246,35 +245,5 @@ fc_step *fc_chain_step(fc_draft *draft, fc_value *value) {
     compute(&w, value);
     int result = 0;
     apply(&w, FC_STAGE_STORE, &result, 1);
-    w.chain->stage_count = w.count;
     return planner->status == FC_OK ? w.step : NULL;
-}
-
-bool fc_chain_stream(fc_draft *draft, fc_step *step) {
-    fc_chain *chain = (fc_chain *)step->as.chain;
-    fc_stage_code *stream = chain->set->find(FC_STAGE_STREAM, 0, false);
-    if (!stream) return true;
-    fc_stage *stages = FC_PLANNER_NEW(draft->planner, fc_stage, chain->stage_count);
-    if (!stages) return false;
-    memcpy(stages, chain->stages, (size_t)chain->stage_count * sizeof(fc_stage));
-    stages[chain->stage_count - 1].code = stream;
-    chain->stages = stages;
-    return true;
-}
-
-/* The hardware follows one step through memory better than we can, but loses its place while other
- * steps of the block run. */
-void fc_chains_fetch_ahead(fc_draft *draft) {
-    enum { NEAR_CACHE_BYTES = 4 << 20 };
-    if (draft->elements <= NEAR_CACHE_BYTES / 8 || fc_steps_per_block(draft) < 2) return;
-    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
-        if (step->kind != FC_STEP_CHAIN) continue;
-        fc_chain *chain = (fc_chain *)step->as.chain;
-        size_t size = chain->item_sizes[0];
-        for (int i = 1; i < step->place_count; i++) {
-            if (chain->item_sizes[i] == size &&
-                fc_outgrows(&draft->nest, step->places[i], size, NEAR_CACHE_BYTES))
-                chain->distant |= 1U << i;
-        }
-    }
 }

@@ -2,7 +2,8 @@
  *
  *   lower.c      trees become values, each at its own shape, equal ones shared
  *   axes.c       axes are ordered by stride and merged
- *   schedule.c   values become steps, and get their slots in scratch
+ *   schedule.c   values become steps, and get their slots in scratch; compiled/ makes
+ *                the steps that are compiled, and chains.c those in register stages
  *   blocks.c     the nest is cut into blocks that fit the scratch
  *   loops.c      each step gets its loops
  *
@@ -34,6 +35,8 @@ typedef struct fc_planner {
     fc_error *error;
     fc_status status;
     bool leading;
+    fc_compiling compiling;
+    bool compiles;  /* the pass at hand */
     fc_walk nodes;  /* of all the sources; */
     fc_mark *marks; /* both are made on first need */
 } fc_planner;
@@ -54,6 +57,11 @@ typedef struct fc_slot {
     bool kept; /* read by a step that runs when its writer is skipped, so never reused */
 } fc_slot;
 
+/* What a compiled loop for a value would take, at most. */
+typedef struct fc_group_size {
+    uint8_t weight, inputs, slots;
+} fc_group_size;
+
 struct fc_value {
     fc_place place; /* for any but memory, only its axes, and a reduction's guess at strides */
     fc_value *next, *same_hash;
@@ -70,6 +78,13 @@ struct fc_value {
     int operand_count;
     uint32_t uses; /* by steps still to be scheduled */
     bool swapped, misaligned, is_destination;
+
+    uint8_t computes_in; /* of a kernel; for a cast, the dtype of its operand */
+
+    bool deferred;     /* until a compiled loop computes it */
+    bool takes_number; /* that loop has its last operand in its code */
+    uint8_t weight;
+    fc_group_size waits_for;
 
     bool in_chain; /* computed in registers by its one user */
     uint8_t chain_operations, chain_inputs, chain_cells;
@@ -207,6 +222,8 @@ enum { FC_COST_PER_WORKER = 60000 };
 
 bool fc_arrange_axes(fc_draft *draft);
 bool fc_schedule(fc_draft *draft);
+/* Takes the steps and slots away again. The draft keeps its cost and its blocks for good. */
+void fc_unschedule(fc_draft *draft);
 /* The draft's slots start at `scratch_start`. `outer` is NULL for the nest of a pass. */
 bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, size_t budget);
 bool fc_make_loops(fc_draft *draft, fc_step *step);

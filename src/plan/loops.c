@@ -20,7 +20,9 @@ bool fc_make_loops(fc_draft *draft, fc_step *step) {
     ptrdiff_t *strides = (ptrdiff_t *)(loops + most);
 
     int count = 0;
-    for (fc_axes axes = step->axes; axes; axes &= axes - 1) {
+    bool wide_columns =
+        FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP && step->as.loop->form->width > 1;
+    for (fc_axes axes = step->axes & ~(fc_axes)wide_columns; axes; axes &= axes - 1) {
         int axis = fc_lowest_axis(axes);
         const fc_axis *info = &nest->axes[axis];
         /* The first axis stays even so: it is the one known to be contiguous. */

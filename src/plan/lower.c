@@ -166,7 +166,8 @@ static fc_value *lower_call(const lowering *state, const fc_expr *node) {
         if (!operands[i]) return NULL;
     }
     if (call->op == FC_CAST) return fc_value_cast(state->draft, operands[0], node->dtype);
-    return fc_value_call(state->draft, call->op, call->computes_in, node->dtype, operands, count);
+    return fc_value_call(state->draft, fc_kernel_op(node), call->computes_in, node->dtype, operands,
+                         count);
 }
 
 /* The hold from which `draft` reads an impure call, or NULL if it computes the node itself. */

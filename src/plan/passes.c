@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/context.h"
-#include "plan/draft.h"
+#include "plan/compiled/compiled.h"
 
 enum {
     MOST_CHUNKS = 64,
@@ -27,9 +27,31 @@ static uint64_t weigh(fc_draft *draft) {
     return work + (uint64_t)draft->elements * (uint64_t)draft->nest.weight;
 }
 
+static bool rounds_by_its_blocks(const fc_draft *draft) {
+    fc_reduction reduction = draft->nest.reduction;
+    if (draft->folded && draft->folded->dtype >= FC_FLOAT16 &&
+        (reduction == FC_SUM || reduction == FC_PROD))
+        return true;
+    for (const fc_value *value = draft->values; value; value = value->next) {
+        if (value->kind == FC_VALUE_REDUCTION && rounds_by_its_blocks(value->as.inner)) return true;
+    }
+    return false;
+}
+
+static bool schedule_in_blocks(fc_draft *draft, bool compiles) {
+    draft->planner->compiles = compiles;
+    return fc_schedule(draft) && fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES);
+}
+
 static fc_engine_pass *finish_pass(fc_draft *draft, const fc_hold *hold) {
-    if (!fc_arrange_axes(draft) || !fc_schedule(draft)) return NULL;
-    if (!fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES)) return NULL;
+    if (!fc_arrange_axes(draft)) return NULL;
+    bool compiles = FC_HAVE_COMPILER && fc_is_worth_compiling(draft);
+    /* A float sum keeps the blocks that it has without compiling, and so its bits. */
+    if (compiles && rounds_by_its_blocks(draft)) {
+        if (!schedule_in_blocks(draft, false)) return NULL;
+        fc_unschedule(draft);
+    }
+    if (!schedule_in_blocks(draft, compiles)) return NULL;
     fc_engine_pass *pass = FC_PLANNER_NEW(draft->planner, fc_engine_pass, 1);
     if (!pass) return NULL;
     const fc_nest *nest = &draft->nest;
@@ -240,7 +262,8 @@ fc_status fc_check_work(const fc_engine_plan *plan, fc_error *error) {
 static const fc_step *sole_call_of(const fc_engine_pass *pass) {
     if (!pass || pass->next || pass->blocks != 1) return NULL;
     const fc_step *step = pass->nest->steps;
-    return step && !step->next && step->kind == FC_STEP_ROWS && step->loop_count == 2 ? step : NULL;
+    if (!step || step->next || step->loop_count != 2 || pass->hold) return NULL;
+    return step->kind == FC_STEP_ROWS || step->kind == FC_STEP_LOOP ? step : NULL;
 }
 
 fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
@@ -253,6 +276,8 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
                           .error = error,
                           .status = check_request(request, graph->context, error),
                           .leading = graph->rules & FC_ALIGN_LEADING};
+    bool may_compile = FC_HAVE_COMPILER && !request->uncompiled;
+    planner.compiling = may_compile ? fc_compiling_in(graph->context) : FC_COMPILE_NEVER;
     if (planner.status != FC_OK || !fc_hold_shared_impure(&planner) ||
         !plan_assignments(&planner) || !plan_holds(&planner)) {
         return planner.status;
@@ -261,4 +286,18 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
     if (request->explaining) return FC_OK;
     if (plan->capped_bytes > graph->context->memory_cap) return refuse_holds(plan, error);
     return FC_ROOMY ? fc_check_work(plan, error) : FC_OK;
+}
+
+fc_status fc_plan_to_run(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
+                         fc_error *error) {
+    fc_status status = fc_plan_assignments(plan, request, arena, error);
+    if (!FC_HAVE_COMPILER || status != FC_OK || fc_acquire_loops(plan)) return status;
+    fc_release_loops(plan);
+    fc_plan_request plain = *request;
+    plain.uncompiled = true;
+    return fc_plan_assignments(plan, &plain, arena, error);
+}
+
+void fc_plan_release(fc_engine_plan *plan) {
+    if (FC_HAVE_COMPILER) fc_release_loops(plan);
 }

@@ -8,10 +8,20 @@
 #ifndef FC_PLAN_PLAN_H
 #define FC_PLAN_PLAN_H
 
+#include "compile/loop.h"
+#include "core/dtype.h"
 #include "expr/node.h"
 #include "kernels/kernels.h"
 
 #define FC_SLOT_ALIGNMENT (FC_ROOMY ? 64 : 8)
+
+/* The function whose kernel computes a call node. */
+static inline fc_op fc_kernel_op(const fc_expr *node) {
+    const fc_call_node *call = &node->as.call;
+    bool by_number =
+        call->op == FC_POWER && fc_is_float(call->computes_in) && !node->operands[1]->shape.rank;
+    return by_number ? FC_POWER_BY_NUMBER : call->op;
+}
 
 /* A set of a nest's axes. Axis 0 is the innermost. */
 typedef uint32_t fc_axes;
@@ -36,6 +46,7 @@ typedef enum fc_step_kind {
     FC_STEP_KERNEL,
     FC_STEP_ROWS,  /* a kernel that loops over rows itself */
     FC_STEP_CHAIN, /* several operations in registers */
+    FC_STEP_LOOP,  /* compiled; it may have several results, or the index of a state to fold into */
     FC_STEP_USER,
     FC_STEP_MOVE,
     FC_STEP_READ,   /* from an array type without strided memory */
@@ -48,6 +59,9 @@ enum {
     FC_MAX_PLACES = 1 + (FC_CONFIG_ARITY > FC_CHAIN_INPUTS ? FC_CONFIG_ARITY : FC_CHAIN_INPUTS)
 };
 
+_Static_assert(!FC_HAVE_COMPILER || (int)FC_MAX_PLACES >= FC_LOOP_PLACES,
+               "a step holds a loop's places");
+
 /* Runs `factor` times the block's length on `axis`, where the axis past the last has length 1. */
 typedef struct fc_loop {
     int axis;
@@ -56,6 +70,13 @@ typedef struct fc_loop {
 } fc_loop;
 
 typedef struct fc_nest fc_nest;
+
+typedef struct fc_planned_loop {
+    struct fc_planned_loop *next; /* in the plan */
+    fc_loop_form *form;
+    const fc_compiled_loop *code; /* in a plan that is to run */
+    bool folds;
+} fc_planned_loop;
 
 typedef struct fc_step {
     struct fc_step *next;
@@ -74,6 +95,7 @@ typedef struct fc_step {
         fc_kernel_function *kernel;
         fc_rows_function *rows;
         const fc_chain *chain;
+        fc_planned_loop *loop;
         const fc_call_node *user;
         uint8_t swap_size;
         const fc_array *array;
@@ -150,12 +172,13 @@ typedef struct fc_engine_plan {
     const fc_context *context;
     const fc_kernel_set *kernels;
     fc_engine_pass *passes;
-    const fc_step *sole_call; /* if the whole plan is one call of FC_STEP_ROWS */
-    size_t held_bytes;        /* all that lies at FC_ORIGIN_HELD */
-    size_t capped_bytes;      /* the part that counts against the memory cap */
-    size_t scratch_bytes;     /* the most that a pass needs for each thread */
-    uint64_t work;            /* the elements of all nests, by their weights, for progress */
-    size_t nodes;             /* each counted once for every nest that computes it */
+    const fc_step *sole_call; /* if the whole plan is one call of FC_STEP_ROWS or FC_STEP_LOOP */
+    fc_planned_loop *loops;
+    size_t held_bytes;    /* all that lies at FC_ORIGIN_HELD */
+    size_t capped_bytes;  /* the part that counts against the memory cap */
+    size_t scratch_bytes; /* the most that a pass needs for each thread */
+    uint64_t work;        /* the elements of all nests, by their weights, for progress */
+    size_t nodes;         /* each counted once for every nest that computes it */
     fc_late_number *late_numbers;
     size_t number_bytes;
 } fc_engine_plan;
@@ -166,6 +189,7 @@ typedef struct fc_plan_request {
     bool prepared;          /* parameters, and leaves without data, are supplied by each run */
     bool explaining;        /* allows leaves without data, and ignores the caps */
     void *const *arguments; /* if given, the data of the leaves that have none, by their ids */
+    bool uncompiled;
 } fc_plan_request;
 
 /* Whether two leaves may share elements, given the request's arguments. */
@@ -187,6 +211,25 @@ fc_status fc_check_work(const fc_engine_plan *plan, fc_error *error);
 /* The plan lives in `arena`, and refers to the graph. */
 fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
                               fc_error *error);
+
+/* The same for a plan that is to run. It holds the code of its loops until fc_plan_release, which
+ * may also follow a failure. */
+fc_status fc_plan_to_run(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
+                         fc_error *error);
+void fc_plan_release(fc_engine_plan *plan);
+
+/* Has `whole` hold the loops of `part`, whose passes it is to run. */
+static inline void fc_plan_take_loops(fc_engine_plan *whole, fc_engine_plan *part) {
+    while (FC_HAVE_COMPILER && part->loops) {
+        fc_planned_loop *loop = part->loops;
+        part->loops = loop->next;
+        loop->next = whole->loops;
+        whole->loops = loop;
+    }
+}
+
+/* Never FC_COMPILE_DEFAULT. Only for a build with FC_HAVE_COMPILER. */
+fc_compiling fc_compiling_in(const fc_context *context);
 
 /* How many threads will share `pass`. */
 static inline int fc_pass_workers(const fc_engine_plan *plan, const fc_engine_pass *pass) {

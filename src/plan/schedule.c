@@ -1,6 +1,6 @@
 /* Turns the values of a draft into steps, in the order that they were made. */
 #include "core/dtype.h"
-#include "plan/steps.h"
+#include "plan/compiled/compiled.h"
 
 /* A result this large would only push out of the cache what is still of use. */
 static const float streaming_bytes = 64e6F;
@@ -58,8 +58,7 @@ static fc_step *call_step(fc_draft *draft, fc_value *value) {
     return step;
 }
 
-/* Marks what must outlast the step that wrote it, before anything is freed. */
-static void keep_hoisted_operands(const fc_step *step) {
+void fc_keep_hoisted_operands(const fc_step *step) {
     for (int i = 1; i < step->place_count; i++) {
         if (step->places[i]->origin != FC_ORIGIN_SCRATCH) continue;
         fc_slot *slot = (fc_slot *)step->places[i];
@@ -72,12 +71,13 @@ static void use_operands(fc_draft *draft, const fc_value *value) {
         if (value->operands[i]->in_chain) {
             use_operands(draft, value->operands[i]);
         } else {
-            fc_value_used(draft, value->operands[i]);
+            value->operands[i]->uses--;
+            fc_free_if_unused(draft, value->operands[i]);
         }
     }
 }
 
-static bool take_slot(fc_draft *draft, fc_value *value) {
+bool fc_take_slot(fc_draft *draft, fc_value *value) {
     fc_axes axes = value->place.axes;
     value->slot = fc_slot_take(draft, fc_item_size(value->dtype), axes, axes);
     if (value->slot) value->found = &value->slot->place;
@@ -89,22 +89,21 @@ static bool fits_destination(const fc_draft *draft, const fc_value *value) {
            fc_is_plain_memory(draft, value->destination, fc_run_axes(draft, draft->all));
 }
 
-static bool is_worth_streaming(const fc_draft *draft, const fc_value *value) {
+bool fc_is_worth_streaming(const fc_draft *draft, const fc_value *value) {
     float bytes = (float)draft->elements * (float)fc_item_size(value->dtype);
-    return bytes >= streaming_bytes && value->uses == 1 && !value->destination->uses;
+    return bytes >= streaming_bytes && value->uses == 1;
 }
 
-static bool schedule_call(fc_draft *draft, fc_value *value) {
+bool fc_schedule_call(fc_draft *draft, fc_value *value) {
     bool direct = fits_destination(draft, value);
-    bool streams = FC_ROOMY && direct && is_worth_streaming(draft, value);
-    bool chained = value->chain_operations > (streams ? 0 : 1);
-    fc_step *step = chained ? fc_chain_step(draft, value) : call_step(draft, value);
-    if (!step || (chained && streams && !fc_chain_stream(draft, step))) return false;
-    keep_hoisted_operands(step);
+    fc_step *step =
+        value->chain_operations > 1 ? fc_chain_step(draft, value) : call_step(draft, value);
+    if (!step) return false;
+    fc_keep_hoisted_operands(step);
     use_operands(draft, value);
     if (direct && !value->destination->uses) {
         value->found = &value->destination->place;
-    } else if (!take_slot(draft, value)) {
+    } else if (!fc_take_slot(draft, value)) {
         return false;
     }
     step->places[0] = value->found;
@@ -119,7 +118,7 @@ static bool schedule_reduction(fc_draft *draft, fc_value *value) {
     fc_step *step = fc_step_new(draft, FC_STEP_REDUCE, value->dtype, axes, 3);
     fc_slot *states = fc_slot_take(draft, reducer->value_size, axes, axes);
     fc_slot *extras = fc_slot_take(draft, reducer->extra_size, axes, axes);
-    if (!step || !states || !extras || !take_slot(draft, value) || !fc_schedule(inner))
+    if (!step || !states || !extras || !fc_take_slot(draft, value) || !fc_schedule(inner))
         return false;
     step->places[0] = value->found;
     step->places[1] = &states->place;
@@ -187,7 +186,8 @@ static float cost_of(const fc_draft *draft) {
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         /* What a cheap operation costs is the bytes that it moves. */
         float width = (float)step->widest / 8;
-        float each = step->cost <= FC_MOVE_COST ? step->cost * width : step->cost;
+        float each = step->cost <= FC_MOVE_COST && step->kind != FC_STEP_LOOP ? step->cost * width
+                                                                              : step->cost;
         for (int i = 0; i < step->place_count; i++) {
             const fc_place *place = step->places[i];
             if (place->origin != FC_ORIGIN_SCRATCH && place->axes == step->axes) each += width;
@@ -197,21 +197,49 @@ static float cost_of(const fc_draft *draft) {
     return cost;
 }
 
+#define COMPILES(draft) (FC_HAVE_COMPILER && (draft)->planner->compiles)
+
+static bool schedule_ending(fc_draft *draft) {
+    if (!FC_HAS_GROUP(REDUCTIONS) || !draft->folded) {
+        return (!COMPILES(draft) || fc_schedule_deferred_outputs(draft)) && schedule_stores(draft);
+    }
+    bool folded = false;
+    if (COMPILES(draft) && !fc_schedule_deferred_fold(draft, &folded)) return false;
+    return folded || schedule_fold(draft);
+}
+
 bool fc_schedule(fc_draft *draft) {
     if (draft->elements == 0) return true;
-    fc_find_chains(draft);
+    if (!COMPILES(draft)) fc_find_chains(draft);
     for (fc_value *value = draft->values; value; value = value->next) {
         if (value->kind == FC_VALUE_MEMORY) {
             value->found = &value->place;
         } else if (FC_HAS_GROUP(REDUCTIONS) && value->kind == FC_VALUE_REDUCTION) {
             if (!schedule_reduction(draft, value)) return false;
-        } else if (!value->in_chain && !schedule_call(draft, value)) {
-            return false;
+        } else {
+            if (COMPILES(draft) && !fc_defer(draft, value)) return false;
+            if (!value->deferred && !value->in_chain && !fc_schedule_call(draft, value))
+                return false;
         }
     }
-    bool folds = FC_HAS_GROUP(REDUCTIONS) && draft->folded;
-    if (!(folds ? schedule_fold(draft) : schedule_stores(draft))) return false;
-    if (FC_ROOMY) fc_chains_fetch_ahead(draft);
-    draft->cost = cost_of(draft);
+    if (!schedule_ending(draft)) return false;
+    if (COMPILES(draft)) fc_loops_fetch_ahead(draft);
+    if (!draft->nest.block_size) draft->cost = cost_of(draft);
     return true;
+}
+
+void fc_unschedule(fc_draft *draft) {
+    for (fc_value *value = draft->values; value; value = value->next) {
+        if (value->kind == FC_VALUE_REDUCTION) fc_unschedule(value->as.inner);
+        value->uses = value == draft->folded;
+        for (int i = 0; i < value->operand_count; i++) value->operands[i]->uses++;
+        value->in_chain = false;
+        value->chain_operations = 0;
+        value->found = NULL;
+        value->slot = value->copy = NULL;
+    }
+    for (size_t i = 0; i < draft->output_count; i++) draft->outputs[i].source->uses++;
+    draft->nest.steps = NULL;
+    draft->steps_end = &draft->nest.steps;
+    draft->slots = draft->free_slots = NULL;
 }

@@ -69,8 +69,8 @@ void fc_slot_free(fc_draft *draft, fc_slot *slot) {
     draft->free_slots = slot;
 }
 
-void fc_value_used(fc_draft *draft, fc_value *value) {
-    if (--value->uses) return;
+void fc_free_if_unused(fc_draft *draft, const fc_value *value) {
+    if (value->uses) return;
     fc_slot_free(draft, value->slot);
     fc_slot_free(draft, value->copy);
 }

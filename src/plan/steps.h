@@ -30,8 +30,18 @@ bool fc_copy_aside(fc_draft *draft, fc_value *value);
 /* Adds the step that copies `value` into memory. */
 bool fc_store(fc_draft *draft, fc_value *value, const fc_value *destination);
 
-/* Frees the value's slots after its last use. */
-void fc_value_used(fc_draft *draft, fc_value *value);
+/* Frees the value's slots if it has no uses left. */
+void fc_free_if_unused(fc_draft *draft, const fc_value *value);
+
+/* ---- schedule.c ---- */
+
+bool fc_take_slot(fc_draft *draft, fc_value *value);
+/* Marks the slots that must outlast the step that wrote them. It comes before any is freed. */
+void fc_keep_hoisted_operands(const fc_step *step);
+/* Whether `value` should be stored past the cache. */
+bool fc_is_worth_streaming(const fc_draft *draft, const fc_value *value);
+/* Adds the step of a kernel, a user's function or a chain. */
+bool fc_schedule_call(fc_draft *draft, fc_value *value);
 
 /* ---- chains.c ---- */
 
@@ -41,11 +51,5 @@ void fc_find_chains(fc_draft *draft);
 /* The step for `value` and those that it computes in registers, without a place for its result.
  */
 fc_step *fc_chain_step(fc_draft *draft, fc_value *value);
-
-/* Makes a chain write past the cache. */
-bool fc_chain_stream(fc_draft *draft, fc_step *step);
-
-/* Has the chains of a scheduled draft fetch their large operands ahead, where that pays. */
-void fc_chains_fetch_ahead(fc_draft *draft);
 
 #endif

@@ -62,6 +62,7 @@ static const void *constant_bytes(const fc_value *value) {
 bool fc_values_equal(const fc_value *a, const fc_value *b) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->op != b->op) return false;
     if (a->kind != FC_VALUE_MEMORY) {
+        if (a->kind == FC_VALUE_KERNEL && a->as.kernel.run != b->as.kernel.run) return false;
         if (a->kind == FC_VALUE_USER && a->as.user->signature != b->as.user->signature)
             return false;
         if (a->kind == FC_VALUE_USER && a->as.user->function != b->as.user->function) return false;
@@ -125,8 +126,8 @@ fc_value *fc_value_share(fc_draft *draft, fc_value *value) {
     return value;
 }
 
-static fc_value *kernel_value(fc_draft *draft, fc_op op, fc_kernel kernel, fc_dtype result,
-                              fc_value *const *operands, int count) {
+static fc_value *kernel_value(fc_draft *draft, fc_op op, fc_kernel kernel, fc_dtype computes_in,
+                              fc_dtype result, fc_value *const *operands, int count) {
     if (!kernel.run) {
         draft->planner->status =
             fc_fail(draft->planner->error, FC_ERROR_UNSUPPORTED, "this build has no %s for %s",
@@ -137,6 +138,7 @@ static fc_value *kernel_value(fc_draft *draft, fc_op op, fc_kernel kernel, fc_dt
     if (!value) return NULL;
     value->op = op;
     value->as.kernel = kernel;
+    value->computes_in = (uint8_t)computes_in;
     for (int i = 0; i < count; i++) {
         value->operands[i] = operands[i];
         value->place.axes |= operands[i]->place.axes;
@@ -151,7 +153,7 @@ fc_value *fc_value_cast(fc_draft *draft, fc_value *value, fc_dtype dtype) {
     if (FC_ROOMY && fc_is_complex(value->dtype) && fc_is_integer(dtype) && FC_HAS_DTYPE(part))
         return fc_value_cast(draft, fc_value_cast(draft, value, part), dtype);
     fc_kernel kernel = draft->planner->plan->kernels->cast(value->dtype, dtype);
-    return kernel_value(draft, FC_CAST, kernel, dtype, &value, 1);
+    return kernel_value(draft, FC_CAST, kernel, value->dtype, dtype, &value, 1);
 }
 
 static fc_value *call_in_float32(fc_draft *draft, fc_op op, fc_dtype result,
@@ -180,7 +182,8 @@ fc_value *fc_value_call(fc_draft *draft, fc_op op, fc_dtype computes_in, fc_dtyp
     if (FC_HAS_DTYPE(FC_FLOAT16) && !kernel.run && computes_in == FC_FLOAT16) {
         return call_in_float32(draft, op, result, operands, count);
     }
-    return kernel_value(draft, op, kernel, result, operands, count);
+    return kernel_value(draft, op == FC_POWER_BY_NUMBER ? FC_POWER : op, kernel, computes_in,
+                        result, operands, count);
 }
 
 static fc_value *late_number(fc_draft *draft, fc_value *value, const fc_expr *node) {

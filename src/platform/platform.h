@@ -50,6 +50,24 @@ bool fc_platform_stack_holds(size_t bytes);
 uint64_t fc_platform_float_mode(void);
 void fc_platform_set_float_mode(uint64_t mode);
 
+/* ---- For compiled loops, which firmware leaves out ---- */
+
+/* What FUSECAST_COMPILE asks for. Cheap after the first call. */
+fc_compiling fc_platform_compiling(void);
+
+/* Pages to write code into, or NULL. Sealing makes them executable instead, or else unmaps them. */
+void *fc_platform_map_code(size_t bytes);
+bool fc_platform_seal_code(void *pages, size_t bytes);
+void fc_platform_unmap_code(void *pages, size_t bytes);
+/* Whether the system has refused to seal some. */
+bool fc_platform_refuses_code(void);
+
+/* One lock for the cache of code, which a fork leaves open. */
+void fc_platform_lock_code(void);
+void fc_platform_unlock_code(void);
+
+/* ---- The processor ---- */
+
 typedef enum fc_isa { FC_ISA_BASELINE, FC_ISA_AVX2, FC_ISA_AVX512 } fc_isa;
 
 /* The best that the CPU has, lowered by FUSECAST_ISA. Cheap after the first call. */

@@ -29,6 +29,16 @@ TEST(every_function_is_within_its_bound) {
     assert_int_equal(broken, 0);
 }
 
+TEST(whole_powers_are_within_the_bound_of_power) {
+    int broken = 0;
+    for (fc_dtype dtype = FC_FLOAT32; dtype <= FC_FLOAT64; dtype++)
+        for (int n = -FC_LARGEST_WHOLE_POWER; n <= FC_LARGEST_WHOLE_POWER; n++)
+            if (fc_is_multiplied_out(n))
+                broken +=
+                    !is_within_bound(FC_POWER, dtype, measure_whole_power(dtype, n, QUICK_SAMPLES));
+    assert_int_equal(broken, 0);
+}
+
 static bool print_row(fc_op op, long samples) {
     if (!has_reference(op, FC_FLOAT64) && !has_reference(op, FC_COMPLEX128)) return true;
     bool within = true;
@@ -59,6 +69,8 @@ static bool print_table(long samples, char **names) {
 int main(int argc, char **argv) {
     if (argc > 1)
         return print_table(strtol(argv[1], NULL, 10), argv + 2) ? EXIT_SUCCESS : EXIT_FAILURE;
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_function_is_within_its_bound)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_function_is_within_its_bound),
+        cmocka_unit_test(whole_powers_are_within_the_bound_of_power)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -213,7 +213,7 @@ TEST(a_single_exponent_takes_numpys_shortcuts) {
     for (size_t e = 0; e < COUNT_OF(exponents); e++) {
         double got[COUNT_OF(bases)];
         fc_kernels()
-            ->function(FC_POWER, FC_FLOAT64)
+            ->function(FC_POWER_BY_NUMBER, FC_FLOAT64)
             .run(COUNT_OF(bases), got, (const void *[]){bases, &exponents[e]}, 2);
         for (size_t i = 0; i < COUNT_OF(bases); i++) {
             double x = bases[i];

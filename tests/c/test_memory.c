@@ -237,6 +237,7 @@ static const fc_expr *with_live_values(const fc_expr *x, int count) {
 TEST(scratch_follows_the_tree_and_the_threads_but_not_the_arrays) {
     fc_context_set_memory_cap(test_context, 0);
     fc_context_set_threads(test_context, 3);
+    fc_context_set_compiling(test_context, FC_COMPILE_ALWAYS); /* at both sizes alike */
     size_t peaks[2];
     for (int i = 0; i < 2; i++) {
         const fc_expr *x = materialized(

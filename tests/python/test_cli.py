@@ -223,7 +223,8 @@ def test_every_function_that_is_listed_can_be_called():
 def test_version_and_info():
     version = re.fullmatch(r"fusecast (\d+\.\d+\.\d+)\n", output("--version"))[1]
     assert re.fullmatch(
-        rf"version: +{version}\ninstruction set: \w+\nmaths library: .+\nthreads: +\d+\n",
+        rf"version: +{version}\ninstruction set: \w+\ncompiled loops: +(not )?available\n"
+        r"maths library: .+\nthreads: +\d+\n",
         output("info"),
     )
 

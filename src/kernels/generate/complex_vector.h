@@ -69,8 +69,41 @@ FC_FOLDED void store_angles(real *out, const item *z) {
 
 FC_CHUNK_KERNEL(kernel_angle, 1, VECTOR_LANES, real, item, item, item, store_angles(out, x))
 
+/* scalar_multiply, without taking the parts apart. */
+#ifdef X86
+#if defined(__AVX512F__) && BITS == 32
+#define PERMUTE _mm512_permute_ps
+#elif defined(__AVX512F__)
+#define PERMUTE _mm512_permute_pd
+#elif BITS == 32
+#define PERMUTE _mm256_permute_ps
+#else
+#define PERMUTE _mm256_permute_pd
+#endif
+
+FC_FOLDED void store_product(item *out, const item *x, const item *y) {
+    enum {
+        REAL_TWICE = BY_PRECISION(0xa0, 0),
+        IMAGINARY_TWICE = BY_PRECISION(0xf5, (1 << VECTOR_LANES) - 1)
+    };
+    enum { SWAPPED = BY_PRECISION(0xb1, 0x55 & IMAGINARY_TWICE) };
+    vreal first = load(&x->re), second = load(&y->re);
+    vreal crossed = PERMUTE(first, IMAGINARY_TWICE) * PERMUTE(second, SWAPPED);
+    store(&out->re, X86(fmaddsub)(PERMUTE(first, REAL_TWICE), second, crossed));
+}
+
+FC_CHUNK_KERNEL(kernel_multiply, 2, VECTOR_LANES / 2, item, item, item, item,
+                store_product(out, x, y))
+FC_CHUNK_KERNEL(kernel_square, 1, VECTOR_LANES / 2, item, item, item, item,
+                store_product(out, x, x))
+#endif
+
 static fc_kernel_function *vector_kernel(fc_op op) {
     switch (op) {
+#ifdef X86
+    case FC_MULTIPLY: return kernel_multiply;
+    case FC_SQUARE: return kernel_square;
+#endif
 #define CHOOSE_KERNEL(op, name)                                                                    \
     case op: return kernel_##name;
         EACH_UNARY(CHOOSE_KERNEL)

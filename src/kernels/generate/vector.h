@@ -37,6 +37,7 @@
 #include "kernels/vector/remainders.h"
 #include "kernels/vector/sigmoids.h"
 #include "kernels/vector/trigonometry.h"
+#include "kernels/vector/whole_powers.h"
 
 #define FAST_KERNEL(op, name, arity)                                                               \
     FC_CHUNK_KERNEL(kernel_##name, arity, VECTOR_LANES, real, real, real, real, {                  \
@@ -46,11 +47,15 @@
         store(out, fast.value);                                                                    \
     })
 EACH_FUNCTION(FAST_KERNEL, LIBRARY_KERNEL)
+FC_CHUNK_KERNEL(kernel_whole_power, 2, VECTOR_LANES, real, real, real, real,
+                store(out, whole_power(load(x), (int)*y)))
 #else
 EACH_FUNCTION(LIBRARY_KERNEL, LIBRARY_KERNEL)
+#define kernel_whole_power NULL
 #endif
 
 static fc_kernel_function *vector_kernel(fc_op op) {
+    if (op == FC_POWER_BY_NUMBER) return kernel_whole_power;
     switch (op) {
 #define CHOOSE_KERNEL(op, name, arity)                                                             \
     case op: return kernel_##name;

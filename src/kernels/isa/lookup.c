@@ -25,6 +25,7 @@ fc_kernel FC_ISA_NAME(fc_function_kernel)(fc_op op, fc_dtype dtype) {
     };
     fc_kernel_function *run = by_dtype[dtype] ? by_dtype[dtype]->function(op) : NULL;
     if (!run) return (fc_kernel){0};
+    if (op == FC_POWER_BY_NUMBER) op = FC_POWER;
     return (fc_kernel){run, operand_masks[op],
                        FC_CONFIG_THREADS > 1 ? fc_function_cost(op, dtype) : 1};
 }

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/config.h"
-#include "kernels/fetch.h"
 #include "kernels/stages/group.h"
 
 enum { LARGEST_ITEM = FC_HAS_DTYPE(FC_FLOAT64) ? 8 : 4 };
@@ -23,7 +22,7 @@ static void run_part(const fc_chain *chain, char **places, ptrdiff_t index, ptrd
     ptrdiff_t size = chain->item_sizes[0];
     char *results = places[0];
     places[0] = (char *)((uintptr_t)aside.bytes - (uintptr_t)(index * size));
-    run_group(chain->cached, places, index);
+    run_group(chain->stages, places, index);
     places[0] = results;
     size_t bytes = (size_t)(count * size);
     __asm__("" : "+r"(bytes)); /* knowing its bound, gcc would copy with a slow `rep movs` */
@@ -44,25 +43,10 @@ __attribute__((noinline)) static void run_padded(const fc_chain *chain, ptrdiff_
 }
 
 static void run_groups(const fc_chain *chain, ptrdiff_t count, char **places) {
-    const fc_stage *stages = chain->stages;
     ptrdiff_t step = chain->set->group;
     ptrdiff_t index = 0;
-    bool streams = FC_STREAMS && stages != chain->cached;
-    if (streams) {
-        index = (ptrdiff_t)(-(uintptr_t)places[0] % FC_CACHE_LINE / chain->item_sizes[0]);
-        if (index) run_part(chain, places, 0, 0, index);
-    }
-    for (; FC_CHUNK_BYTES && chain->distant && index <= count - step; index += step) {
-        for (uint32_t left = chain->distant; left; left &= left - 1)
-            fc_fetch_ahead(places[__builtin_ctz(left)] + index * chain->item_sizes[0],
-                           sizeof(group));
-        run_group(stages, places, index);
-    }
-    for (; index <= count - step; index += step) run_group(stages, places, index);
+    for (; index <= count - step; index += step) run_group(chain->stages, places, index);
     if (index < count) run_part(chain, places, count - step, step - (count - index), count - index);
-#if FC_STREAMS
-    if (streams) _mm_sfence();
-#endif
 }
 
 void FC_ISA_NAME(fc_run_chain)(const fc_chain *chain, ptrdiff_t count, char **places) {

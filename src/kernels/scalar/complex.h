@@ -8,6 +8,8 @@
 typedef BY_PRECISION(fc_complex64, fc_complex128) item;
 typedef real part;
 
+#define FUSED BY_PRECISION(__builtin_fmaf, __builtin_fma)
+
 static inline bool is_true(item x) { return (x.re != 0) | (x.im != 0); }
 static inline real scalar_real(item x) { return x.re; }
 static inline real scalar_imag(item x) { return x.im; }
@@ -19,7 +21,11 @@ static inline item scalar_rint(item x) { return (item){MATH(rint, x.re), MATH(ri
 static inline item scalar_add(item x, item y) { return (item){x.re + y.re, x.im + y.im}; }
 static inline item scalar_subtract(item x, item y) { return (item){x.re - y.re, x.im - y.im}; }
 
+/* Fused where vectors can, as in NumPy. Left unsaid, some compilers would fuse it and some not. */
 static inline item scalar_multiply(item x, item y) {
+    if (FC_HAS_VECTOR_FMA) {
+        return (item){FUSED(x.re, y.re, -(x.im * y.im)), FUSED(x.re, y.im, x.im * y.re)};
+    }
     return (item){x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
 }
 

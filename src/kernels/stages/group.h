@@ -6,9 +6,6 @@
 
 #ifdef __SSE2__
 #include <immintrin.h>
-#define FC_STREAMS 1 /* has stores that bypass the cache */
-#else
-#define FC_STREAMS 0
 #endif
 #ifdef __aarch64__
 #include <arm_neon.h>

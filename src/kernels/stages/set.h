@@ -138,12 +138,6 @@ static void store_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
     WRITE_ALL(store, to);
 }
 
-static void stream_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
-    (void)stage;
-    real *to = (real *)places[0] + index;
-    WRITE_ALL(stream, to);
-}
-
 #define KEY(op, scalars) ((unsigned)(op)*8 + (scalars))
 #define CASE(kind, NAME, scalars, small)                                                           \
     case KEY(FC_STAGE_##NAME, scalars):                                                            \
@@ -167,7 +161,6 @@ static fc_stage_code *find(fc_stage_op op, unsigned scalars, bool loads) {
         RUNNING_STAGES(RUNNING_CASE)
     case KEY(FC_STAGE_SPILL, 0): return (fc_stage_code *)spill_stage;
     case KEY(FC_STAGE_STORE, 0): return (fc_stage_code *)store_stage;
-    case KEY(FC_STAGE_STREAM, 0): return FC_STREAMS ? (fc_stage_code *)stream_stage : NULL;
     default: return NULL;
     }
 }

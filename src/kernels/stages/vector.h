@@ -56,15 +56,6 @@ FC_FOLDED void store(real *to, vector v) {
 #endif
 }
 
-/* `to` is aligned to a vector. */
-FC_FOLDED void stream(real *to, vector v) {
-#ifdef X86
-    X86(stream)(to, v);
-#else
-    store(to, v);
-#endif
-}
-
 /* Has `v` computed here. Left alone, gcc computes arguments from the last, and reading memory
  * backwards defeats the prefetcher. */
 FC_FOLDED vector in_turn(vector v) {

@@ -141,3 +141,28 @@ worst_error measure_error(fc_op op, fc_dtype dtype, long samples) {
     }
     return worst;
 }
+
+worst_error measure_whole_power(fc_dtype dtype, int exponent, long samples) {
+    static _Alignas(16) char x[BATCH * FC_LARGEST_ITEM], y[FC_LARGEST_ITEM], out[sizeof x];
+    format f = format_of(dtype);
+    worst_error worst = {.y = {exponent, 0}};
+    put_number(y, 0, dtype, worst.y);
+    for (; samples > 0; samples -= BATCH) {
+        for (int i = 0; i < BATCH; i++) {
+            /* Bases whose powers lie anywhere, or about to overflow or to underflow. */
+            double edge =
+                i % 2 ? f.greatest_exponent + 1 : f.least_exponent - (i % 4) * f.digits / 2.0;
+            double near_edge = either_sign(exp2((edge + 4 * uniform() - 2) / exponent));
+            put_number(x, i, dtype, i % 3 ? random_number(dtype) : (number){near_edge, 0});
+        }
+        fc_kernels()
+            ->function(FC_POWER_BY_NUMBER, dtype)
+            .run(BATCH, out, (const void *[]){x, y}, 2);
+        for (int i = 0; i < BATCH; i++) {
+            number base = get_number(x, i, dtype);
+            double ulps = error_at(FC_POWER, dtype, base, worst.y, get_number(out, i, dtype));
+            if (ulps > worst.ulps) worst = (worst_error){ulps, base, worst.y};
+        }
+    }
+    return worst;
+}

@@ -15,4 +15,7 @@ bool has_reference(fc_op op, fc_dtype dtype);
 /* Tries about `samples` arguments from the whole domain. A complex error is normwise. */
 worst_error measure_error(fc_op op, fc_dtype dtype, long samples);
 
+/* The same for `power` by one whole number, which is computed as products. */
+worst_error measure_whole_power(fc_dtype dtype, int exponent, long samples);
+
 #endif

@@ -17,6 +17,7 @@
 #include "fusecast/reduction.h"
 #include "fusecast/sparse.h"
 #include "fusecast/style.h"
+#include "fusecast/syntax.h"
 #include "fusecast/tree.h"
 
 #if __STDC_HOSTED__

@@ -19,6 +19,7 @@ from fusecast._core import (
 from fusecast._core import version as __version__
 from fusecast._fuse import fuse
 from fusecast._lazy import Lazy, call, lazy, materialize
+from fusecast._query import query
 from fusecast._shapes import broadcast_shapes
 from fusecast._style import DenseStyle, Style
 from fusecast._styled import StyleHandler as _StyleHandler
@@ -44,6 +45,7 @@ __all__ = [
     "lazy",
     "materialize",
     "math_library",
+    "query",
     "re_evaluate",
     "set_num_threads",
     "set_recycling_limit",

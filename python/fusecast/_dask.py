@@ -48,7 +48,7 @@ def _planned_call(planner: Planner, call: Lazy, operands: list[Lazy], options: R
 
 class DaskStyle(Style):
     refuses_conflict = True  # a dense result would compute everything here and now
-    _fits_in_xarray = True
+    _yields_to_libraries = True
 
     def viewed(self, rank: int) -> Style:
         return self

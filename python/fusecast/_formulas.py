@@ -3,10 +3,18 @@
 from typing import Any
 
 from fusecast import _core, _foreign
-from fusecast._lazy import Lazy, leaf, linearize, needs_handler, rules_of
-from fusecast._operands import as_plain, check_indexes, is_array, is_series
-from fusecast._replay import Replay
+from fusecast._lazy import Lazy, has_library, leaf, linearize, rules_of
+from fusecast._libraries import library_of
+from fusecast._operands import as_plain, is_array
+from fusecast._reading import Reading
 from fusecast._types import Options, Rules
+
+
+def _is_writable_kind(value: object) -> bool:
+    """Whether assigning to its name means writing to it. A date or a fraction is a value."""
+    if isinstance(value, Lazy):
+        return False
+    return is_array(value) or (_foreign.claims(value) and not library_of(value))
 
 
 def _tree_of(value: Any, name: str, is_assigned: bool, rules: Rules) -> Lazy:
@@ -14,11 +22,20 @@ def _tree_of(value: Any, name: str, is_assigned: bool, rules: Rules) -> Lazy:
         if is_assigned:
             raise TypeError(f"'{name}' is assigned to, so it must be an array, not a lazy tree")
         return value if value.rules == rules else leaf(value.materialize(), name, rules)
-    if _core.is_plain(value) or _foreign.claims(value):
-        return leaf(value, name, rules)
-    if is_series(value) and not is_assigned:  # its index is checked against those in any tree
+    if _core.is_plain(value) or library_of(value) or _foreign.claims(value):
         return leaf(value, name, rules)
     return leaf(as_plain(value, name, written=is_assigned), name, rules)
+
+
+def _is_text(value: object) -> bool:
+    """Whether it is something that a library's operand may be compared with or searched for."""
+    if isinstance(value, list | tuple | set | frozenset):
+        return isinstance(value, set | frozenset) or not all(map(_is_numeric, value))
+    return isinstance(value, str)
+
+
+def _is_numeric(item: object) -> bool:
+    return _core.is_plain(item) or isinstance(item, list | tuple) or is_array(item)
 
 
 def run(
@@ -35,17 +52,22 @@ def run(
         operands = {
             name: value
             for name, value in operands.items()
-            if name in reads or is_array(value) or _foreign.claims(value)
+            if name in reads or isinstance(value, Lazy) or _is_writable_kind(value)
         }
-    check_indexes(operands.values())
     rules = rules_of(options.get("strict", False), options.get("align", "trailing"))
-    trees = {name: _tree_of(x, name, name in assigns, rules) for name, x in operands.items()}
+    takes_text = any(map(has_library, operands.values()))
+    trees = {
+        name: x if takes_text and _is_text(x) else _tree_of(x, name, name in assigns, rules)
+        for name, x in operands.items()
+    }
 
-    if needs_handler(trees.values(), options):
-        replay = Replay(trees, rules, from_scope, options)
-        if explain:
-            return "\n".join(map(explain_lazy, replay.values(formula.text)))
-        return replay.run(formula.text)
+    is_foreign = takes_text or any(tree.is_foreign for tree in trees.values())
+    if is_foreign or _foreign.claims_out(options.get("out")):
+        written = {name for name in assigns if _is_writable_kind(operands.get(name))}
+        reading = Reading(formula, trees, written, options)
+        if assigns or len(operands) < len(formula.names):
+            reading.check_names(known_names, from_scope)
+        return "\n".join(map(explain_lazy, reading.trees())) if explain else reading.run()
 
     steps, positions = linearize(list(trees.values()))
     roots = tuple(map(dict(zip(trees, positions, strict=True)).get, formula.names))

@@ -17,8 +17,8 @@ import numpy as np
 
 from fusecast import _core, _foreign
 from fusecast._lazy import Lazy, leaf, materialize, node, rules_of
-from fusecast._operands import as_plain, check_indexes, is_array, is_series
-from fusecast._operators import ArrayOperators, method_caller, replace_within
+from fusecast._operands import as_plain, is_array
+from fusecast._operators import ArrayOperators, MethodCaller, replace_within
 from fusecast._translate import VIEWS, Call, translate
 from fusecast._types import Rules
 
@@ -40,9 +40,7 @@ def _can_trace(value: Any) -> bool:
     if _foreign.claims(value):
         return _foreign.claimant().can_trace(value)
     is_special = hasattr(value, "__array_ufunc__") or hasattr(value, "__array_function__")
-    if (is_special and type(value) is not np.memmap and not is_series(value)) or not is_array(
-        value
-    ):
+    if (is_special and type(value) is not np.memmap) or not is_array(value):
         return False
     try:
         as_plain(value)
@@ -58,14 +56,10 @@ class _Trace:
         self.rules = rules
         self.is_running = True
         self.pending: list[weakref.ref[Traced]] = []
-        self.series: list[Any] = []
 
     def plain(self, value: Any) -> Any:
         if _core.is_plain(value) or _foreign.claims(value):
             return value
-        if is_series(value):
-            self.series[1:] = [value]
-            check_indexes(self.series)
         return as_plain(value)
 
     def argument(self, value: Any) -> Any:
@@ -273,7 +267,7 @@ class Traced(ArrayOperators):
             raise AttributeError(name)
         if callable(getattr(type(self._computed()), name, None)):
             return lambda *args, **kwargs: self._dispatch(
-                None, method_caller(name), (self, *args), kwargs
+                None, MethodCaller(name), (self, *args), kwargs
             )
         return self._trace.run_plainly(operator.attrgetter(name), (self,), {})
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
 from fusecast import _core, _foreign
-from fusecast._operands import as_plain, check_indexes
-from fusecast._operators import ArrayOperators, replace_within
+from fusecast._libraries import Library, library_of
+from fusecast._operands import as_plain
+from fusecast._operators import ArrayOperators, MethodCaller, replace_within
 from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Align, Options, Rules, RunOptions, Shape, Step
+from fusecast._written import OPERATORS, Form, Operand, Written
 
 _POSITIONS = ((), (0,), (0, 1), (0, 1, 2))
 
@@ -28,10 +31,12 @@ class Lazy(ArrayOperators):
         "function",
         "is_foreign",
         "label",
+        "library",
         "operands",
         "options",
         "rules",
         "value",
+        "written",
     )
 
     function: str | None  # NumPy's name for it; None for a leaf
@@ -41,6 +46,8 @@ class Lazy(ArrayOperators):
     label: str | None
     rules: Rules
     is_foreign: bool
+    library: Library | None  # of an operand below that has arithmetic of its own
+    written: Written | None  # kept only if there is such an operand
     _description: tuple[Shape, np.dtype[Any], bool] | None  # the last says "is a constant"
 
     def _described(self) -> tuple[Shape, np.dtype[Any], bool]:
@@ -90,6 +97,7 @@ class Lazy(ArrayOperators):
         return _unpickle, (
             [
                 (node.function, [position[id(x)] for x in node.operands], node.options)
+                + ((node.written,) if node.written else ())
                 if node.function
                 else (None, node.value, (node.label, node.rules))
                 for node in nodes
@@ -99,7 +107,10 @@ class Lazy(ArrayOperators):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         if copy is False:
             raise ValueError("a lazy tree has no memory to share")
-        return np.asarray(self.materialize(), dtype)
+        result = self.materialize()
+        if library := library_of(result):
+            result = bare_numbers(library, result)
+        return np.asarray(result, dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *args: Any, **kwargs: Any) -> Any:
         out = kwargs.get("out", ())
@@ -122,21 +133,55 @@ class Lazy(ArrayOperators):
         args: tuple[Any, ...],
         kwargs: Mapping[str, Any],
     ) -> Any:
-        if fused := translate(name, args, kwargs):
+        if name and "out" not in kwargs and any(map(has_library, (*args, *kwargs.values()))):
+            tree = written_call(_form_of(name, plainly, args[0]), name, args, kwargs)
+            if (
+                tree.written is None
+                or tree.written.is_translated
+                or tree.written.form != "function"
+            ):
+                return tree
+        elif fused := translate(name, args, kwargs):
             return node(*fused)
         args, kwargs = replace_within((args, dict(kwargs)), _computed_if_lazy)
         return plainly(*args, **kwargs)
+
+
+def bare_numbers(library: Library, value: Any) -> Any:
+    numbers = library.numbers(value)
+    if numbers is None:
+        raise TypeError(
+            f"a plain array cannot hold all that this {type(value).__name__} means, such as its "
+            "gaps or its units: take the result as a new object"
+        )
+    return numbers
+
+
+def _form_of(name: str, plainly: Callable[..., Any], first: object) -> Form:
+    # `array / tree` arrives as the ufunc, and is far likelier than a call of it.
+    is_reflected = isinstance(first, np.ndarray | np.generic) and not library_of(first)
+    if name in OPERATORS and (plainly is OPERATORS[name] or is_reflected):
+        return "operator"
+    if isinstance(plainly, operator.attrgetter):
+        return "attribute"
+    return "method" if isinstance(plainly, MethodCaller) else "function"
 
 
 def _computed_if_lazy(value: Any) -> Any:
     return value.materialize() if isinstance(value, Lazy) else value
 
 
+def has_library(value: object) -> bool:
+    return (value.library if isinstance(value, Lazy) else library_of(value)) is not None
+
+
 def leaf(value: Any, label: str | None = None, rules: Rules | None = None) -> Lazy:
-    self = object.__new__(Lazy)
-    self.function, self.operands, self.options = None, (), {}
-    self.value, self.label, self.rules = value, label, rules or {}
-    self.is_foreign = not _core.is_plain(value) and _foreign.claims(value)
+    is_plain = _core.is_plain(value)
+    library = None if is_plain else library_of(value)
+    self = object.__new__((library and library.lazy_class) or Lazy)
+    self.function, self.operands, self.options, self.written = None, (), {}, None
+    self.value, self.label, self.rules, self.library = value, label, rules or {}, library
+    self.is_foreign = not is_plain and (library is not None or _foreign.claims(value))
     self._description = (
         None
         if self.is_foreign
@@ -145,15 +190,77 @@ def leaf(value: Any, label: str | None = None, rules: Rules | None = None) -> La
     return self
 
 
-def node(function: str, operands: Iterable[Any], options: Mapping[str, Any]) -> Lazy:
+def node(
+    function: str,
+    operands: Iterable[Any],
+    options: Mapping[str, Any],
+    written: Written | None = None,
+) -> Lazy:
     """Make a call from the parts of another, or of a `Call`. Operands need not be lazy."""
-    self = object.__new__(Lazy)
+    trees = tuple([x if isinstance(x, Lazy) else leaf(x) for x in operands])
+    library, is_foreign = None, False
+    for x in trees:
+        is_foreign |= x.is_foreign
+        if x.library and not (library and library.priority >= x.library.priority):
+            library = x.library
+    self = object.__new__((library and library.lazy_class) or Lazy)
     self.function, self.options, self.value, self.label = function, options, None, None
-    self.operands = tuple([x if isinstance(x, Lazy) else leaf(x) for x in operands])
-    self.rules = shared_rules(self.operands)
-    self.is_foreign = any([x.is_foreign for x in self.operands])  # noqa: C419 (it is quicker)
-    self._description = None if self.is_foreign else _describe(self)
+    self.operands, self.library, self.is_foreign = trees, library, is_foreign
+    self.written = written if library else None
+    self.rules = shared_rules(trees)
+    self._description = None if is_foreign else _describe(self)
     return self
+
+
+def _as_operand(value: Any) -> Lazy | None:
+    """None for what only a library can compute with, such as a string."""
+    try:
+        return value if isinstance(value, Lazy) else leaf(value)
+    except TypeError:
+        return None
+
+
+def written_call(form: Form, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Lazy:
+    """Make a call that has an operand with a library, whether or not the engine has such a call."""
+    # In `s.where(c, y)` the condition comes second.
+    is_ours = name in TRANSLATORS and (form, name) != ("method", "where")
+    call = translate(name, args, kwargs) if is_ours else None
+    given: Sequence[Any] = call.operands if call else ()
+    operands = [_as_operand(x) for x in given]
+    if call is None or any(x is None for x in operands):
+        call = None
+        given = [x for x in (*args, *kwargs.values()) if isinstance(x, Lazy) or library_of(x)]
+        operands = [_as_operand(x) for x in given]
+    elif form == "operator" and name in OPERATORS and not call.options:
+        return node(name, operands, call.options)
+
+    places = {id(x): Operand(i) for i, x in enumerate(given)}
+    written = Written(
+        form,
+        name,
+        tuple([places.get(id(x), x) for x in args]),
+        {keyword: places.get(id(x), x) for keyword, x in kwargs.items()},
+        call is not None,
+    )
+    return node(call.function if call else name, operands, call.options if call else {}, written)
+
+
+def number_of(tree: Lazy) -> Any:
+    """The number that a tree of numbers comes to, still weak if it is so. Any other tree stays."""
+    if tree.is_foreign or tree.shape:
+        return tree
+    if tree.function is None:
+        return tree.value if isinstance(tree.value, int | float | complex | np.generic) else tree
+    if not tree._described()[2]:
+        is_known = all(x.function is None and np.isscalar(x.value) for x in tree.operands)
+        return tree.materialize() if is_known else tree
+    try:
+        value = tree.materialize()
+    except OverflowError:
+        return tree  # an integer of more than 64 bits
+    # Only a weak number of 64 bits gives way to a narrower dtype.
+    is_weak = tree.dtype == bool or (tree * np.float16(1)).dtype.itemsize < tree.dtype.itemsize
+    return value.item() if is_weak else value
 
 
 def _describe(call: Lazy) -> tuple[Shape, np.dtype[Any], bool]:
@@ -200,7 +307,7 @@ def rebuild(trees: Sequence[Lazy], replace: Callable[[Lazy], Any]) -> list[Lazy]
     built: dict[int, Lazy] = {}
     for old in walk(trees):
         if old.function:
-            new = node(old.function, [built[id(x)] for x in old.operands], old.options)
+            new = node(old.function, [built[id(x)] for x in old.operands], old.options, old.written)
         elif (new := replace(old)) is None:
             new = old
         elif not isinstance(new, Lazy):
@@ -213,27 +320,21 @@ def linearize(trees: Sequence[Lazy]) -> tuple[tuple[Step, ...], tuple[int, ...]]
     """List plain trees as steps for the extension, with the position of each root."""
     steps: list[Step] = []
     position: dict[int, int] = {}
-    converted = []
     for current in walk(trees):
         position[id(current)] = len(steps)
         if current.function:
             operands = tuple([position[id(x)] for x in current.operands])
             steps.append((current.function, operands, current.options))
         else:
-            plain = as_plain(current.value, current.label)
-            steps.append((None, plain, current.label))
-            if plain is not current.value:
-                converted.append(current.value)
-    if converted:
-        check_indexes(converted)
+            steps.append((None, as_plain(current.value, current.label), current.label))
     return tuple(steps), tuple([position[id(tree)] for tree in trees])
 
 
-def _unpickle(steps: list[Step]) -> Lazy:
+def _unpickle(steps: list[Any]) -> Lazy:
     nodes: list[Lazy] = []
-    for function, subject, details in steps:
+    for function, subject, details, *written in steps:
         if function:
-            nodes.append(node(function, [nodes[i] for i in subject], details))
+            nodes.append(node(function, [nodes[i] for i in subject], details, *written))
         else:
             nodes.append(leaf(subject, *details))
     return nodes[-1]

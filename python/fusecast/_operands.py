@@ -1,21 +1,20 @@
 """Turning whatever holds numbers into an ndarray over the same memory."""
 
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from fusecast import _core
+from fusecast._libraries import library_of
+
+# What marks an object as more than the numbers that NumPy would take from it.
+_MEANINGS = ("unit", "units", "mask", "__arrow_c_array__", "__arrow_c_stream__")
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
     """Test for a class without importing its module: if that is not loaded, it has no instances."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
-
-
-def is_series(value: object) -> bool:
-    return is_instance(value, "pandas", "Series")
 
 
 def _has_buffer(value: Any) -> bool:
@@ -37,24 +36,43 @@ def is_array(value: object) -> bool:
     return _has_array_protocol(value) or hasattr(type(value), "__dlpack__") or _has_buffer(value)
 
 
-def _refuse_mask(value: object, what: str) -> None:
-    if is_instance(value, "numpy.ma", "MaskedArray"):
+def _refuse_loss(value: object, what: str) -> None:
+    library = library_of(value)
+    if library is not None and library.numbers(value) is None:
         raise TypeError(
-            f"{what} is a masked array, and its mask would be lost: "
-            "pass its .filled(value) or its .data, and its mask as another operand"
+            f"{what} is a {type(value).__name__}, which means more than its numbers: "
+            "pass it as an operand of its own, or convert it yourself"
         )
+
+
+def _refuse_loss_within(items: list[Any] | tuple[Any, ...], what: str, depth: int = 0) -> None:
+    if set(map(type, items)) <= {int, float} or depth > 64:  # NumPy refuses one so deep
+        return
+    for item in items:
+        if isinstance(item, list | tuple):
+            _refuse_loss_within(item, what, depth + 1)
+        else:
+            _refuse_loss(item, what)
 
 
 def _convert(value: Any, what: str, copy: bool | None) -> np.ndarray[Any, Any]:
     if isinstance(value, list | tuple):
-        for item in value:
-            _refuse_mask(item, f"an item of {what}")
+        _refuse_loss_within(value, f"an item of {what}")
     elif isinstance(value, bytes):
         value = memoryview(value)  # NumPy would take it for one string
-    elif hasattr(type(value), "__dlpack__") and not _has_array_protocol(value):
+    elif library_of(value):
+        _refuse_loss(value, what)
+    elif not hasattr(type(value), "__fusecast_style__"):
+        for meaning in _MEANINGS:
+            if getattr(value, meaning, None) is not None:
+                raise TypeError(
+                    f"{what} is a {type(value).__name__}, which has no arithmetic, and an array "
+                    f"made of it would lose its {meaning if meaning[0] != '_' else 'gaps'}"
+                )
+    if hasattr(type(value), "__dlpack__") and not _has_array_protocol(value):
         return np.from_dlpack(value)
     array = np.array(value, copy=copy, subok=True)
-    _refuse_mask(array, what)
+    _refuse_loss(array, f"the array of {what}")
     return np.asarray(array)
 
 
@@ -76,17 +94,6 @@ def as_plain(value: Any, name: str | None = None, *, written: bool = False) -> A
 
 def checked_out(out: object) -> np.ndarray[Any, Any]:
     """Check an `out` that is not exactly an ndarray. The extension calls this."""
-    _refuse_mask(out, "out")
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not a {type(out).__name__}")
     return out
-
-
-def check_indexes(values: Iterable[Any]) -> None:
-    """Series combine by position, which is what pandas does only if their indexes are equal."""
-    indexes = [value.index for value in values if is_series(value)]
-    if not all(index.equals(indexes[0]) for index in indexes[1:]):
-        raise ValueError(
-            "the indexes of two Series differ, and operands combine by position: "
-            "align them first, or pass .to_numpy() if position is what you mean"
-        )

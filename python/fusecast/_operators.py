@@ -39,8 +39,12 @@ def _reflected(name: str | None, plainly: Callable[[Any, Any], Any]) -> Callable
     return method
 
 
-def method_caller(method: str) -> Callable[..., Any]:
-    return lambda array, /, *args, **kwargs: getattr(array, method)(*args, **kwargs)
+class MethodCaller:
+    def __init__(self, method: str) -> None:
+        self.method = method
+
+    def __call__(self, array: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return getattr(array, self.method)(*args, **kwargs)
 
 
 def replace_within(value: Any, replace: Callable[[Any], Any]) -> Any:
@@ -65,6 +69,8 @@ class ArrayOperators:
     # No ABC as a base: `isinstance` is asked of every operand, and would be several times slower.
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
+    # Above those of masked arrays and DataFrames, whose operators then give way to ours.
+    __array_priority__ = __pandas_priority__ = 5000
 
     @property
     @abstractmethod
@@ -190,7 +196,7 @@ class ArrayOperators:
         return self._view("imag", "imag")  # type: ignore[no-any-return]
 
     def _method(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Self:
-        result: Self = self._dispatch(name, method_caller(name), (self, *args), kwargs)
+        result: Self = self._dispatch(name, MethodCaller(name), (self, *args), kwargs)
         return result
 
     def reshape(self, *shape: Any, **kwargs: Any) -> Self:

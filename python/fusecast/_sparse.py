@@ -21,6 +21,7 @@ def _packed(part: Any, dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
 
 class SparseStyle(Style):
     _has_own_reductions = True  # SciPy's follow the stored entries, and some are sparse
+    _yields_to_libraries = True
 
     def __init__(self, rank: int) -> None:
         self.rank = rank
@@ -58,7 +59,6 @@ class SparseStyle(Style):
         super().copyto(destination, tree, **options)
 
     def _can_trace(self, operand: Any) -> bool:
-        # For the older matrix classes, * and ** are matrix products.
         is_array = isinstance(operand, scipy.sparse.sparray)
         return (
             is_array and operand.ndim <= _MOST_AXES and _core.is_plain(np.empty(0, operand.dtype))

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, Unpack, final
 import numpy as np
 
 from fusecast._lazy import Lazy
+from fusecast._libraries import library_of
 from fusecast._operands import as_plain, is_instance
 from fusecast._types import RunOptions
 
@@ -18,10 +19,7 @@ _ARRAY_STYLE, _RANKED_STYLE, _FREE_STYLE = range(3)
 
 # Classes that we give a style to, and the module that holds it, which is imported when one is met.
 _ADOPTED = (
-    ("xarray", "DataArray", "fusecast._xarray"),
-    ("xarray", "Variable", "fusecast._xarray"),
     ("scipy.sparse", "sparray", "fusecast._sparse"),
-    ("scipy.sparse", "spmatrix", "fusecast._sparse"),
     ("dask.array", "Array", "fusecast._dask"),
 )
 
@@ -106,7 +104,7 @@ class Style:
     # The rest is for the styles of this package, whose classes were not written for it.
 
     _has_own_reductions: ClassVar[bool] = False
-    _fits_in_xarray: ClassVar[bool] = False
+    _yields_to_libraries: ClassVar[bool] = False
 
     def _can_trace(self, operand: Any) -> bool:
         return True
@@ -118,10 +116,6 @@ class Style:
     def _layout(self, operand: Any, name: str | None) -> Any:
         """The same, where only the shape and dtype matter."""
         return self._elements(operand, name)
-
-    def _by_position(self, tree: Lazy) -> Lazy:
-        """The same values from operands whose axes match by position."""
-        return tree
 
 
 class _PlainResult(Style):
@@ -157,6 +151,9 @@ def style_of(value: object) -> Style | None:
             f"__fusecast_style__ of {type(value).__name__} must be an instance of a Style, "
             f"not {style!r}"
         )
+    if library_of(value):
+        walked: Style = importlib.import_module("fusecast._walk").LibraryStyle()
+        return walked
     for package, class_name, module in _ADOPTED:
         if is_instance(value, package, class_name):
             adopted: Style = importlib.import_module(module).style_for(value)

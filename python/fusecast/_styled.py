@@ -7,9 +7,12 @@ import numpy as np
 
 from fusecast import _core
 from fusecast._lazy import Lazy, leaf
+from fusecast._libraries import library_of
 from fusecast._operands import is_instance
 from fusecast._style import outline, style_of
 from fusecast._types import Options, RunOptions, Shape
+from fusecast._undo import Undo
+from fusecast._walk import LibraryStyle, Walk
 from fusecast._winner import REDUCTIONS, winner, winner_of_assignment
 
 
@@ -23,16 +26,19 @@ def _destinations(out: Any, count: int) -> tuple[Any, ...]:
 def _run(tree: Lazy, out: Any, options: RunOptions) -> Any:
     if out is None:
         return winner(tree).copy(tree, **options)
-    winner_of_assignment(out, tree).copyto(out, tree, **options)
+    style = LibraryStyle() if library_of(out) else winner_of_assignment(out, tree)
+    style.copyto(out, tree, **options)
     return out
 
 
 def _held(tree: Lazy, options: RunOptions) -> Lazy:
     """What the tree gives now, whatever is written next. A number stays weak."""
-    is_number = not any(
-        x.is_foreign or x.ndim or type(x.value) is np.ndarray for x in tree.leaves()
-    )
+    is_number = not tree.is_foreign and tree._described()[2]
     return tree if is_number else leaf(_run(tree, None, options), None, tree.rules)
+
+
+def _is_walked(tree: Lazy) -> bool:
+    return tree.library is not None and isinstance(winner(tree), LibraryStyle)
 
 
 class StyleHandler:
@@ -49,28 +55,40 @@ class StyleHandler:
         return tree.function not in REDUCTIONS or not winner(tree.operands[0])._has_own_reductions
 
     def result_class(self, operands: Sequence[object]) -> type | None:
-        for package, name in (("xarray", "DataArray"), ("dask.array", "Array")):
-            for operand in operands:
-                if is_instance(operand, package, name):
-                    return operand.__class__
+        for operand in operands:
+            if is_instance(operand, "dask.array", "Array"):
+                return operand.__class__
         arrays = [x for x in operands if not np.isscalar(x)]
         is_sparse = all(is_instance(x, "scipy.sparse", "sparray") for x in arrays)
         return arrays[0].__class__ if arrays and is_sparse else None
 
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]:
-        plain = outline(winner(tree)._by_position(tree))
+        if _is_walked(tree):
+            return Walk({}).describe(tree)
+        winner(tree)  # styles that cannot meet are refused here too
+        plain = outline(tree)
         return plain.shape, plain.dtype
 
     def explain(self, tree: Lazy) -> str:
+        if _is_walked(tree):
+            return Walk({}).explain(tree)
         style = winner(tree)
-        plain = _core.explain(outline(style._by_position(tree)))
+        plain = _core.explain(outline(tree))
         return f"{style} wins and decides the result. By position, the tree is this:\n\n{plain}"
 
     def materialize(self, trees: Sequence[Lazy], options: Options) -> tuple[Any, ...]:
         given = _destinations(options.get("out"), len(trees))
         # The trees carry `strict` and `align` themselves.
         rest: Any = {k: v for k, v in options.items() if k not in ("out", "strict", "align")}
+        if all(out is None for out in given):
+            if all(_is_walked(tree) or not tree.is_foreign for tree in trees):
+                return Walk(rest).results(trees)
+            return tuple([_run(tree, None, rest) for tree in trees])
+        if len(trees) == 1:
+            return (_run(trees[0], given[0], rest),)
         # Every operand is read before any destination is written.
-        if len(trees) > 1 and any(out is not None for out in given):
-            trees = [_held(tree, rest) for tree in trees]
-        return tuple([_run(tree, out, rest) for tree, out in zip(trees, given, strict=True)])
+        trees = [_held(tree, rest) for tree in trees]
+        with Undo(rest) as undo:
+            for out in given[:-1]:
+                undo.save(out)
+            return tuple([_run(tree, out, rest) for tree, out in zip(trees, given, strict=True)])

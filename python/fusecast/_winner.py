@@ -68,7 +68,15 @@ def _style_of_call(call: Lazy, styles: list[Style], rank: int) -> Style:
     return functools.reduce(lambda right, left: combine(left, right), reversed(styles))
 
 
+def _winner_among_leaves(tree: Lazy) -> Style:
+    """A library's tree has no ranks to follow, and its style lasts through every call."""
+    styles = dict.fromkeys(style_of(x.value) for x in tree.leaves() if x.is_foreign)
+    return functools.reduce(combine, filter(None, styles))
+
+
 def winner(tree: Lazy) -> Style:
+    if tree.library:
+        return _winner_among_leaves(tree)
     styles: dict[int, Style] = {}
     ranks: dict[int, int] = {}
     for node in tree.walk():

@@ -1,85 +1,124 @@
-"""xarray's arrays: axes match by name, and coordinates are checked and kept.
+"""xarray: DataArrays whose coordinates agree are fused, and xarray joins any others.
 
-Beside each node goes a *frame*, a DataArray without data that has the node's dimensions and
-coordinates. xarray works out the frames, and the values become a tree over the arrays inside.
+Beside the values goes a *frame*, a DataArray whose data is never read, with the dimensions and
+coordinates of the result. The values are a tree over the arrays inside, with their axes arranged
+as the frame has them.
 """
 
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from numpy.lib.array_utils import normalize_axis_tuple
+from xarray.core.groupby import GroupBy
 
-from fusecast import _core, _foreign
-from fusecast._lazy import Lazy, leaf, node
-from fusecast._operands import as_plain
-from fusecast._style import Style, style_of
-from fusecast._types import RunOptions, Shape
-from fusecast._winner import AXIS_VIEWS, REDUCTIONS, winner
+from fusecast import _core
+from fusecast._gaps import NAN_SKIPPING, skipping_nan, values_of
+from fusecast._lazy import Lazy, node
+from fusecast._libraries import Fused, Library, library_of, numpy_function
+from fusecast._operands import is_instance
+from fusecast._translate import translate
+from fusecast._walk import updated
+from fusecast._winner import AXIS_VIEWS, REDUCTIONS
+from fusecast._written import KEYWORDS, Operand, Written
 
 
-class _Framed(NamedTuple):
-    values: Lazy
-    frame: xr.DataArray | None  # None where the axes have no names
+class _Labels(NamedTuple):
+    frame: xr.DataArray
+    name: Hashable
+    attrs: dict[Any, Any]
 
 
-def _no_data(shape: Shape) -> np.ndarray[Any, Any]:
+class _Deferring(GroupBy):  # type: ignore[type-arg]
+    __slots__ = ()
+
+
+class _LazyOverXarray(Lazy):
+    """xarray's operators take anything for an array without names, and give way only to a few of
+    its own classes. Posing as one makes `a + lazy(b)` a lazy tree."""
+
+    __slots__ = ()
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return _Deferring
+
+    @property
+    def groupers(self) -> Any:
+        raise TypeError("xarray's functions take no lazy tree: materialize it, or put it first")
+
+    _obj = _original_obj = groupers
+
+
+# ---- Frames ----
+
+
+def _no_data(shape: tuple[int, ...]) -> np.ndarray[Any, Any]:
     return np.broadcast_to(np.False_, shape)
 
 
-def _frame_of(array: xr.DataArray | xr.Variable) -> xr.DataArray:
-    if isinstance(array, xr.Variable):
-        return xr.DataArray(_no_data(array.shape), dims=array.dims, attrs=array.attrs)
-    if len(set(array.dims)) < array.ndim:
-        raise ValueError(f"dimensions match by name, so they must differ: {array.dims}")
-    return array.copy(deep=False, data=_no_data(array.shape))
+def _agree(a: xr.DataArray, b: xr.DataArray) -> bool:
+    """Whether joining them would change and drop nothing."""
+    sizes, theirs = a.sizes, b.coords.variables
+    if any(sizes.get(dim, length) != length for dim, length in b.sizes.items()):
+        return False
+    ours = a.coords.variables
+    for name, x in ours.items():
+        y = theirs.get(name)
+        if y is None and name in b.dims and name not in a.dims:
+            return False
+        if y is not None and y is not x and (type(x) is not type(y) or not x.identical(y)):
+            return False
+    return not any(name in theirs and name not in b.dims for name in a.dims)
 
 
-def _join(frames: Sequence[xr.DataArray]) -> xr.DataArray:
-    distinct = list({id(frame): frame for frame in frames}.values())
-    if len(distinct) == 1:
-        return distinct[0]
-    joined: xr.DataArray = xr.apply_ufunc(
-        lambda *arrays: _no_data(np.broadcast_shapes(*(x.shape for x in arrays))),
-        *distinct,
-        join="exact",
-        keep_attrs="drop_conflicts",
-    )
-    # xarray drops those that differ. That is right only for the scalars that indexing leaves.
-    for frame in distinct:
-        for name, coordinate in frame.coords.variables.items():
-            if coordinate.ndim > 0 and name not in joined.coords:
-                raise ValueError(f"the coordinate {name!r} differs between two operands")
-    joined.name = distinct[0].name if len({frame.name for frame in distinct}) == 1 else None
+def _covers(a: xr.DataArray, b: xr.DataArray) -> bool:
+    return set(b.dims) <= set(a.dims) and b.coords.variables.keys() <= a.coords.variables.keys()
+
+
+def _joined(frames: Sequence[xr.DataArray]) -> xr.DataArray | None:
+    joined = frames[0]
+    for frame in frames[1:]:
+        if frame is joined:
+            continue
+        if not _agree(joined, frame):
+            return None
+        if frame.dims != joined.dims and not xr.get_options().get("arithmetic_broadcast", True):
+            return None
+        if _covers(joined, frame):
+            continue
+        if _covers(frame, joined) and frame.dims[: joined.ndim] == joined.dims:
+            joined = frame
+        else:
+            sizes = {**joined.sizes, **frame.sizes}
+            coords = joined.coords.merge(frame.coords).coords
+            joined = xr.DataArray(_no_data(tuple(sizes.values())), coords, tuple(sizes))
     return joined
 
 
-def _arranged(operand: _Framed, frame: xr.DataArray) -> Lazy:
+def _arranged(operand: Fused | Lazy, frame: xr.DataArray) -> Lazy:
     """The operand's values with their axes where `frame` has them."""
-    values, own = operand
-    if own is None:
-        _check_unnamed(values, frame)
+    if isinstance(operand, Lazy):
+        shapes = (frame.shape, operand.shape)
+        if operand.shape and _core.broadcast_shapes(shapes, operand.rules) != frame.shape:
+            raise ValueError(
+                f"an operand of shape {operand.shape} has no dimension names, so it cannot add to "
+                f"or stretch the dimensions {dict(frame.sizes)}: make it a DataArray"
+            )
+        return operand
+    values, own, dims = operand.values, operand.labels.frame.dims, frame.dims
+    if own == dims:
         return values
-    order = tuple([own.dims.index(name) for name in frame.dims if name in own.dims])
-    if order != tuple(range(own.ndim)):
+    order = tuple([own.index(name) for name in dims if name in own])
+    if order != tuple(range(len(own))):
         values = values.transpose(order)
-    if 0 < own.ndim < frame.ndim:
-        values = values[tuple([slice(None) if name in own.dims else None for name in frame.dims])]
+    if 0 < len(own) < len(dims):
+        values = values[tuple([slice(None) if name in own else None for name in dims])]
     return values
 
 
-def _check_unnamed(values: Lazy, frame: xr.DataArray) -> None:
-    if values.ndim and _core.broadcast_shapes((frame.shape, values.shape), values.rules) != (
-        frame.shape
-    ):
-        raise ValueError(
-            f"an operand of shape {values.shape} has no dimension names, so it cannot add to or "
-            f"stretch the dimensions {dict(frame.sizes)}: make it a DataArray"
-        )
-
-
-def _named_axes(frame: xr.DataArray, axes: Sequence[int]) -> list[Hashable]:
+def _named_axes(frame: Any, axes: Sequence[int]) -> list[Hashable]:
     return [frame.dims[axis] for axis in normalize_axis_tuple(tuple(axes), frame.ndim)]
 
 
@@ -87,127 +126,253 @@ def _reduced_frame(frame: xr.DataArray, axis: Sequence[int] | None, keepdims: bo
     gone = set(frame.dims if axis is None else _named_axes(frame, axis))
     sizes = {k: 1 if k in gone else n for k, n in frame.sizes.items() if keepdims or k not in gone}
     kept = frame.drop_vars([k for k, x in frame.coords.variables.items() if gone & set(x.dims)])
-    return xr.DataArray(
-        _no_data(tuple(sizes.values())), kept.coords, tuple(sizes), frame.name, frame.attrs
-    )
+    return xr.DataArray(_no_data(tuple(sizes.values())), kept.coords, tuple(sizes))
 
 
-def _viewed_frame(frame: xr.DataArray, view: Lazy) -> xr.DataArray:
-    if view.function == "transpose":
-        axes = view.options["axes"]
-        return frame.transpose(*(() if axes is None else _named_axes(frame, axes)))
-    if view.function == "getitem" and None not in view.options["index"]:
-        return frame[view.options["index"]]
+def _view(array: Any, function: str, options: Mapping[str, Any]) -> Any:
+    if function == "transpose":
+        axes = options["axes"]
+        return array.transpose(*(() if axes is None else _named_axes(array, axes)))
+    if function == "getitem" and None not in options["index"]:
+        return array[options["index"]]
     raise ValueError(
-        f"{'indexing with None' if view.function == 'getitem' else view.function} would give a "
+        f"{'indexing with None' if function == 'getitem' else function} would give a "
         "DataArray an axis without a name; dimensions match by name, so none need be added"
     )
 
 
-def _framed_call(call: Lazy, operands: list[_Framed]) -> _Framed:
-    assert call.function is not None
-    values = [operand.values for operand in operands]
-    frames = [operand.frame for operand in operands if operand.frame is not None]
-    if not frames:
-        frame = None
-    elif call.function in REDUCTIONS:
-        frame = _reduced_frame(frames[0], call.options["axis"], call.options["keepdims"])
-    elif call.function in AXIS_VIEWS:
-        frame = _viewed_frame(frames[0], call)
+# ---- Names and attributes ----
+
+
+class _Inheritance(NamedTuple):
+    """What a result takes from its operands. That varies with xarray's version and options."""
+
+    name_from: int | None  # where their names differ
+    attrs_from: tuple[int, ...]  # those whose attributes it merges, leaving out any that conflict
+    keeps_coordinate_attrs: bool
+
+
+_inheritances: dict[Hashable, _Inheritance] = {}
+
+
+def _inheritance(call: Written, operands: Sequence[Fused | Lazy]) -> _Inheritance:
+    """Found by making the call once, on arrays of one element."""
+    are_named = tuple([isinstance(x, Fused) for x in operands])
+    places = tuple([x if type(x) is Operand else None for x in (*call.args, *call.kwargs.values())])
+    key = (call.form, call.name, places, are_named, xr.get_options()["keep_attrs"])
+    if key not in _inheritances:
+        coords = {"place": ((), 0, {"kept": True})}
+        samples = [
+            xr.DataArray(np.ones(1, x.dtype), coords, "x", i, {i: True})
+            if is_named
+            else np.ones((), x.dtype)[()]
+            for i, (x, is_named) in enumerate(zip(values_of(operands), are_named, strict=True))
+        ]
+        with np.errstate(all="ignore"):
+            result = LIBRARY.call(call.over(samples))
+        _inheritances[key] = _Inheritance(result.name, (*result.attrs,), bool(result.place.attrs))
+    return _inheritances[key]
+
+
+def _merged(attrs: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
+    if len(attrs) < 2 or not any(attrs[1:]):
+        return attrs[0] if attrs else {}
+    holders = [xr.Dataset(attrs=x) for x in attrs]
+    return xr.merge(holders, combine_attrs="drop_conflicts", compat="override", join="exact").attrs
+
+
+def _labels(frame: xr.DataArray, call: Written, operands: Sequence[Fused | Lazy]) -> _Labels | None:
+    given = {i: x.labels for i, x in enumerate(operands) if isinstance(x, Fused)}
+    name_from, attrs_from, keeps_coordinate_attrs = _inheritance(call, operands)
+    if not keeps_coordinate_attrs and any(x.attrs for x in frame.coords.variables.values()):
+        return None
+    names = {x.name for x in given.values()}
+    name = given[name_from].name if name_from in given else names.pop() if len(names) == 1 else None
+    return _Labels(frame, name, _merged([given[i].attrs for i in attrs_from]))
+
+
+# ---- Calls ----
+
+
+def _with_axes(call: Written, array: Any) -> Written:
+    """A reduction whose dimensions are given by name, with `axis` in their place."""
+    args, kwargs = call.args, dict(call.kwargs)
+    given = args[1] if len(args) == 2 else kwargs.get("dim", kwargs.get("axis"))
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list | tuple) or not all(isinstance(x, str) for x in names):
+        return call
+    if len(args) > 2 or len(args) - 1 + len(kwargs.keys() & {"dim", "axis"}) != 1:
+        return call
+    axes = array.get_axis_num(names)
+    kwargs.pop("dim", None)
+    return call._replace(
+        args=args[:1], kwargs=kwargs | {"axis": axes[0] if len(axes) == 1 else axes}
+    )
+
+
+def _position(name: str, array: Any, options: Mapping[str, Any]) -> Any:
+    """NumPy's `argmin` and `argmax`. xarray's have no `keepdims`, and no flat position."""
+    dims = array.dims if options["axis"] is None else _named_axes(array, options["axis"])
+    if len(dims) == 1:
+        found = getattr(array, name)(dims[0])
     else:
-        frame = _join(frames)
-        values = [_arranged(operand, frame) for operand in operands]
-    return _Framed(node(call.function, values, call.options), frame)
+        flat = xr.DataArray(array.data.ravel(), dims="flat", attrs=array.attrs)
+        found = getattr(flat, name)("flat").rename(getattr(array, "name", None))
+    return found.expand_dims(dims).transpose(*array.dims) if options["keepdims"] else found
 
 
-def _framed(tree: Lazy) -> _Framed:
-    done: dict[int, _Framed] = {}  # by node, and by array for one that stands in several leaves
-    for current in tree.walk():
-        array = current.value
-        if current.function and current.is_foreign:
-            done[id(current)] = _framed_call(current, [done[id(x)] for x in current.operands])
-        elif isinstance(array, xr.DataArray | xr.Variable):
-            if id(array) not in done:
-                values = leaf(_inner(array, current.label), current.label, current.rules)
-                done[id(array)] = _Framed(values, _frame_of(array))
-            done[id(current)] = done[id(array)]
+def _is_fusible(data: Any) -> bool:
+    if is_instance(data, "dask.array", "Array"):
+        is_known = type(data._meta) is np.ndarray and not np.isnan(data.size)
+        return is_known and _core.is_plain(np.empty(0, data.dtype))
+    return _core.is_plain(data) or (type(data) is np.memmap and library_of(data) is None)
+
+
+class Xarray(Library):
+    name = "xarray"
+    classes = (xr.DataArray, xr.Variable, xr.Dataset)
+    priority = 5
+    lazy_class = _LazyOverXarray
+    holds_chunks = True
+
+    def call(self, call: Written) -> Any:
+        first = call.args[0]
+        if not isinstance(first, xr.DataArray | xr.Variable):
+            return super().call(call)
+        if call.name in REDUCTIONS:
+            call = _with_axes(call, first)
+        taken = None
+        if call.name in AXIS_VIEWS or call.name in REDUCTIONS:
+            taken = translate(call.name, call.args, call.kwargs)
+        if taken and taken.function in AXIS_VIEWS:
+            return _view(first, taken.function, taken.options)
+        if taken and call.name in ("argmin", "argmax"):
+            return _position(call.name, first, taken.options)
+        if taken:  # the method's first argument is a name, not a number
+            given = dict(zip(("axis", "dtype"), call.args[1:], strict=False))
+            call = call._replace(args=(first,), kwargs={**call.kwargs, **given})
+        return super().call(call)
+
+    def function(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        if name in ("where", "ones_like"):
+            return getattr(xr, name)(*args)
+        is_method = name in REDUCTIONS or name in ("clip", "round", "cumsum", "cumprod", "median")
+        if is_method and isinstance(args[0], self.classes):
+            if len(args) == 2 and isinstance(args[1], int) and name not in ("clip", "round"):
+                kwargs, args = {**kwargs, "axis": args[-1]}, args[:-1]
+            if isinstance(kwargs.get("axis"), str):
+                kwargs = {"dim" if k == "axis" else k: x for k, x in kwargs.items()}
+            kwargs = {k.removeprefix("a_"): x for k, x in kwargs.items()}
+            return getattr(args[0], name)(*args[1:], **kwargs)
+        function = numpy_function(name, args[0])
+        if _core.function_named(name) and not isinstance(
+            function, np.ufunc
+        ):  # it would strip names
+            join = xr.get_options()["arithmetic_join"]
+            return xr.apply_ufunc(function, *args, join=join, dask="allowed", keep_attrs=True)
+        return super().function(name, args, kwargs)
+
+    def numbers(self, value: Any) -> Any:
+        if isinstance(value, xr.Dataset):
+            return None
+        inner = library_of(value.data)
+        return inner.numbers(value.data) if inner else value.data
+
+    def memory(self, destination: Any) -> Any:
+        if isinstance(destination, xr.Dataset):
+            raise TypeError("a Dataset cannot be written to: name one of its variables")
+        if destination.chunks is not None:
+            raise TypeError(
+                "a Dask array has no memory to write to: take the result as a new array"
+            )
+        if not destination._in_memory:
+            raise ValueError("the destination is still in its file: .load() it first")
+        if isinstance(getattr(destination, "variable", destination), xr.IndexVariable):
+            raise TypeError("an index coordinate cannot be written to: use assign_coords")
+        inner = library_of(destination.data)
+        return inner.memory(destination.data) if inner else destination.data
+
+    def arranged(self, value: Any, destination: Any) -> Any:
+        frame = xr.DataArray(destination)
+        if isinstance(value, Lazy):
+            return _arranged(value, frame)
+        if isinstance(value, Fused) and value.library is self:
+            source = value.labels.frame
+        elif isinstance(value, xr.DataArray | xr.Variable):
+            source = xr.DataArray(value)
         else:
-            done[id(current)] = _Framed(current, None)
-    return done[id(tree)]
+            return value
+        if not set(source.dims) <= set(frame.dims):
+            raise ValueError(
+                f"a result with dimensions {source.dims} does not fit a destination with "
+                f"{frame.dims}"
+            )
+        xr.align(frame, source, join="exact", copy=False)
+        if isinstance(value, Fused):
+            return _arranged(value, frame)
+        return source.variable.set_dims(frame.dims).data
+
+    def open(self, value: Any, leaf: Callable[[Any], Lazy]) -> Fused | None:
+        if type(value) is not xr.DataArray or len(set(value.dims)) < value.ndim:
+            return None
+        data = value.data
+        if not _is_fusible(data):
+            return None
+        return Fused(self, leaf(data), _Labels(value, value.name, value.attrs))
+
+    def fuse(self, current: Lazy, call: Written, operands: list[Fused | Lazy]) -> Fused | None:
+        first, function = operands[0], current.function
+        assert function is not None
+        if call.name in REDUCTIONS and len(operands) == 1 and isinstance(first, Fused):
+            return self._reduction(call, first)
+        if not call.is_translated:
+            return None
+        if function in AXIS_VIEWS and isinstance(first, Fused):
+            values = node(function, [first.values], current.options)
+            frame = _view(first.labels.frame, function, current.options)
+            return Fused(self, values, first.labels._replace(frame=frame))
+        is_elementwise = function == "astype" or _core.function_named(function) is not None
+        if not is_elementwise or (call.form == "method" and function != "astype"):
+            return None
+        if call.name in KEYWORDS and any(x.dtype != bool for x in values_of(operands)):
+            return None
+        if call.name in ("clip", "round") and any(isinstance(x, Fused) for x in operands[1:]):
+            return None
+
+        joined = _joined([x.labels.frame for x in operands if isinstance(x, Fused)])
+        labels = None if joined is None else _labels(joined, call, operands)
+        if labels is None:
+            return None
+        values = node(function, [_arranged(x, labels.frame) for x in operands], current.options)
+        if call.form == "update":
+            if not isinstance(first, Fused) or labels.frame.dims != first.labels.frame.dims:
+                return None
+            if not first.values.shape and values.dtype != first.values.dtype:
+                return None
+            values = updated(first.values, values)
+        return Fused(self, values, labels)
+
+    def _reduction(self, call: Written, x: Fused) -> Fused | None:
+        call = _with_axes(call, x.labels.frame)
+        taken = translate(call.name, call.args, call.kwargs)
+        if taken is None or call.name in ("argmin", "argmax") or "dtype" in taken.options:
+            return None
+        if x.values.dtype.kind == "c" or not x.values.size or not x.values.shape:
+            return None
+        options = taken.options
+        if call.name in NAN_SKIPPING:
+            values = skipping_nan(call.name, x.values, options)
+        else:
+            values = node(call.name, [x.values], options)
+        frame = _reduced_frame(x.labels.frame, options["axis"], options["keepdims"])
+        labels = _labels(frame, Written("method", call.name, (Operand(0),), {}), [x])
+        return None if labels is None else Fused(self, values, labels)
+
+    def wrap(self, labels: _Labels, values: Any, gaps: Any) -> Any:
+        data = np.asarray(values) if isinstance(values, np.generic) else values
+        result = labels.frame.copy(deep=False, data=data)
+        result.name, result.attrs, result.encoding = labels.name, labels.attrs, {}
+        return result
 
 
-def _is_known(data: Any) -> bool:
-    return isinstance(data, np.ndarray) or _foreign.claims(data)
-
-
-def _inner(array: xr.DataArray | xr.Variable, name: str | None) -> Any:
-    data = array.data
-    if not _is_known(data):
-        raise TypeError(
-            f"a DataArray holds a {type(data).__name__}, whose meaning would be lost: "
-            "pass its .as_numpy() if the bare numbers are what you mean"
-        )
-    return data if _foreign.claims(data) else as_plain(data, name)
-
-
-class XarrayStyle(Style):
-    refuses_conflict = True
-    _has_own_reductions = True  # xarray's skip NaN
-
-    def rule(self, other: Style) -> Style | None:
-        return self if other._fits_in_xarray else None
-
-    def viewed(self, rank: int) -> Style:
-        return self
-
-    def reduced(self, rank: int) -> Style:
-        return self
-
-    def copy(self, tree: Lazy, **options: Unpack[RunOptions]) -> Any:
-        values, frame = _framed(tree)
-        result = values.materialize(**options)
-        if frame is None:  # a rule named this style for operands that are not its own
-            return result
-        result = np.asarray(result) if isinstance(result, np.generic) else result
-        array = xr.DataArray(result, frame.coords, frame.dims, attrs=frame.attrs)
-        array.name = frame.name  # given None, the constructor would take a Dask array's key
-        return array
-
-    def copyto(self, destination: Any, tree: Lazy, **options: Unpack[RunOptions]) -> None:
-        source = _framed(tree)
-        values = source.values
-        if isinstance(destination, xr.DataArray | xr.Variable):
-            frame = _frame_of(destination)
-            if source.frame is not None and _join([frame, source.frame]).dims != frame.dims:
-                raise ValueError(
-                    f"a result with dimensions {source.frame.dims} does not fit a destination "
-                    f"with {frame.dims}"
-                )
-            if destination.chunks is None and not destination._in_memory:
-                raise ValueError("the destination is still in its file: .load() it first")
-            values, destination = _arranged(source, frame), _inner(destination, "out")
-        options["out"] = destination
-        values.materialize(**options)
-
-    def _can_trace(self, operand: Any) -> bool:
-        # xarray's own operators ask a stand-in for its Variable, and need the real one.
-        if not isinstance(operand, xr.DataArray) or not _core.is_plain(
-            np.empty(0, _dtype(operand))
-        ):
-            return False
-        if operand.chunks is None and not operand._in_memory:
-            return True  # reading it now would defeat a selection that the function makes
-        inner = style_of(operand.data)
-        return inner._can_trace(operand.data) if inner else _is_known(operand.data)
-
-    def _by_position(self, tree: Lazy) -> Lazy:
-        values = _framed(tree).values
-        return winner(values)._by_position(values)
-
-
-def _dtype(array: xr.DataArray) -> Any:
-    return array.dtype if isinstance(array.dtype, np.dtype) else object
-
-
-def style_for(operand: Any) -> Style:
-    return XarrayStyle()
+LIBRARY = Xarray()

@@ -158,6 +158,12 @@ bool init_formulas(void);
 /* A new reference to the formula that `source` is, or whose text it is. */
 formula *formula_of(PyObject *source);
 
+/* ---- syntax.c ---- */
+
+PyObject *read_formula(PyObject *module, PyObject *args);
+PyObject *check_names(PyObject *module, PyObject *args);
+PyObject *place_in_formula(PyObject *module, PyObject *args);
+
 /* ---- plans.c ---- */
 
 enum { SIGNATURE_WORDS = 128 };
@@ -236,6 +242,8 @@ PyObject *re_evaluate(PyObject *module, PyObject *const *values, Py_ssize_t coun
                       PyObject *keywords);
 PyObject *explain(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
 PyObject *run_formula(PyObject *module, PyObject *args);
+/* Offers the strings in a list as suggestions for a name that is not bound. */
+bool suggest_from(evaluation *self, PyObject *names, fc_bind_options *binding);
 
 /* ---- history.c ---- */
 

@@ -30,7 +30,7 @@ static bool lacks_a_name(const request *asked) {
     return false;
 }
 
-static bool suggest_from(evaluation *self, PyObject *names, fc_bind_options *binding) {
+bool suggest_from(evaluation *self, PyObject *names, fc_bind_options *binding) {
     Py_ssize_t count = PyList_Size(names);
     const char **texts = (const char **)evaluation_allocate(self, (size_t)count, sizeof(char *));
     if (!texts) return false;

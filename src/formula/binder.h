@@ -34,6 +34,7 @@ typedef struct fc_binder {
     const fc_expr *const *operands;
     fc_error *error;
     bool explaining; /* held temporaries get no memory, and the memory cap does not apply */
+    bool names_only; /* nothing is built: a view stands for its operand, and the rest for 0 */
 
     fc_bind_options options;
     fc_bound *bound;

@@ -262,6 +262,9 @@ static const fc_expr *build_call(const fc_binder *binder, const fc_term *term) {
 static __attribute__((noinline)) const fc_expr *build_other(const fc_binder *binder,
                                                             const fc_term *term) {
     switch (term->kind) {
+    case FC_TERM_FOREIGN:
+        if (binder->error) *binder->error = *binder->formula->foreign;
+        return NULL;
     case FC_TERM_BIG_INTEGER: return build_big_integer(binder, term);
     case FC_TERM_USER_CALL: return build_user_call(binder, term);
     case FC_TERM_CAST: return fc_cast(value_of(binder, term->operands[0]), term->as.dtype);
@@ -274,6 +277,8 @@ static __attribute__((noinline)) const fc_expr *build_other(const fc_binder *bin
 
 /* Fails with an error node, or with NULL and the binder's error. */
 static const fc_expr *build(const fc_binder *binder, const fc_term *term) {
+    if (FC_ROOMY && binder->names_only && term->kind != FC_TERM_NAME)
+        return fc_is_view(term) ? value_of(binder, term->operands[0]) : fc_int(binder->graph, 0);
     switch (term->kind) {
     case FC_TERM_NAME: return build_name(binder, term);
     case FC_TERM_NUMBER:

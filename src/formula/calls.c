@@ -1,6 +1,7 @@
 /* What a name before `(` or after `.` means, and how arguments meet parameters. */
 #include <string.h>
 
+#include "core/config.h"
 #include "core/context.h"
 #include "core/function.h"
 #include "formula/complex.h"
@@ -126,9 +127,12 @@ static bool read_dtype(fc_parser *parser, fc_term *term, fc_dtype *dtype) {
     if (term->kind == FC_TERM_STRING)
         word = (fc_extent){term->token.begin + 1, term->token.end - 1};
     const char *name = FC_QUOTE(parser->source, word);
-    term->kind = FC_TERM_DTYPE;
     *dtype = dtype_named(name);
-    if (*dtype) return true;
+    if (*dtype) {
+        term->kind = FC_TERM_DTYPE;
+        term->as.dtype = *dtype;
+        return true;
+    }
     fc_speller speller = fc_speller_for(name);
     try_dtypes(&speller);
     return fc_fail_at(parser->error, parser->source, word.begin, FC_ERROR_TYPE,
@@ -352,7 +356,8 @@ static void refuse_unknown(const call *c) {
                "there is no function '%s'%s", c->name, fc_speller_advice(&speller));
 }
 
-fc_term *fc_parse_call(fc_parser *parser, fc_callee callee, fc_term **arguments, uint32_t count) {
+static fc_term *parse_known_call(fc_parser *parser, fc_callee callee, fc_term **arguments,
+                                 uint32_t count) {
     const call c = {parser, callee, FC_QUOTE(parser->source, callee.name), arguments, count};
     if (callee.form == FC_CALLEE_BARE)
         for (const fc_function_entry *entry = parser->context->functions; entry;
@@ -370,4 +375,9 @@ fc_term *fc_parse_call(fc_parser *parser, fc_callee callee, fc_term **arguments,
     if (dtype) return parse_cast(&c, dtype);
     refuse_unknown(&c);
     return NULL;
+}
+
+fc_term *fc_parse_call(fc_parser *parser, fc_callee callee, fc_term **arguments, uint32_t count) {
+    return FC_ROOMY ? fc_parse_written_call(parser, parse_known_call, callee, arguments, count)
+                    : parse_known_call(parser, callee, arguments, count);
 }

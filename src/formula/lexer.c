@@ -153,6 +153,21 @@ static bool take_word(fc_lexer *lexer, fc_token *token, uint32_t length) {
     return take(lexer, token, (spelling)PLAIN(NULL, NAME), length);
 }
 
+/* `unit price` is a name, whose token is what lies between the backticks. */
+static bool take_quoted_name(fc_lexer *lexer, fc_token *token, fc_error *error) {
+    const char *name = lexer->source->text + lexer->at + 1;
+    uint32_t length = 0;
+    for (uint32_t character, bytes; (bytes = fc_decode(name + length, &character)); length += bytes)
+        if (character < ' ' || character == '`') break;
+    if (!length || name[length] != '`')
+        return fc_fail_at(error, lexer->source, lexer->at, FC_ERROR_SYNTAX,
+                          "this backtick needs a name and another backtick after it");
+    lexer->at++;
+    take(lexer, token, (spelling)PLAIN(NULL, NAME), length);
+    lexer->at++;
+    return true;
+}
+
 static bool take_symbol(fc_lexer *lexer, fc_token *token, spelling symbol) {
     uint32_t length = (uint32_t)strlen(symbol.text);
     if (symbol.kind == FC_TOKEN_INFIX && symbol.precedence > FC_BINDS_COMPARISON &&
@@ -181,6 +196,8 @@ static bool refuse_character(const fc_lexer *lexer, fc_error *error) {
     if (*text == '"' || *text == '\'') cause = "this quotation mark is never closed";
     if (*text == '@')
         cause = "formulas have no matrix product; write sum(a[:, :, None] * b, axis=1)";
+    if (*text == '@' && name_length(text + 1) && (!lexer->at || !name_length(text - 1)))
+        cause = "a name needs no '@': leave it out, and pass the value under that name";
     if (cause) return fc_fail_at(error, source, lexer->at, FC_ERROR_SYNTAX, "%s", cause);
 
     /* By its number, since it may not show. */
@@ -201,6 +218,7 @@ bool fc_next_token(fc_lexer *lexer, fc_token *token, fc_error *error) {
         return take(lexer, token, (spelling)PLAIN(NULL, NUMBER), number_length(text));
     if ((*text == '"' || *text == '\'') && string_length(text))
         return take(lexer, token, (spelling)PLAIN(NULL, STRING), string_length(text));
+    if (*text == '`') return take_quoted_name(lexer, token, error);
     uint32_t word = name_length(text);
     if (word) return take_word(lexer, token, word);
     if (!starts_with(text, "&&") && !starts_with(text, "||"))

@@ -66,6 +66,18 @@ fc_term *fc_parse_call(fc_parser *parser, fc_callee callee, fc_term **arguments,
 fc_term *fc_parse_attribute(fc_parser *parser, fc_term *object, fc_extent name);
 fc_term *fc_parse_subscript(fc_parser *parser, fc_term *object, fc_extent bracket, fc_term *index);
 
+/* ---- foreign.c ---- */
+
+typedef fc_term *fc_call_parser(fc_parser *parser, fc_callee callee, fc_term **arguments,
+                                uint32_t count);
+
+/* Calls `parse`, and keeps the call as it was written. */
+fc_term *fc_parse_written_call(fc_parser *parser, fc_call_parser *parse, fc_callee callee,
+                               fc_term **arguments, uint32_t count);
+
+/* Lets a string be one side of a comparison. */
+bool fc_allow_string(fc_parser *parser, fc_term *term);
+
 /* ---- names.c ---- */
 
 /* Numbers the names in a finished statement, and notes which are read and which assigned. */

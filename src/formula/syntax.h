@@ -19,6 +19,7 @@ typedef enum fc_term_kind {
     FC_TERM_USER_CALL,
     FC_TERM_CAST,
     FC_TERM_REDUCTION, /* its operands are the FC_REDUCTION_* below */
+    FC_TERM_FOREIGN,   /* parsed for a reader's sake, and refused by binding: see foreign.c */
     /* Views of the first operand. Any other operand is a tuple, one entry, or NULL. */
     FC_TERM_SUBSCRIPT,
     FC_TERM_TRANSPOSE,
@@ -40,6 +41,15 @@ typedef enum fc_term_kind {
 enum { FC_REDUCTION_OPERAND, FC_REDUCTION_AXIS, FC_REDUCTION_KEEPDIMS, FC_REDUCTION_DDOF };
 
 typedef struct fc_term fc_term;
+
+/* A call before its arguments met parameters. A method's object is the first. */
+typedef struct fc_written_call {
+    fc_extent name;
+    bool is_method;
+    uint32_t count;
+    fc_term *arguments[];
+} fc_written_call;
+
 struct fc_term {
     fc_term_kind kind;
     uint32_t index;   /* counts up through the formula */
@@ -47,7 +57,8 @@ struct fc_term {
     fc_extent token;  /* its name, operator or function: where a caret goes */
     uint32_t count;
     fc_term **operands;
-    fc_term *next; /* in the statement; operands come before their users */
+    fc_term *next;                  /* in the statement; operands come before their users */
+    const fc_written_call *written; /* NULL unless it is the term that a call came to */
     union {
         uint32_t name;
         fc_op op;
@@ -75,6 +86,7 @@ struct fc_term {
     fc_term *below;     /* on the parser's stack of operands */
     uint8_t precedence; /* of its operator, unless it has none or is in parentheses */
     bool in_numpy;      /* a name after `np.` */
+    bool is_implied;    /* part of what a call came to, and not in the text */
 };
 
 static inline bool fc_has_value(const fc_term *term) { return term->kind < FC_TERM_TUPLE; }
@@ -127,7 +139,8 @@ struct fc_formula {
     fc_source source;
     fc_statement *statements;
     fc_name *names;
-    uint32_t *name_table; /* a hash table of positions in `names`, each plus one */
+    uint32_t *name_table;    /* a hash table of positions in `names`, each plus one */
+    const fc_error *foreign; /* why the first FC_TERM_FOREIGN cannot be bound */
     uint32_t statement_count, term_count, name_count, name_capacity;
 };
 

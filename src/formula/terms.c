@@ -72,6 +72,8 @@ fc_term *fc_new_operation(fc_parser *parser, fc_term_kind kind, fc_extent where,
 
 fc_term *fc_new_call(fc_parser *parser, fc_op op, fc_extent where, fc_term *const *operands,
                      uint32_t count) {
+    for (uint32_t i = 0; FC_ROOMY && op >= FC_EQUAL && op <= FC_GREATER_EQUAL && i < count; i++)
+        if (!fc_allow_string(parser, operands[i])) return NULL;
     fc_term *term = fc_new_operation(parser, FC_TERM_CALL, where, operands, count);
     if (term) term->as.op = op;
     return term;

@@ -152,7 +152,7 @@ def test_several_results():
         (np.broadcast_to(0.0, 3), ValueError),
         (np.lib.stride_tricks.as_strided(np.zeros(1), (3,), (0,)), ValueError),
         (np.zeros(3, object), TypeError),
-        (np.ma.zeros(3), TypeError),
+        (np.ma.zeros(3, bool), TypeError),
         ([0, 0, 0], TypeError),
     ],
 )

@@ -5,7 +5,6 @@ import ctypes
 import enum
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import fusecast as fc
@@ -100,12 +99,9 @@ def test_an_integer_may_be_an_index_or_an_axis(k):
         ("text", "'x' is a str"),
         (None, "'x' is a NoneType"),
         (np.array(["a"]), "'x' has dtype <U1"),
-        (np.zeros(2, "M8[s]"), "datetime64"),
         (np.zeros(2, object), "object"),
-        (np.ma.array([1, 2], mask=[0, 1]), "'x' is a masked array"),
-        (np.ma.masked, "masked"),
-        ([np.ma.array([1, 2], mask=[0, 1])], "masked"),
-        (WithArray(np.ma.array([1, 2], mask=[0, 1])), "masked"),
+        ([np.ma.array([1, 2], mask=[0, 1])], "MaskedArray"),
+        (WithArray(np.ma.array([1, 2], mask=[0, 1])), "MaskedArray"),
     ],
 )
 def test_refused_operands(x, message):
@@ -131,25 +127,3 @@ def test_a_memory_map_as_operand_and_out(tmp_path):
     mapped = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", float, (5,))
     assert fc.evaluate("mapped + 2", out=mapped) is mapped
     assert_same(np.load(tmp_path / "x.npy"), np.full(5, 2.0))
-
-
-def test_series_work_by_position():
-    table = pd.DataFrame({"p": [1.0, 2], "q": [3, 4]}, index=["a", "b"])
-    expected = np.array([3.0, 8])
-    assert_same(fc.evaluate("p * q", table), expected)
-    assert_same((fc.lazy(table.p) * table.q).materialize(), expected)
-    assert_same(fc.fuse(lambda p, q: p * q)(table.p, table.q), expected)
-
-
-def test_series_whose_indexes_differ_are_refused():
-    p = pd.Series([1.0, 2], index=["a", "b"])
-    q = p[::-1]
-    for attempt in (
-        lambda: fc.evaluate("p + q", {"p": p, "q": q}),
-        lambda: fc.evaluate("t + q", {"t": fc.lazy(p) * 2, "q": q}),
-        lambda: (fc.lazy(p) + q).materialize(),
-        lambda: fc.fuse(lambda p, q: p + q)(p, q),
-        lambda: fc.fuse(lambda p: p + q)(p),
-    ):
-        with pytest.raises(ValueError, match="indexes"):
-            attempt()

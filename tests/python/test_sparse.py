@@ -84,10 +84,10 @@ def test_trees_and_fused_functions():
         assert_same(dense(got), dense(expected))
 
 
-def test_a_matrix_class_keeps_its_product_in_a_fused_function():
+def test_a_matrix_class_keeps_its_product():
     m = sp.csr_matrix(random_sparse(1, (4, 4)))
     assert_same(fc.fuse(lambda m: m * m)(m).toarray(), m.toarray() @ m.toarray())
-    assert_same(fc.evaluate("m * m").toarray(), m.toarray() ** 2)
+    assert_same(fc.evaluate("m * m").toarray(), m.toarray() @ m.toarray())
 
 
 def test_neither_operands_nor_results_are_copied():

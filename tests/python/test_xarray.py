@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.sparse
 import xarray as xr
 from xarray.testing import assert_identical
 
@@ -85,19 +84,41 @@ def test_a_multi_index_is_kept(data):
     assert_identical(fc.evaluate("sum(s, axis=0)", {"s": stacked}), stacked.sum("z"))
 
 
+@pytest.mark.parametrize("join", ["inner", "outer", "left"])
 @pytest.mark.parametrize(
-    ("change", "message"),
+    "change",
     [
-        (lambda a: a.assign_coords(x=[10, 20, 31]), "'x'"),
-        (lambda a: a[:, ::-1], "'x'"),
-        (lambda a: a.assign_coords(station=("x", ["p", "q", "s"])), "'station' differs"),
-        (lambda a: a[:1].drop_vars("time"), "'time'"),
-        (lambda a: np.ones((2, 3, 3)), "no dimension names"),
+        lambda a: a.assign_coords(x=[10, 20, 31]),
+        lambda a: a[:, ::-1],
+        lambda a: a.assign_coords(station=("x", ["p", "q", "s"])),
     ],
 )
-def test_operands_that_disagree_are_refused(data, change, message):
-    with pytest.raises(ValueError, match=message):
-        fc.evaluate("a + b", {"a": data.a, "b": change(data.a)})
+def test_coordinates_are_joined_under_xarrays_options(data, change, join):
+    a, b = data.a, change(data.b.T)
+    with xr.set_options(arithmetic_join=join):
+        assert_identical(fc.evaluate("a*2 + b", {"a": a, "b": b}), a * 2 + b)
+        assert_identical((a + fc.lazy(b)).materialize(), a + b)
+
+
+def test_operands_that_disagree_are_refused(data):
+    for b in (data.a[:1].drop_vars("time"), np.ones((2, 3, 3))):
+        with pytest.raises(ValueError, match="dimension"):
+            fc.evaluate("a + b", {"a": data.a, "b": b})
+    with xr.set_options(arithmetic_join="exact"), pytest.raises(ValueError, match="'x'"):
+        fc.evaluate("a + a[:, ::-1]", data)
+    with pytest.raises(TypeError, match="materialize it"):
+        np.add(data.a, fc.lazy(data.b))
+
+
+def test_reductions_skip_nan_and_take_names(data):
+    r = xr.DataArray([1, np.nan, 3], dims="x")
+    assert (fc.evaluate("sum(r)"), fc.lazy(r).mean().materialize()) == (4, 2)
+    assert fc.evaluate("argmax(r), r.sum(skipna=False).isnull()") == (2, True)
+    a = data.a.where(data.a > 2)
+    for text in ("mean(a, 'time')", "mean(a, axis='time')", "a.mean(dim=['time'])"):
+        assert_identical(fc.evaluate(text, {"a": a}), a.mean("time"))
+    assert_identical(fc.lazy(a).max(("x", "time")).materialize(), a.max())
+    assert_identical(fc.evaluate("d*2 + a", {"d": data, "a": a}), data * 2 + a)
 
 
 def test_other_refusals(data):
@@ -106,10 +127,6 @@ def test_other_refusals(data):
             fc.evaluate(formula, data)
     with pytest.raises(np.exceptions.AxisError):
         fc.evaluate("sum(a, axis=2)", data)
-    with pytest.raises(TypeError, match="'time' has dtype datetime64"):
-        fc.evaluate("time + 1", data)
-    with pytest.raises(TypeError, match="XarrayStyle and SparseStyle"):
-        fc.evaluate("a + s", {"a": data.a, "s": scipy.sparse.eye_array(3)})
 
 
 def test_a_destination_aligns_by_name(data):
@@ -147,7 +164,6 @@ def test_an_array_still_in_its_file_is_read_but_not_written(tmp_path):
 def test_a_fused_function_keeps_what_xarray_means(data):
     a, b = data.a.where(data.a > 2), data.b
     assert a.isnull().any()
-    assert fc.evaluate("sum(a)", {"a": a}).isnull()
 
     def anomaly(a, c):
         scaled = (a - a.mean("time")) / (a * c).max() + np.sum(a)
@@ -168,10 +184,3 @@ def test_a_fused_function_keeps_what_xarray_means(data):
 )
 def test_xarrays_functions_work_within_a_fused_one(data, function):
     assert_identical(fc.fuse(function)(data.a, data.b), function(data.a, data.b))
-
-
-def test_series_match_by_position_and_must_share_an_index(data):
-    p = pd.Series([1.0, 2, 3], index=list("abc"))
-    assert fc.evaluate("t + p", {"t": data.t, "p": p}).equals(data.t + p.to_numpy())
-    with pytest.raises(ValueError, match="indexes"):
-        (fc.lazy(data.t) + p + p[::-1]).materialize()

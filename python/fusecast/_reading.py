@@ -1,0 +1,317 @@
+"""A formula over operands that cannot be bound, as lazy trees.
+
+The C library binds by position, which labelled or chunked operands cannot go through. So it lists
+the terms that it parsed (fusecast/syntax.h), and they are followed here. `x[1:] * 2` arrives as
+
+    name x,  number 1,  none,  slice(1, none),  subscript(x, slice),  number 2,  operator multiply
+
+A term's value is a `Lazy`, or a number, slice, dtype or string as Python has them.
+"""
+
+import functools
+import operator
+from collections.abc import Callable, Mapping, Set
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fusecast import _core
+from fusecast._lazy import (
+    Lazy,
+    call,
+    has_library,
+    lazy,
+    leaf,
+    materialize,
+    node,
+    number_of,
+    rules_of,
+    written_call,
+)
+from fusecast._libraries import library_of
+from fusecast._translate import TRANSLATORS, translate
+from fusecast._types import Options, RunOptions
+from fusecast._undo import Undo
+from fusecast._walk import updated
+from fusecast._written import COMPARISONS, Form
+
+_CONSTANTS = {"pi": np.pi, "inf": np.inf, "nan": np.nan}
+_ALIASES = {"amin": "min", "amax": "max", "around": "round"}
+_LITERALS = {"none": None, "ellipsis": ...}
+_STATEMENTS = ("assignment", "update", "expression")
+_BITWISE = {"bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
+_WEAK = (bool, int, float, complex)
+# fc_name_kind
+_UNBOUND, _BOUND_TO_VALUE, _BOUND_TO_ARRAY = range(3)
+# Methods of ndarray that the engine has as functions, and that change their object.
+_MUTATING = frozenset({"sort", "partition", "put", "resize", "fill"})
+_LONGEST_CACHED_TEXT = 16384
+
+
+class Term(NamedTuple):
+    id: int
+    kind: str
+    word: Any
+    operands: tuple[int, ...]
+    at: int
+    in_parentheses: bool
+
+
+class Statement(NamedTuple):
+    terms: dict[int, Term]
+    head: Term
+
+
+class _Keyword(NamedTuple):
+    name: str
+    value: Any
+
+
+def _read(formula: _core.Formula) -> tuple[list[Statement], dict[str, int]]:
+    """The statements, and for each name the last one in which it appears."""
+    statements: list[Statement] = []
+    last_uses: dict[str, int] = {}
+    terms: dict[int, Term] = {}
+    for term in map(Term._make, _core.read_formula(formula)):
+        if term.kind in _STATEMENTS:
+            statements.append(Statement(terms, term))
+            terms = {}
+        else:
+            terms[term.id] = term
+        if term.kind == "name":
+            last_uses[term.word] = len(statements)
+    return statements, last_uses
+
+
+_read_and_keep = functools.lru_cache(maxsize=256)(_read)
+
+
+class Reading:
+    """One evaluation. `arrays` are the names of operands that an assignment writes in place."""
+
+    def __init__(
+        self, formula: _core.Formula, operands: dict[str, Any], arrays: Set[str], options: Options
+    ) -> None:
+        is_short = len(formula.text) <= _LONGEST_CACHED_TEXT
+        self.statements, self.last_uses = (_read_and_keep if is_short else _read)(formula)
+        self.formula, self.operands, self.arrays = formula, operands, arrays
+        self.temporaries: dict[str, Any] = {}
+        self.unheld: set[str] = set()  # the temporaries that still read their operands
+        self.rules = rules_of(options.get("strict", False), options.get("align", "trailing"))
+        self.options: Any = {k: x for k, x in options.items() if k in RunOptions.__annotations__}
+        self.out = self.options.pop("out", None)
+
+    def check_names(self, known_names: list[Any], from_scope: bool) -> None:
+        bound = dict.fromkeys(self.operands, _BOUND_TO_VALUE)
+        bound |= dict.fromkeys(self.arrays, _BOUND_TO_ARRAY)
+        kinds = bytes([bound.get(name, _UNBOUND) for name in self.formula.names])
+        _core.check_names(self.formula, kinds, known_names, from_scope)
+
+    def trees(self) -> list[Lazy]:
+        """Those of the last statement, with nothing written."""
+        for statement in self.statements:
+            value = self._value_of(statement)
+            self._define(statement, value)
+        return [lazy(x) for x in (value if isinstance(value, tuple) else [value])]
+
+    def run(self) -> Any:
+        with Undo(self.options) as undo:
+            for index, statement in enumerate(self.statements):
+                value = self._value_of(statement)
+                is_written = not self._define(statement, value)
+                if is_written:
+                    value = self._write(index, value, undo)
+            if is_written and self.out is None:
+                return value
+            if isinstance(value, tuple):
+                return materialize(*value, out=self.out, **self.options)
+            return materialize(value, out=self.out, **self.options)[0]
+
+    # ---- Statements ----
+
+    def _value_of(self, statement: Statement) -> Any:
+        terms, head = statement
+        self.values: dict[int, Any] = {}
+        target = head.operands[0] if head.kind == "assignment" else None
+        update = head.operands[1] if head.kind == "update" else None
+        for term in terms.values():
+            if term.id == target and term.kind == "name":
+                continue
+            try:
+                value = self._term(term, terms, is_update=term.id == update)
+            except (TypeError, ValueError, ArithmeticError, IndexError) as error:
+                self._locate(error, term.at)
+                raise
+            self.values[term.id] = value
+        return self.values[head.operands[-1]]
+
+    def _locate(self, error: Exception, at: int) -> None:
+        place = _core.place_in_formula(self.formula, at)
+        if len(error.args) == 1 and isinstance(error.args[0], str) and error.args[0] == str(error):
+            error.args = (error.args[0] + place,)
+        else:
+            error.add_note(place.lstrip("\n"))
+
+    def _define(self, statement: Statement, value: Any) -> bool:
+        """False if the statement writes in place."""
+        if statement.head.kind == "expression":
+            return True
+        target = statement.terms[statement.head.operands[0]]
+        if target.kind != "name" or target.word in self.arrays:
+            return False
+        self.temporaries[target.word] = value
+        self.unheld.add(target.word)
+        return True
+
+    def _write(self, index: int, value: Any, undo: Undo) -> Any:
+        terms, head = self.statements[index]
+        destination = self._destination(terms[head.operands[0]], terms)
+        # A temporary means the values that its operands had, and those are about to change.
+        live = [
+            name
+            for name in self.unheld
+            if self.last_uses[name] > index and isinstance(self.temporaries[name], Lazy)
+        ]
+        held = materialize(*(self.temporaries[name] for name in live), **self.options)
+        self.temporaries |= {k: leaf(x, k, self.rules) for k, x in zip(live, held, strict=True)}
+        self.unheld.clear()
+        if index + 1 < len(self.statements) or self.out is not None:
+            undo.save(destination)
+        return materialize(value, out=destination, **self.options)[0]
+
+    def _destination(self, target: Term, terms: Mapping[int, Term]) -> Any:
+        views = []
+        while target.kind != "name":
+            views.append(target)
+            target = terms[target.operands[0]]
+        array = self.operands[target.word].value
+        for term in reversed(views):
+            if view := self._view(term):
+                library = library_of(array)
+                array = library.part(array, view) if library else view(array)
+        return array
+
+    def _view(self, term: Term) -> Callable[[Any], Any] | None:
+        """None for `[...]`, which an operand with a style need not have."""
+        if term.kind == "attribute":
+            return operator.attrgetter(term.word)
+        given = [self.values[i] for i in term.operands[1:]]
+        if term.kind == "subscript" and (taken := translate("getitem", (None, *given), {})):
+            if taken.function == "getitem":
+                key = taken.options["index"]
+                # With an ellipsis NumPy gives a view even of one element.
+                whole = key if ... in key else (*key, ...)
+                return None if whole == (...,) else operator.itemgetter(whole)
+        elif term.word in ("reshape", "transpose"):
+            args, kwargs = _arguments(term.word, [None, *given])
+            extra = {"copy": False} if term.word == "reshape" else {}
+            return lambda array: getattr(np, term.word)(array, *args[1:], **kwargs, **extra)
+        raise TypeError("only a view made of integers and slices can be assigned to")
+
+    # ---- Terms ----
+
+    def _term(self, term: Term, terms: Mapping[int, Term], *, is_update: bool) -> Any:
+        kind, word = term.kind, term.word
+        if kind == "name":
+            return self._meaning(word)
+        if kind == "number":
+            return word
+        operands = [self.values[i] for i in term.operands]
+        if kind == "operator":
+            if word in COMPARISONS:
+                self._check_sides(term, terms)
+            return self._update(word, operands) if is_update else _operate(word, operands)
+        if kind in ("function", "method"):
+            return _call("method" if kind == "method" else "function", word, operands)
+        if kind == "attribute":
+            return _apply("attribute", "transpose" if word == "T" else word, operands, {})
+        if kind == "subscript":
+            return _apply("operator", "getitem", operands, {})
+        if kind == "slice":
+            if any(isinstance(bound, Lazy) for bound in operands):
+                raise TypeError("part of a slice must be a constant integer")
+            return slice(*operands)
+        if kind == "keyword":
+            return _Keyword(word, operands[0])
+        if kind == "string" and "\\" in word:
+            raise ValueError("a string in a formula has no escapes: pass it under a name")
+        if kind in ("tuple", "list"):
+            return tuple(operands) if kind == "tuple" else operands
+        return np.dtype(word) if kind == "dtype" else _LITERALS.get(kind, word)
+
+    def _meaning(self, name: str) -> Any:
+        if name in self.temporaries:
+            return self.temporaries[name]
+        operand = self.operands.get(name)
+        if operand is None:
+            return _CONSTANTS[name]
+        return number_of(operand) if isinstance(operand, Lazy) else operand
+
+    def _check_sides(self, comparison: Term, terms: Mapping[int, Term]) -> None:
+        """`a > 1 & mask` is meant to join conditions, and `flags & 4 == 0` is not."""
+        for on_right, side in enumerate(terms[i] for i in comparison.operands):
+            if side.kind != "operator" or side.word not in _BITWISE or side.in_parentheses:
+                continue
+            left, right = (self.values[i] for i in side.operands)
+            starts_with_number = type(left) in _WEAK and type(right) not in _WEAK
+            if (on_right and starts_with_number) or _is_truth(left) or _is_truth(right):
+                symbol = _BITWISE[side.word]
+                raise SyntaxError(
+                    f"'{symbol}' binds tighter than a comparison; put each comparison in "
+                    f"parentheses, as in (a > 0) {symbol} (b < 5)"
+                    + _core.place_in_formula(self.formula, side.at)
+                )
+
+    def _update(self, name: str, operands: list[Any]) -> Any:
+        old = operands[0]
+        if has_library(old):
+            return written_call("update", name, tuple(operands), {})
+        new = _operate(name, operands)
+        if not isinstance(old, Lazy) or new.library:
+            return new
+        return updated(old, new, self.options.get("casting", "same_kind"))
+
+
+def _is_truth(value: Any) -> bool:
+    return getattr(getattr(value, "dtype", np.dtype(type(value))), "kind", None) == "b"
+
+
+def _operate(name: str, operands: list[Any]) -> Any:
+    if name == "where":  # of numbers alone it follows Python, and stays weak
+        condition, *choices = operands
+        if all(type(x) in _WEAK for x in operands):
+            return choices[not condition]
+    return _apply("operator", name, operands, {})
+
+
+def _arguments(name: str, given: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+    args = [x for x in given if not isinstance(x, _Keyword)]
+    if name in ("reshape", "transpose") and len(args) > 2:
+        args[1:] = [tuple(args[1:])]
+    return args, {x.name: x.value for x in given if isinstance(x, _Keyword)}
+
+
+def _call(form: Form, word: str, given: list[Any]) -> Any:
+    name = _ALIASES.get(word) or _core.function_named(word) or word
+    args, kwargs = _arguments(name, given)
+    if word == "abs":
+        form = "operator"
+    elif name in _MUTATING:
+        form = "function"
+    elif len(given) == 1 and name in np.sctypeDict:
+        form, name, args = "function", "astype", [*args, np.dtype(name)]
+    return _apply(form, name, args, kwargs)
+
+
+def _apply(form: Form, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    if any(map(has_library, (*args, *kwargs.values()))):
+        return written_call(form, name, tuple(args), kwargs)
+    if name in ("copy", "ones_like"):
+        return number_of(call("where", True, args[0] if name == "copy" else True, args[0]))
+    if name == "complex":
+        return number_of(node(name, args, {}))
+    if name not in TRANSLATORS:
+        raise TypeError(f"only an operand of a library such as pandas has the method '{name}'")
+    args = [tuple(x) if isinstance(x, list) else x for x in args]
+    kwargs = {k: tuple(x) if isinstance(x, list) else x for k, x in kwargs.items() if x is not None}
+    return number_of(call(name, *args, **kwargs))

@@ -63,6 +63,7 @@ test-c: test-build
 	$(CTEST) build
 
 test-python: python
+	@scripts/need --optional binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu
 	@scripts/need g++
 	PATH="$(CURDIR)/build:$$PATH" $(PYTEST) tests/python
 
@@ -92,8 +93,8 @@ tidy: python
 
 test-thread: test-tools
 	@scripts/need clang libclang-rt-dev
-	@scripts/build thread test_threads test_pool test_unload
-	TSAN_OPTIONS=die_after_fork=0 $(CTEST) build-thread -R '^test_(threads|pool|unload)\.'
+	@scripts/build thread test_threads test_pool test_unload test_compiled_cache
+	TSAN_OPTIONS=die_after_fork=0 $(CTEST) build-thread -R '^test_(threads|pool|unload|compiled_cache)\.'
 
 test-fuzz: FUZZ = -seed=1 -runs=20000 -max_total_time=10
 fuzz test-fuzz: test-tools

@@ -7,5 +7,6 @@
 typedef void hand_loop(ptrdiff_t rows, ptrdiff_t columns, void *out, void *const *in);
 
 hand_loop muladd_by_hand, row_by_hand, outer_by_hand, poly_by_hand, image_by_hand, where_by_hand;
+hand_loop shared_by_hand, hash_by_hand, grey_by_hand, heat_by_hand;
 
 #endif

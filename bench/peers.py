@@ -120,7 +120,8 @@ def runners(name: str, formula: str, operands: Operands, expected: Any) -> list[
     found = []
     for call in IN_PROCESS[name](formula, operands):
         try:
-            assert _agrees(call, expected, 100 * eps * (1 if name == "Fusecast" else 1000))
+            # NumPy's own sums down long columns are some hundreds of ULP out.
+            assert _agrees(call, expected, 1000 * eps * (1 if name == "Fusecast" else 100))
         except Exception:
             if name not in ("Numba", "numexpr"):
                 raise

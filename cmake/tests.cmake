@@ -60,5 +60,11 @@ foreach(name IN ITEMS random_trees guard_pages overlap reductions formula_progra
   endforeach()
 endforeach()
 
+if("compile" IN_LIST folders)
+  file(GLOB sources CONFIGURE_DEPENDS tests/c/encodings/*.c)
+  add_executable(list_encodings ${sources})
+  target_link_libraries(list_encodings PRIVATE test_settings)
+endif()
+
 add_dependencies(test_unload fusecast_shared)
 target_compile_definitions(test_unload PRIVATE SHARED_LIBRARY="$<TARGET_FILE:fusecast_shared>")

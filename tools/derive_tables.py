@@ -64,11 +64,17 @@ def on_grid(x: Number, bits: int) -> Number:
 def exponential(p: Precision) -> list[str]:
     powers = [mp.mpf(2) ** (mp.mpf(j) / STEPS) for j in range(STEPS)]
     reach = mp.ln2 / (2 * STEPS)
+
+    def rest(r: Number) -> Number:
+        return (mp.expm1(r) - r) / r**2
+
     return [
         "/* 2^(j/16) = exp_bases[j] (1 + exp_tails[j]), and e^r = 1 + r + r^2 exp_series(r). */",
         p.array("exp_bases", powers),
         p.array("exp_tails", (x / p.rounded(x) - 1 for x in powers)),
-        p.fit("exp_series", lambda r: (mp.expm1(r) - r) / r**2, [-reach, reach], p.pick(3, 6)),
+        p.fit("exp_series", rest, [-reach, reach], p.pick(3, 6)),
+        "/* The same without a table, for r up to log(2) / 2. */",
+        p.fit("long_exp_series", rest, [-STEPS * reach, STEPS * reach], p.pick(5, 11)),
         p.split("ln2", +mp.ln2, p.digits),
     ]
 
@@ -174,6 +180,9 @@ if __name__ == "__main__":
 /* The first row holds the centres of the pieces, and the others their series. */
 {pieces(float32, "tanh_pieces", mp.tanh)}
 {pieces(float32, "erf_pieces", mp.erf)}
+
+/* With z = r^2 and r up to 0.7, tanh r = r + r z tanh_series(z). */
+{float32.fit("tanh_series", odd_series(mp.tanh), [0, 0.49], 6)}
 #else
 {section(Precision(53, 11, ""))}
 #endif

@@ -4,7 +4,7 @@
 
 #include "compile/loop.h"
 
-enum { FC_WIDEST_VECTOR = 64, FC_CELL_BYTES = 3072 };
+enum { FC_WIDEST_VECTOR = 64, FC_CELL_BYTES = 4096 };
 
 /* A loop's one argument, and all the memory that it works in: it never touches the stack. */
 typedef struct fc_loop_frame {

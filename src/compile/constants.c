@@ -102,10 +102,14 @@ static fc_vector float_power(fc_builder *b, fc_type type, fc_vector x, int64_t e
         if (!(count >> bit & 1)) continue;
         power = inverse ? divided(b, type, power, x, inverse) : multiplied(b, type, power, x, x);
     }
+    fc_vector corrected = fc_compute(b, FC_P_SUBTRACT, type, power.rounded, power.excess);
+    if (count % 2 == 0) {
+        fc_vector half = fc_compute_float(b, FC_P_MULTIPLY, type, power.rounded, 0.5);
+        return fc_compute(b, FC_P_MAXIMUM, type, corrected, half);
+    }
     fc_vector size = fc_compute(b, FC_P_ABSOLUTE, type, power.rounded, 0);
     fc_vector ordinary = fc_compute(b, FC_P_GREATER, type, size,
                                     fc_compute(b, FC_P_ABSOLUTE, type, power.excess, 0));
-    fc_vector corrected = fc_compute(b, FC_P_SUBTRACT, type, power.rounded, power.excess);
     return fc_compute3(b, FC_P_SELECT, type, ordinary, corrected, power.rounded);
 }
 

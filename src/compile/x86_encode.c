@@ -219,12 +219,17 @@ void fc_x86_control(fc_builder *b, fc_control control, int r, int32_t n) {
     case FC_ADD_FRAME: put_scalar(b, &out, 0x03, reg, in_frame); break;
     case FC_ADD_SPARE: put_scalar(b, &out, 0x03, reg, (operand){IN_REGISTER, RAX, 0}); break;
     case FC_ADD_NUMBER:
-        put_scalar(b, &out, fits_a_byte(n) ? 0x83 : 0x81, 0, (operand){IN_REGISTER, reg, 0});
+        if (reg == RAX && !fits_a_byte(n)) { /* it has a shorter form of its own */
+            put(&out, 0x48);
+            put(&out, 0x05);
+        } else {
+            put_scalar(b, &out, fits_a_byte(n) ? 0x83 : 0x81, 0, (operand){IN_REGISTER, reg, 0});
+        }
         (fits_a_byte(n) ? put : put_32)(&out, n);
         break;
     case FC_SCALE_COUNTER:
-        put_scalar(b, &out, 0x69, reg, (operand){IN_REGISTER, RSI, 0});
-        put_32(&out, n);
+        put_scalar(b, &out, fits_a_byte(n) ? 0x6b : 0x69, reg, (operand){IN_REGISTER, RSI, 0});
+        (fits_a_byte(n) ? put : put_32)(&out, n);
         break;
     default: put_branch(b, &out, control, n);
     }

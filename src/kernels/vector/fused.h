@@ -69,6 +69,12 @@ FC_FOLDED vmask has_bit(vword x, word bit) {
 #endif
 }
 
+#ifdef __AVX512F__
+#define HAS_CHEAP_LOOK_UP true /* it is one instruction */
+#else
+#define HAS_CHEAP_LOOK_UP false
+#endif
+
 /* Reads a table of 16 by the low four bits of each lane. */
 FC_FOLDED vreal look_up(const real *table, vword index) {
 #if defined(__AVX512F__) && BITS == 32

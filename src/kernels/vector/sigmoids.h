@@ -18,7 +18,15 @@ FC_FOLDED attempt piecewise(const real (*rows)[16], vreal x) {
     return (attempt){flip_sign(fused(total, r, leading), sign_of(x)), NO_LANES};
 }
 
-FC_FOLDED attempt fast_tanh(vreal x) { return piecewise(tanh_pieces, x); }
+/* Without tables: a series near 0, and beyond it 1 - 2 / (e^2x + 1). */
+FC_FOLDED attempt fast_tanh(vreal x) {
+    if (HAS_CHEAP_LOOK_UP) return piecewise(tanh_pieces, x);
+    vreal size = at_most(magnitude(x), splat(10)), z = size * size;
+    vreal near = fused(size * z, SERIES(tanh_series, z), size);
+    vreal far = 1 - 2 / (normal_exp(size + size) + 1);
+    return (attempt){flip_sign(choose(less(splat(0.7F), size), far, near), sign_of(x)), NO_LANES};
+}
+
 FC_FOLDED attempt fast_erf(vreal x) { return piecewise(erf_pieces, x); }
 #else
 /* (e^2x - 1) / (e^2x + 1) */

@@ -17,6 +17,9 @@ static const real exp_tails[] = {
     0x1.26055cp-26F,  -0x1.05cb44p-25F, 0x1.67a1cap-28F,  0x1.a3b5e4p-28F,
     -0x1.f9c304p-27F, -0x1.6961b4p-28F, -0x1.a5217cp-28F, 0x1.61428ep-28F};
 static const real exp_series[] = {0x1p-1F, 0x1.5556dep-3F, 0x1.55565cp-5F};
+/* The same without a table, for r up to log(2) / 2. */
+static const real long_exp_series[] = {0x1p-1F, 0x1.5554dep-3F, 0x1.55551ap-5F, 0x1.120b62p-7F,
+                                       0x1.6d10fcp-10F};
 static const real ln2[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
 
 /* -log(log_inverses[j]) = log_highs[j] + log_lows[j]. The highs add exactly to
@@ -121,6 +124,10 @@ static const real erf_pieces[][16] = {
     {0x1.c2fc42p-12F, 0x1.0be06cp-14F, 0x1.537674p-27F, 0x1.8e5376p-56F, 0x0p+0F, -0x1.b5b14ep-6F,
      -0x1.a57c4ep-6F, -0x1.93fa42p-6F, -0x1.6f962ep-6F, -0x1.2f01cap-6F, -0x1.676208p-7F,
      0x1.01a6p-13F, 0x1.c43d42p-7F, 0x1.2f5aa2p-6F, 0x1.e10848p-9F, -0x1.875842p-8F}};
+
+/* With z = r^2 and r up to 0.7, tanh r = r + r z tanh_series(z). */
+static const real tanh_series[] = {-0x1.555554p-2F, 0x1.1110a2p-3F,  -0x1.b9f184p-5F,
+                                   0x1.635bf6p-6F,  -0x1.09dd08p-7F, 0x1.0e16fcp-9F};
 #else
 /* 2^(j/16) = exp_bases[j] (1 + exp_tails[j]), and e^r = 1 + r + r^2 exp_series(r). */
 static const real exp_bases[] = {0x1p+0,
@@ -158,6 +165,18 @@ static const real exp_tails[] = {0x0p+0,
 static const real exp_series[] = {0x1.0000000000001p-1,  0x1.5555555555556p-3,
                                   0x1.55555554e9468p-5,  0x1.11111110e10a8p-7,
                                   0x1.6c17ed4cc4834p-10, 0x1.a01b0c2edab7cp-13};
+/* The same without a table, for r up to log(2) / 2. */
+static const real long_exp_series[] = {0x1p-1,
+                                       0x1.5555555555557p-3,
+                                       0x1.5555555555556p-5,
+                                       0x1.11111111100dfp-7,
+                                       0x1.6c16c16c162d6p-10,
+                                       0x1.a01a01abe62ddp-13,
+                                       0x1.a01a01a6d7808p-16,
+                                       0x1.71de02375656cp-19,
+                                       0x1.27e4db67b4303p-22,
+                                       0x1.af4ddd84882fep-26,
+                                       0x1.1f72fc730b4ffp-29};
 static const real ln2[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 
 /* -log(log_inverses[j]) = log_highs[j] + log_lows[j]. The highs add exactly to

@@ -40,9 +40,12 @@ FC_FOLDED vreal whole_power(vreal x, int exponent) {
         if (count >> bit & 1)
             power = exponent < 0 ? divided(power, x, inverse) : multiplied(power, x);
     }
-    /* Zeros, infinities and NaNs need no correction, and would be spoilt by one. */
+    /* Zeros, infinities and NaNs need no correction, and would be spoilt by one. An even power has
+     * no sign to lose, so it is enough that a NaN compares false. */
+    vreal corrected = power.rounded - power.excess, half = power.rounded * (real)0.5;
+    if (count % 2 == 0) return choose(less(half, corrected), corrected, half);
     vmask ordinary = less(magnitude(power.excess), magnitude(power.rounded));
-    return choose(ordinary, power.rounded - power.excess, power.rounded);
+    return choose(ordinary, corrected, power.rounded);
 }
 
 #endif

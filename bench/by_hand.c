@@ -86,7 +86,8 @@ void heat_by_hand(ptrdiff_t rows, ptrdiff_t columns, void *out, void *const *in)
         for (ptrdiff_t j = 1; j < n - 1; j++, y += n - 2) {
             const double *u = (const double *)in[0] + i * rows + j * n + 1;
             for (ptrdiff_t k = 0; k < n - 2; k++) {
-                double around = u[k + rows] + u[k - rows] + u[k + n] + u[k - n] + u[k + 1] + u[k - 1];
+                double around =
+                    u[k + rows] + u[k - rows] + u[k + n] + u[k - n] + u[k + 1] + u[k - 1];
                 y[k] = u[k] + 0.1 * (around - 6 * u[k]);
             }
         }

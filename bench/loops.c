@@ -48,7 +48,8 @@ static const fc_expr *gauss(const fc_expr *a, const fc_expr *b, const fc_expr *c
 
 static const fc_expr *shared(const fc_expr *a, const fc_expr *b, const fc_expr *c) {
     const fc_expr *line = muladd(a, b, c), *gap = fc_subtract(a, b);
-    const fc_expr *first = fc_add(fc_multiply(line, gap), fc_multiply(line, fc_subtract(fc_multiply(b, c), a)));
+    const fc_expr *first =
+        fc_add(fc_multiply(line, gap), fc_multiply(line, fc_subtract(fc_multiply(b, c), a)));
     return fc_subtract(first, fc_multiply(gap, muladd(c, c, b)));
 }
 
@@ -88,7 +89,8 @@ static const fc_expr *heat(const fc_expr *rows, const fc_expr *unused, const fc_
     const fc_expr *cube = fc_reshape(rows, FC_SHAPE(n, n, n)), *u = inside(cube, 0, 0);
     const fc_expr *around = inside(cube, 0, 1);
     for (int i = 1; i < 6; i++) around = fc_add(around, inside(cube, i / 2, i % 2 ? -1 : 1));
-    return fc_add(u, fc_multiply(fc_num(graph, 0.1), fc_subtract(around, fc_multiply(fc_num(graph, 6), u))));
+    return fc_add(
+        u, fc_multiply(fc_num(graph, 0.1), fc_subtract(around, fc_multiply(fc_num(graph, 6), u))));
 }
 
 typedef struct workload {
@@ -158,7 +160,11 @@ static instance set_up(const workload *load, const fc_context *context) {
     for (int i = 0; i < OPERANDS; i++) {
         char kind = load->shapes[i];
         fc_shape shape = FC_SHAPE(kind == 'r' ? 1 : load->rows, kind == 'c' ? 1 : load->columns);
-        leaves[i] = new_operand(it.graph, kind == 'b' ? FC_UINT8 : kind == 'k' ? FC_UINT32 : dtype, shape, &it.in[i]);
+        leaves[i] = new_operand(it.graph,
+                                kind == 'b'   ? FC_UINT8
+                                : kind == 'k' ? FC_UINT32
+                                              : dtype,
+                                shape, &it.in[i]);
     }
     if (load->build == gauss) leaves[2] = fc_add(leaves[2], fc_num(it.graph, 0.5));
     it.tree = load->build(leaves[0], leaves[1], leaves[2]);

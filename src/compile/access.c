@@ -183,7 +183,9 @@ static fc_vector load_part(fc_builder *b, const fc_copy *copy, const fc_instruct
     for (int i = 0; i < type.bytes; i++) {
         g.offsets[i] = offset_of(b, load, copy->first + i / size) + part * size + i % size;
     }
-    bool across = type.bytes > PIECE && size >= b->target->smallest_permuted;
+    /* Loading two pieces costs less than joining what several permutes give. */
+    bool across = type.bytes > PIECE && size >= b->target->smallest_permuted &&
+                  (type.bytes > 2 * PIECE || g.high - g.low == type.bytes);
     return (across ? gather_across_pieces : gather_in_pieces)(b, type, &g);
 }
 

@@ -74,6 +74,8 @@ fc_vector fc_emit(fc_builder *builder, fc_operation operation) {
     if (first < builder->first_shared) first = builder->first_shared;
     for (int i = first; i < builder->operation_count; i++) {
         const fc_operation *earlier = &builder->operations[i];
+        if (earlier->code != operation.code || earlier->sources[0] != operation.sources[0])
+            continue;
         operation.result = earlier->result;
         if (!memcmp(earlier, &operation, sizeof operation)) return earlier->result;
     }

@@ -112,7 +112,9 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
 
     ptrdiff_t elements = most_elements(draft);
     if (FC_CONFIG_THREADS > 1 && !outer && draft->cost >= 2 * FC_COST_PER_WORKER) {
-        elements = smaller(elements, larger(draft->elements / EVEN_SHARES, SMALLEST_SHARE));
+        float worth = 2 * draft->cost / FC_COST_PER_WORKER;
+        ptrdiff_t shares = worth < EVEN_SHARES ? (ptrdiff_t)worth : EVEN_SHARES;
+        elements = smaller(elements, larger(draft->elements / shares, SMALLEST_SHARE));
     }
     ptrdiff_t inside = 1;
     for (int axis = 0; axis < nest->rank; axis++) {

@@ -52,7 +52,8 @@ static void prepare_division(division *d, const fc_context *context, int32_t div
     fc_graph *graph = fc_graph_new(context);
     for (int i = 0; i < LENGTH; i++) d->x[i] = i * 100003;
     const fc_expr *x = fc_wrap(graph, FC_INT32, d->x, FC_SHAPE(LENGTH));
-    fc_assignment assignment = {fc_wrap(graph, FC_INT32, d->quotients, FC_SHAPE(LENGTH)), fc_floor_divide(x, fc_int(graph, divisor)), FC_CASTING_NO};
+    fc_assignment assignment = {fc_wrap(graph, FC_INT32, d->quotients, FC_SHAPE(LENGTH)),
+                                fc_floor_divide(x, fc_int(graph, divisor)), FC_CASTING_NO};
     d->divisor = divisor;
     d->plan = fc_prepare(&assignment, 1, NULL, 0, NULL);
     fc_graph_free(graph);
@@ -98,7 +99,8 @@ TEST(numbers_and_lengths_are_arguments) {
     need_compiled_loops();
     const fc_expr *x = noise(FC_FLOAT64, FC_SHAPE(1000));
     int before = sealed;
-    for (int i = 3; i < 50; i++) materialized(fc_add(fc_multiply(SLICED(x, FROM(i)), NUMBER(i)), NUMBER(-i)));
+    for (int i = 3; i < 50; i++)
+        materialized(fc_add(fc_multiply(SLICED(x, FROM(i)), NUMBER(i)), NUMBER(-i)));
     assert_int_equal(sealed, before + 1);
 }
 

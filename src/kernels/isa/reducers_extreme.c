@@ -1,4 +1,6 @@
 /* Minima and maxima of real dtypes, and `any` and `all`, which are those of bool. */
+#include <math.h>
+
 #include "kernels/isa/reducers_monoid.h"
 
 #define INFINITY_32 UINT32_C(0x7f800000)
@@ -61,8 +63,23 @@ EXTREMES(int32, i32, INT32_MIN, INT32_MAX, NARROW, epi32);
 EXTREMES(uint32, u32, 0, UINT32_MAX, NARROW, epu32);
 EXTREMES(int64, i64, INT64_MIN, INT64_MAX, WIDE, epi64);
 EXTREMES(uint64, u64, 0, UINT64_MAX, WIDE, epu64);
-EXTREMES(float32, f32, INFINITY_32 | UINT32_C(1) << 31, INFINITY_32, FLOAT, ps);
-EXTREMES(float64, f64, INFINITY_64 | UINT64_C(1) << 63, INFINITY_64, FLOAT, pd);
+
+/* A NaN comes out plain, or its bits would show the order in which it met the other elements. */
+#define FLOAT_EXTREME(op, dtype, real, lane, identity_bits, suffix)                                \
+    static inline fc_lanes op##_of_##dtype(fc_lanes a, fc_lanes b) {                               \
+        return FC_AS(lane, FLOAT(op, suffix, a.lane, b.lane));                                     \
+    }                                                                                              \
+    static void op##_##dtype##_finish(void *out, fc_states states, ptrdiff_t count) {              \
+        const real *x = states.value;                                                              \
+        for (ptrdiff_t i = 0; i < count; i++) ((real *)out)[i] = isnan(x[i]) ? (real)NAN : x[i];   \
+    }                                                                                              \
+    FC_MONOID_FINISHED_BY(op##_##dtype, sizeof(real), identity_bits, op##_of_##dtype,              \
+                          op##_##dtype##_finish)
+
+FLOAT_EXTREME(min, float32, float, f32, INFINITY_32, ps);
+FLOAT_EXTREME(max, float32, float, f32, INFINITY_32 | UINT32_C(1) << 31, ps);
+FLOAT_EXTREME(min, float64, double, f64, INFINITY_64, pd);
+FLOAT_EXTREME(max, float64, double, f64, INFINITY_64 | UINT64_C(1) << 63, pd);
 
 /* Any nonzero byte is true, so the bytes fold as uint8 and become 0 or 1 at the end. */
 static void finish_bool(void *out, fc_states states, ptrdiff_t count) {

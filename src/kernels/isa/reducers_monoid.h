@@ -201,11 +201,6 @@ FC_SPECIALISED void monoid_merge(const fc_reducer *reducer, fc_states into, fc_s
     reducer->across(&(fc_fold){.states = into, .in = from.value, .rows = 1, .columns = count});
 }
 
-FC_SPECIALISED void monoid_finish(const fc_monoid *m, void *out, fc_states states,
-                                  ptrdiff_t count) {
-    if (out != states.value) memcpy(out, states.value, (size_t)(count * m->size));
-}
-
 /* Defines `name`_start, `name`_along and `name`_across for the reducer `name`. */
 #define FC_MONOID_LOOPS(name, ...)                                                                 \
     static const fc_reducer name;                                                                  \
@@ -217,16 +212,20 @@ FC_SPECIALISED void monoid_finish(const fc_monoid *m, void *out, fc_states state
     static void name##_across(const fc_fold *fold) { monoid_across(&name##_monoid, &name, fold); }
 
 /* Defines the reducer `name`, whose states are just like its elements. */
-#define FC_MONOID_REDUCER(name, bytes, identity_bits, operation)                                   \
+#define FC_MONOID_FINISHED_BY(name, bytes, identity_bits, operation, finish)                       \
     FC_MONOID_LOOPS(name, .size = (bytes), .parts = 1, .identity = (uint64_t)(identity_bits),      \
                     .combine = (operation))                                                        \
     static void name##_merge(fc_states into, fc_states from, ptrdiff_t count) {                    \
         monoid_merge(&name, into, from, count);                                                    \
     }                                                                                              \
-    static void name##_finish(void *out, fc_states states, ptrdiff_t count) {                      \
-        monoid_finish(&name##_monoid, out, states, count);                                         \
-    }                                                                                              \
     static const fc_reducer name = {                                                               \
-        bytes, 0, name##_start, name##_along, name##_across, name##_merge, name##_finish}
+        bytes, 0, name##_start, name##_along, name##_across, name##_merge, finish}
+
+/* The same, where the states are also the results. */
+#define FC_MONOID_REDUCER(name, bytes, identity_bits, operation)                                   \
+    static void name##_finish(void *out, fc_states states, ptrdiff_t count) {                      \
+        if (out != states.value) memcpy(out, states.value, (size_t)count *(bytes));                \
+    }                                                                                              \
+    FC_MONOID_FINISHED_BY(name, bytes, identity_bits, operation, name##_finish)
 
 #endif

@@ -61,7 +61,8 @@ FC_FOLDED vreal normal_exp(vreal x) {
 /* Both ways give a normal result the same bits. */
 FC_FOLDED attempt fast_exp(vreal x) {
     if (HAS_CHEAP_LOOK_UP) return (attempt){exp_of(exactly(x)), NO_LANES};
-    if (!any(not_less(magnitude(x), splat(EXP_IS_NORMAL)))) return (attempt){normal_exp(x), NO_LANES};
+    if (!any(not_less(magnitude(x), splat(EXP_IS_NORMAL))))
+        return (attempt){normal_exp(x), NO_LANES};
     vreal shifted;
     vreal factor = exp_factor(clamp(x, EXP_IS_EXTREME), &shifted);
     return (attempt){times_two_to_the(factor, shifted - ROUNDER), NO_LANES};

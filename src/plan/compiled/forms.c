@@ -83,11 +83,9 @@ static bool suits_wide_columns(const writer *w) {
 /* Short rows are joined where that costs no copies, or where they would not fill a vector. */
 static void choose_run(writer *w) {
     fc_axes row = w->axes & -w->axes;
-    ptrdiff_t vectors =
-        fc_elements_along(&w->draft->nest, row) * (ptrdiff_t)w->widest / fc_loop_vector_bytes();
-    w->run = vectors >= LONG_ROW && !(w->draft->nest.axes[0].length <= FC_LOOP_WIDTH)
-                 ? row
-                 : fc_run_axes(w->draft, w->axes);
+    ptrdiff_t length = fc_elements_along(&w->draft->nest, row);
+    ptrdiff_t vectors = length * (ptrdiff_t)w->widest / fc_loop_vector_bytes();
+    w->run = vectors >= LONG_ROW && length > FC_LOOP_WIDTH ? row : fc_run_axes(w->draft, w->axes);
     if (w->run == row) return;
     bool copies = false, stretches = false;
     for (int i = 0; i < w->group->input_count; i++) {
@@ -211,6 +209,10 @@ static bool append_stores(writer *w) {
     return true;
 }
 
+static bool is_distant(const fc_draft *draft, const fc_place *place, fc_dtype dtype) {
+    return fc_outgrows(&draft->nest, place, fc_item_size(dtype), NEAR_CACHE_BYTES);
+}
+
 /* A kernel does one operation on plain rows as well as a loop would. */
 static bool needs_a_loop(const writer *w) {
     const fc_value *first = w->group->members[0];
@@ -221,6 +223,10 @@ static bool needs_a_loop(const writer *w) {
         if (!(input->place.axes & w->run)) continue;
         int step = step_along(w->draft, input, w->run);
         if (step && step != 1) return true;
+        /* Unless it is the only step, it would fetch this ahead. */
+        if (input->kind == FC_VALUE_MEMORY && !first->destination &&
+            is_distant(w->draft, &input->place, input->dtype))
+            return true;
     }
     return w->draft->planner->compiling == FC_COMPILE_ALWAYS ||
            w->run != fc_run_axes(w->draft, w->axes);
@@ -274,8 +280,7 @@ void fc_loops_fetch_ahead(fc_draft *draft) {
         for (int i = 0; form && i < form->count; i++) {
             const fc_instruction *load = &form->instructions[i];
             if (load->action == FC_LOOP_LOAD &&
-                fc_outgrows(&draft->nest, step->places[load->place], fc_item_size(load->dtype),
-                            NEAR_CACHE_BYTES))
+                is_distant(draft, step->places[load->place], load->dtype))
                 form->distant |= 1U << load->place;
         }
     }

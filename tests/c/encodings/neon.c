@@ -24,7 +24,11 @@ static const char *addition(int to, int from, int n) {
 static void list_registers(unsigned mnemonic, int size, int bytes, int reg) {
     int bits = 8 * size, shift = 1 + reg * 2 % (bits - 1);
     fc_neon_form form = fc_neon_rows[mnemonic].form;
-    fc_placed p = {{NEON_CODE(mnemonic, (unsigned)fc_bit_number(size)), (uint8_t)bytes, .immediate = (uint8_t)(form == NEON_WIDEN ? 0 : shift)}, reg, {(5 * reg + 3) % 32, (7 * reg + 9) % 32, (11 * reg + 6) % 32}, {FC_NOWHERE, 0}};
+    fc_placed p = {{NEON_CODE(mnemonic, (unsigned)fc_bit_number(size)), (uint8_t)bytes,
+                    .immediate = (uint8_t)(form == NEON_WIDEN ? 0 : shift)},
+                   reg,
+                   {(5 * reg + 3) % 32, (7 * reg + 9) % 32, (11 * reg + 6) % 32},
+                   {FC_NOWHERE, 0}};
     fc_neon_encode(&builder, &p);
     const char *name = mnemonics[mnemonic];
     if (mnemonic == NEON_fcvtl || mnemonic == NEON_fcvtn) size = 4;
@@ -53,26 +57,33 @@ static void list_moves(int bytes, int reg, fc_address at) {
     const fc_target *target = &fc_neon_target;
     int bit = fc_bit_number(bytes), base = base_of(at);
     const char *set_up = text("%s; ", addition(17, base, at.offset));
-    bool reaches = (at.offset >= 0 && at.offset % bytes == 0 && at.offset / bytes < 4096) || (at.offset >= -256 && at.offset < 256);
+    bool reaches = (at.offset >= 0 && at.offset % bytes == 0 && at.offset / bytes < 4096) ||
+                   (at.offset >= -256 && at.offset < 256);
     const char *address = reaches ? text("[x%d, #%d]", base, at.offset) : "[x17]";
     for (int stores = 0; stores < 2; stores++) {
-        fc_encode_move(&builder, (stores ? target->store : target->load)[bit], bytes, reg, at, stores);
-        list("%s%s %c%d, %s", reaches ? "" : set_up, stores ? "str" : "ldr", "bhsdq"[bit], reg, address);
+        fc_encode_move(&builder, (stores ? target->store : target->load)[bit], bytes, reg, at,
+                       stores);
+        list("%s%s %c%d, %s", reaches ? "" : set_up, stores ? "str" : "ldr", "bhsdq"[bit], reg,
+             address);
     }
     for (int filled = 16; bytes < 16 && filled > bytes && filled >= 8; filled /= 2) {
         fc_encode_move(&builder, target->broadcast[bit], filled, reg, at, false);
-        list("%sld1r {%s}, [x%d]", at.offset ? set_up : "", vector(reg, filled, bytes), at.offset ? 17 : base);
+        list("%sld1r {%s}, [x%d]", at.offset ? set_up : "", vector(reg, filled, bytes),
+             at.offset ? 17 : base);
     }
 }
 
 static void list_memory(void) {
     static const int offsets[] = {0, 1, 16, -16, 255, 257, -256, -257, 4080, 4096, 9001, -5000};
     for (int reg = 0; reg < 32; reg++) {
-        fc_encode_move(&builder, NEON_ldr, 16, reg, (fc_address){FC_IN_CODE, -16 * (reg + 1)}, false);
+        fc_encode_move(&builder, NEON_ldr, 16, reg, (fc_address){FC_IN_CODE, -16 * (reg + 1)},
+                       false);
         list("ldr q%d, HERE%+d", reg, -16 * (reg + 1));
-        for (int base = FC_IN_FRAME; base < FC_CURSOR_REGISTERS; base += base == FC_IN_FRAME ? 2 : 1) {
+        for (int base = FC_IN_FRAME; base < FC_CURSOR_REGISTERS;
+             base += base == FC_IN_FRAME ? 2 : 1) {
             for (int bytes = 1; bytes <= 16; bytes *= 2) {
-                list_moves(bytes, reg, (fc_address){base, offsets[(reg + base + 2) % COUNT_OF(offsets)]});
+                list_moves(bytes, reg,
+                           (fc_address){base, offsets[(reg + base + 2) % COUNT_OF(offsets)]});
             }
         }
     }
@@ -92,11 +103,13 @@ static void list_control(void) {
             fc_neon_control(&builder, FC_READ_FRAME, r, word);
             fc_neon_control(&builder, FC_WRITE_FRAME, r, word);
             fc_neon_control(&builder, FC_ADD_FRAME, r, word);
-            list("ldr x%d, [x0, #%d]; str x%d, [x0, #%d]; ldr x17, [x0, #%d]; add x%d, x%d, x17", x, word, x, word, word, x, x);
+            list("ldr x%d, [x0, #%d]; str x%d, [x0, #%d]; ldr x17, [x0, #%d]; add x%d, x%d, x17", x,
+                 word, x, word, word, x, x);
             fc_neon_control(&builder, FC_ADD_NUMBER, r, numbers[i]);
             fc_neon_control(&builder, FC_SCALE_COUNTER, r, numbers[i]);
             fc_neon_control(&builder, FC_ADD_SPARE, r, 0);
-            list("%s; mov x17, #%d; mul x%d, x1, x17; add x%d, x%d, x14", addition(x, x, numbers[i]), numbers[i], x, x, x);
+            list("%s; mov x17, #%d; mul x%d, x1, x17; add x%d, x%d, x14",
+                 addition(x, x, numbers[i]), numbers[i], x, x, x);
         }
     }
     for (int i = 0; i < 2 * COUNT_OF(branches); i++) {
@@ -109,7 +122,8 @@ static void list_control(void) {
 }
 
 void list_neon(void) {
-    static const int largest[] = {[NEON_BYTES] = 1, [NEON_NARROW] = 4, [NEON_INTEGER] = 8, [NEON_FLOAT] = 8};
+    static const int largest[] = {
+        [NEON_BYTES] = 1, [NEON_NARROW] = 4, [NEON_INTEGER] = 8, [NEON_FLOAT] = 8};
     fc_builder_start(&builder, &fc_neon_target);
     for (unsigned mnemonic = NEON_mov; mnemonic < NEON_COUNT; mnemonic++) {
         const fc_neon_row *row = &fc_neon_rows[mnemonic];

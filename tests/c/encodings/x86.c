@@ -11,15 +11,19 @@ static const char *const mnemonics[] = {
 #undef X86
 };
 
-static const char *const cursors[] = {"rdx", "rcx", "r8", "r9", "r10", "r11", "rbx", "r12", "r13", "r14", "r15", "rbp", "rax"};
+static const char *const cursors[] = {"rdx", "rcx", "r8",  "r9",  "r10", "r11", "rbx",
+                                      "r12", "r13", "r14", "r15", "rbp", "rax"};
 
 static const char *vector(int reg, int bytes) {
     return text("%cmm%d", bytes == 64 ? 'z' : bytes == 32 ? 'y' : 'x', reg);
 }
 
 static const char *memory(fc_address at, int bytes) {
-    static const char *const sizes[] = {"byte", "word", "dword", "qword", "xmmword", "ymmword", "zmmword"};
-    const char *base = at.base == FC_IN_CODE ? "rip+HERE" : at.base == FC_IN_FRAME ? "rdi" : cursors[at.base];
+    static const char *const sizes[] = {"byte",    "word",    "dword",  "qword",
+                                        "xmmword", "ymmword", "zmmword"};
+    const char *base = at.base == FC_IN_CODE    ? "rip+HERE"
+                       : at.base == FC_IN_FRAME ? "rdi"
+                                                : cursors[at.base];
     return text("%s ptr [%s%+d]", sizes[fc_bit_number(bytes)], base, at.offset);
 }
 
@@ -30,7 +34,9 @@ static void list_placed(const fc_placed *p) {
     const char *result = vector(p->result, row->form == X86_HALVING ? bytes / 2 : bytes);
     const char *x = vector(p->sources[0], bytes), *y = vector(p->sources[1], bytes);
     int last_source = row->form >= X86_TERNARY ? 2 : row->form >= X86_BINARY;
-    const char *last = p->memory.base == FC_NOWHERE ? vector(p->sources[last_source], part ? part : bytes) : memory(p->memory, part);
+    const char *last = p->memory.base == FC_NOWHERE
+                           ? vector(p->sources[last_source], part ? part : bytes)
+                           : memory(p->memory, part);
     const char *operands = text("%s, %s", result, last), *after = "";
     switch ((fc_x86_form)row->form) {
     case X86_STORE: operands = text("%s, %s", last, x); break;
@@ -44,10 +50,12 @@ static void list_placed(const fc_placed *p) {
     case X86_BLEND: operands = text("%s, %s, %s, %s", result, y, last, x); break;
     default: break;
     }
-    if (row->has_immediate && row->form != X86_BLEND) operands = text("%s, %d", operands, p->operation.immediate);
+    if (row->has_immediate && row->form != X86_BLEND)
+        operands = text("%s, %d", operands, p->operation.immediate);
     const char *name = mnemonics[p->operation.code];
     fc_x86_encode(&builder, p);
-    list("%s%s %.*s %s%s", evex ? "{evex}" : "", p->operation.code == X86_vmovups ? " {load}" : "", (int)strcspn(name, "_"), name, operands, after);
+    list("%s%s %.*s %s%s", evex ? "{evex}" : "", p->operation.code == X86_vmovups ? " {load}" : "",
+         (int)strcspn(name, "_"), name, operands, after);
 }
 
 static void list_operation(fc_operation operation) {
@@ -56,11 +64,16 @@ static void list_operation(fc_operation operation) {
     int registers = __builtin_popcount(builder.target->registers);
     /* Every register comes up in every position, beside changing neighbours. */
     for (int reg = 0; reg < registers; reg++) {
-        fc_placed placed = {operation, reg, {(5 * reg + 3) % registers, (7 * reg + 9) % registers, (11 * reg + 6) % registers}, {FC_NOWHERE, 0}};
+        fc_placed placed = {
+            operation,
+            reg,
+            {(5 * reg + 3) % registers, (7 * reg + 9) % registers, (11 * reg + 6) % registers},
+            {FC_NOWHERE, 0}};
         if (!traits.needs_memory) list_placed(&placed);
         for (int base = FC_IN_CODE; traits.memory_bytes && base <= FC_CURSOR_REGISTERS; base++) {
             placed.memory = (fc_address){base, offsets[(reg + base + 3) % COUNT_OF(offsets)]};
-            if (base != FC_NOWHERE && (reg < COUNT_OF(offsets) || reg % 13 == base)) list_placed(&placed);
+            if (base != FC_NOWHERE && (reg < COUNT_OF(offsets) || reg % 13 == base))
+                list_placed(&placed);
         }
     }
 }
@@ -73,7 +86,8 @@ static bool has_size(fc_x86_code code, int bytes) {
 }
 
 static void list_scalars(int r, const char *name) {
-    static const int words[] = {0, 8, 120, 128, 800}, numbers[] = {0, -1, 127, 128, -128, -129, 4096};
+    static const int words[] = {0, 8, 120, 128, 800},
+                     numbers[] = {0, -1, 127, 128, -128, -129, 4096};
     for (int i = 0; i < COUNT_OF(words); i++) {
         fc_x86_control(&builder, FC_READ_FRAME, r, words[i]);
         fc_x86_control(&builder, FC_WRITE_FRAME, r, words[i]);
@@ -85,7 +99,8 @@ static void list_scalars(int r, const char *name) {
         fc_x86_control(&builder, FC_ADD_NUMBER, r, numbers[i]);
         fc_x86_control(&builder, FC_SCALE_COUNTER, r, numbers[i]);
         fc_x86_control(&builder, FC_ADD_SPARE, r, 0);
-        list("add %s, %d; imul %s, rsi, %d; {load} add %s, rax", name, numbers[i], name, numbers[i], name);
+        list("add %s, %d; imul %s, rsi, %d; {load} add %s, rax", name, numbers[i], name, numbers[i],
+             name);
     }
 }
 
@@ -121,9 +136,12 @@ void list_x86(const fc_target *target) {
     fc_builder_start(&builder, target);
     for (fc_x86_code code = X86_NONE + 1; code < X86_PREFETCH; code++) {
         const fc_x86_row *row = &fc_x86_rows[code];
-        if (row->form == X86_FROM_MASK || !(row->sets & (target == &fc_avx2_target ? X86_AVX2 : X86_AVX512))) continue;
+        if (row->form == X86_FROM_MASK ||
+            !(row->sets & (target == &fc_avx2_target ? X86_AVX2 : X86_AVX512)))
+            continue;
         for (int bytes = 16; bytes <= target->vector_bytes; bytes *= 2) {
-            if (has_size(code, bytes)) list_operation((fc_operation){(uint16_t)code, (uint8_t)bytes, .immediate = 1});
+            if (has_size(code, bytes))
+                list_operation((fc_operation){(uint16_t)code, (uint8_t)bytes, .immediate = 1});
         }
     }
     list_control();

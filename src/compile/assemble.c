@@ -58,7 +58,7 @@ static void describe_place(assembler *a, const fc_instruction *access) {
         int items = access->access == FC_ACCESS_STRETCHED ? 1 : access->step * b->form->width;
         b->facts.column_bytes[place] = (int16_t)(items * fc_size_of(access->dtype));
         *(access->action == FC_LOOP_LOAD ? &b->facts.loaded : &b->facts.stored) |= 1U << place;
-        b->cursors[place] = (int8_t)a->cursor_count++;
+        b->cursors[place] = (uint8_t)a->cursor_count++;
         return;
     }
     for (int part = 0; part <= fc_is_complex(access->dtype); part++) {

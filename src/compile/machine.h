@@ -33,7 +33,7 @@ typedef struct fc_address {
 typedef struct fc_vector_state {
     fc_address home;
     uint8_t bytes;
-    int8_t reg;     /* -1 for none */
+    int16_t reg;    /* -1 for none */
     bool invariant; /* the same throughout a row */
     bool pinned;    /* it keeps its register throughout the loop */
     uint16_t uses, next_use;
@@ -176,7 +176,7 @@ struct fc_builder {
     fc_loop_facts facts;
     bool failed;
 
-    int8_t cursors[FC_LOOP_PLACES];       /* by place */
+    uint8_t cursors[FC_LOOP_PLACES];      /* by place */
     fc_vector singles[FC_LOOP_PLACES][2]; /* by place and part */
     int cell_bytes;                       /* that single values take */
     uint32_t free_registers;              /* those that are not pinned */

@@ -64,7 +64,7 @@ void fc_pin(fc_builder *b, fc_vector vector) {
     if (!b->free_registers) return;
     int reg = 31 - __builtin_clz(b->free_registers);
     b->free_registers &= ~register_bit(reg);
-    b->vectors[vector].reg = (int8_t)reg;
+    b->vectors[vector].reg = (int16_t)reg;
     b->vectors[vector].pinned = true;
 }
 
@@ -157,7 +157,7 @@ static int in_register(allocator *a, fc_vector vector) {
     if (state->reg < 0) {
         int reg = take_register(a, vector);
         copy_into(a->builder, reg, state);
-        state->reg = (int8_t)reg;
+        state->reg = (int16_t)reg;
     }
     return state->reg;
 }
@@ -218,7 +218,7 @@ static void encode_operation(allocator *a, const fc_operation *operation,
         placed.result = result->reg;
     } else if (operation->result) {
         if (!traits.overwrites_first) placed.result = take_register(a, operation->result);
-        result->reg = (int8_t)placed.result;
+        result->reg = (int16_t)placed.result;
     }
     for (int i = 0; i < count; i++) b->vectors[operation->sources[i]].next_use = next_uses[i];
     encode(b, placed);

@@ -3,6 +3,7 @@
 
 enum {
     WHOLE_GROUPS = FC_ROOMY ? 128 : 8, /* a multiple of every vector loop's step */
+    WHOLE_TREES = 256, /* a multiple of the terms that a sum adds before it compensates */
     SMALLEST_BLOCK = FC_ROOMY ? 64 : 8,
     FOLDED_ROWS = FC_ROOMY ? 8 : 1, /* per visit to the states */
     /* Bytes. What several steps pass on should stay in the first-level cache. */
@@ -76,8 +77,8 @@ static ptrdiff_t room_along(const fc_draft *draft, int axis, ptrdiff_t elements,
 }
 
 /* Rounds down so that a run is whole groups of vectors, if that loses little. */
-static ptrdiff_t rounded(ptrdiff_t length, ptrdiff_t inside) {
-    ptrdiff_t unit = WHOLE_GROUPS / smaller(inside & -inside, WHOLE_GROUPS);
+static ptrdiff_t rounded(ptrdiff_t length, ptrdiff_t inside, bool reduced) {
+    ptrdiff_t unit = reduced ? WHOLE_TREES : WHOLE_GROUPS / smaller(inside & -inside, WHOLE_GROUPS);
     while (unit > length) unit /= 2;
     return length & -unit;
 }
@@ -133,7 +134,8 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
         }
         /* A compiled loop may hold a short first axis in registers. */
         if (FC_ROOMY && axis == 0 && span <= FC_LOOP_WIDTH) room = larger(room, span);
-        info->block = room < span ? larger(rounded(room, inside), reserved) : span;
+        bool reduced = FC_ROOMY && info->outer == FC_REDUCED_AXIS;
+        info->block = room < span ? larger(rounded(room, inside, reduced), reserved) : span;
         if (room < span) break;
         inside *= span;
     }

@@ -174,7 +174,9 @@ FC_SPECIALISED void monoid_along(const fc_monoid *m, const fc_reducer *reducer,
                                  const fc_fold *given) {
     const fc_fold fold = *given;
     const ptrdiff_t lanes = fc_lane_count(m->size), count = fold.columns * m->parts;
-    if (FC_HAS_LANES && fold.columns <= SHORT_ROW(m->size) && fold.rows >= FC_FEWEST_SHORT_ROWS) {
+    /* How a row is rounded should not depend on how many come with it. */
+    bool transposes = m->compensate || fold.rows >= FC_FEWEST_SHORT_ROWS;
+    if (FC_HAS_LANES && fold.columns <= SHORT_ROW(m->size) && transposes) {
         FC_ISA_NAME(fc_along_transposed)(reducer, given, input_size(m) * m->parts);
         return;
     }

@@ -156,8 +156,8 @@ TEST(folds) {
 TEST(a_result_stored_past_the_cache) {
     need_compiled_loops();
     if (IS_SLOW_BUILD) skip();
-    const fc_expr *column = noise(FC_FLOAT64, FC_SHAPE(8003, 1)),
-                  *row = noise(FC_FLOAT64, FC_SHAPE(1001));
+    const fc_expr *column = noise(FC_FLOAT64, FC_SHAPE(7003, 1)),
+                  *row = noise(FC_FLOAT64, FC_SHAPE(1201));
     assert_int_equal(compare_with_kernels(fc_add(column, row)), 1);
 }
 

@@ -3,7 +3,11 @@
 #include "core/dtype.h"
 #include "plan/compiled/compiled.h"
 
-enum { LONG_ROW = 4, NEAR_CACHE_BYTES = 4 << 20 }; /* the first counts vectors */
+enum {
+    LONG_ROW = 4, /* vectors */
+    NEAR_CACHE_BYTES = 4 << 20,
+    STREAMED_ROW_BYTES = 8192 /* each row ends with a wait for its stores */
+};
 
 typedef struct writer {
     fc_draft *draft;
@@ -85,7 +89,9 @@ static void choose_run(writer *w) {
     fc_axes row = w->axes & -w->axes;
     ptrdiff_t length = fc_elements_along(&w->draft->nest, row);
     ptrdiff_t vectors = length * (ptrdiff_t)w->widest / fc_loop_vector_bytes();
-    w->run = vectors >= LONG_ROW && length > FC_LOOP_WIDTH ? row : fc_run_axes(w->draft, w->axes);
+    bool is_long = vectors >= LONG_ROW && length > FC_LOOP_WIDTH &&
+                   !fc_is_worth_streaming(w->draft, w->results[0]);
+    w->run = is_long ? row : fc_run_axes(w->draft, w->axes);
     if (w->run == row) return;
     bool copies = false, stretches = false;
     for (int i = 0; i < w->group->input_count; i++) {
@@ -184,6 +190,8 @@ static bool writes_directly(const writer *w, const fc_value *result) {
 
 static bool streams(const writer *w) {
     const fc_value *result = w->results[0];
+    size_t row_bytes = (size_t)fc_elements_along(&w->draft->nest, w->run) * w->widest;
+    if (row_bytes < STREAMED_ROW_BYTES || w->draft->tiled) return false;
     return w->result_count == 1 && w->width == 1 && fc_item_size(result->dtype) == w->widest &&
            fc_is_worth_streaming(w->draft, result) && writes_directly(w, result);
 }
@@ -253,8 +261,8 @@ bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded)
         if (!needs_a_loop(&w)) return fc_schedule_call(draft, group->members[0]);
     }
     if (!start_step(&w, folded != NULL)) return false;
-    w.form->streaming = !folded && streams(&w);
     append_calls(&w);
+    w.form->streaming = !folded && streams(&w);
     count_uses_inside(group, -1);
     if (folded) {
         uint8_t operand = instruction_of(&w, folded);
@@ -274,7 +282,8 @@ bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded)
 /* The hardware follows one step through memory better than we can, but loses its place while other
  * steps of the block run. */
 void fc_loops_fetch_ahead(fc_draft *draft) {
-    if (draft->elements <= NEAR_CACHE_BYTES / 8 || fc_steps_per_block(draft) < 2) return;
+    if (draft->elements <= NEAR_CACHE_BYTES / 8 || draft->tiled || fc_steps_per_block(draft) < 2)
+        return;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         fc_loop_form *form = step->kind == FC_STEP_LOOP ? step->as.loop->form : NULL;
         for (int i = 0; form && i < form->count; i++) {

@@ -3,7 +3,7 @@
 set(libraries m)
 set(definitions "")
 set(options "")
-set(folders core expr kernels plan exec broadcast styles)
+set(folders core expr kernels plan exec broadcast routines styles)
 if(FUSECAST_FORMULAS)
   list(APPEND folders formula)
 endif()

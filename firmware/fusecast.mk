@@ -9,7 +9,7 @@ FUSECAST_BUILD ?= build/fusecast
 FUSECAST_CPPFLAGS = -I$(FUSECAST_ROOT)/include
 FUSECAST_LIBRARY = $(FUSECAST_BUILD)/libfusecast.a
 
-fusecast_folders := core expr kernels kernels/isa plan exec broadcast styles platform/bare \
+fusecast_folders := core expr kernels kernels/isa plan exec broadcast routines styles platform/bare \
 	$(if $(filter ON,$(FUSECAST_FORMULAS)),formula)
 fusecast_objects := $(patsubst $(FUSECAST_ROOT)/src/%.c,$(FUSECAST_BUILD)/%.o, \
 	$(wildcard $(fusecast_folders:%=$(FUSECAST_ROOT)/src/%/*.c)))

@@ -7,7 +7,7 @@
 #define FC_CONFIG_DTYPES                                                                           \
     (FC_WITH_BOOL | FC_WITH_INT8 | FC_WITH_UINT8 | FC_WITH_INT16 | FC_WITH_UINT16 | FC_WITH_FLOAT32)
 
-/* The others are ELEMENTARY, SPECIAL, MISCELLANY and REDUCTIONS. */
+/* The others are ELEMENTARY, SPECIAL, MISCELLANY, REDUCTIONS and ROUTINES. */
 #define FC_CONFIG_GROUPS (FC_GROUP_OPERATORS | FC_GROUP_COMMON)
 
 /* The most axes of an array, operands of a user function, and threads of your own executor. */

@@ -67,9 +67,9 @@ FC_API const fc_expr *fc_error_node(fc_graph *graph, const fc_error *error);
 /* ---- Views ----
  *
  * As in array.h, but `fc_broadcast_to` aligns by the graph's rule. A view of a call or a reduction
- * moves down to its leaves, so only the elements in view are computed, and a reshape fails if a
- * leaf would need a copy. A view has the dense style unless a `viewed` hook gives it another.
- * `fc_real` and `fc_imag` of complex memory are views too. */
+ * moves down to its leaves, so only the elements in view are computed, and a reshape that a
+ * leaf's strides do not allow holds a copy. A view has the dense style unless a `viewed` hook gives
+ * it another. `fc_real` and `fc_imag` of complex memory are views too. */
 
 FC_API const fc_expr *fc_slice(const fc_expr *x, const fc_index *indices, size_t count);
 FC_API const fc_expr *fc_transpose(const fc_expr *x, const int *axes);

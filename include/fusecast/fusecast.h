@@ -15,6 +15,7 @@
 #include "fusecast/named.h"
 #include "fusecast/range.h"
 #include "fusecast/reduction.h"
+#include "fusecast/routines.h"
 #include "fusecast/sparse.h"
 #include "fusecast/style.h"
 #include "fusecast/syntax.h"

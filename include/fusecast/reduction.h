@@ -36,7 +36,7 @@ typedef struct fc_reduction_state {
 FC_API fc_reduction_state fc_reduction_start(const fc_expr *reduction);
 
 /* `piece` is a box of the operand, with its rank and dtype. `corner` is the index of its first
- * element in the operand; only argmin and argmax read it. */
+ * element in the operand, or NULL for zeros; only argmin and argmax read it. */
 FC_API fc_reduction_state fc_reduction_add(fc_reduction_state state, const fc_expr *piece,
                                            const ptrdiff_t *corner);
 

@@ -11,7 +11,11 @@ typedef enum fc_expr_kind {
     FC_EXPR_NUMBER = 1, /* a weak number */
     FC_EXPR_ARRAY = 2,  /* wrapped memory, an array, or a view of either */
     FC_EXPR_CALL = 3,
-    FC_EXPR_REDUCTION = 4
+    FC_EXPR_REDUCTION = 4,
+    /* Routines make the rest. A style that does not know one computes it whole, as a reduction. */
+    FC_EXPR_LOOKUP = 5, /* reads its first operand at places that the others, element-wise, give */
+    FC_EXPR_JOIN = 6,   /* its operands end to end */
+    FC_EXPR_SWEEP = 7   /* a scan, a selection, a scatter, or quantiles */
 } fc_expr_kind;
 
 /* FC_OK, or the error that an error node carries. */
@@ -24,10 +28,12 @@ FC_API fc_shape fc_expr_shape(const fc_expr *x);
 FC_API fc_style fc_expr_style(const fc_expr *x);
 /* Whether the tree is pure and holds no parameter and no array, so that its value cannot change. */
 FC_API bool fc_expr_is_constant(const fc_expr *x);
+/* Whether it is a weak number, or an operator on those alone. */
+FC_API bool fc_expr_is_weak(const fc_expr *x);
 /* Whether the tree calls no impure function. */
 FC_API bool fc_expr_is_pure(const fc_expr *x);
 
-/* The operands of a call or a reduction. A leaf has none. */
+/* A leaf has no operands. */
 FC_API size_t fc_expr_operand_count(const fc_expr *x);
 FC_API const fc_expr *fc_expr_operand(const fc_expr *x, size_t index);
 

@@ -12,24 +12,25 @@ from fusecast import _core, _foreign
 from fusecast._libraries import Library, library_of
 from fusecast._operands import as_plain
 from fusecast._operators import ArrayOperators, MethodCaller, replace_within
+from fusecast._routines import call_numpy, is_routine, routine_call, routine_of
 from fusecast._translate import TRANSLATORS, translate
-from fusecast._types import Align, Options, Rules, RunOptions, Shape, Step
+from fusecast._types import Align, Description, Options, Rules, RunOptions, Shape, Step
 from fusecast._written import OPERATORS, Form, Operand, Written
-
-_POSITIONS = ((), (0,), (0, 1), (0, 1, 2))
 
 
 class Lazy(ArrayOperators):
     """An immutable node of a lazy tree: a leaf, or a call on other nodes.
 
-    Make one with `lazy`. It takes operators, NumPy's ufuncs and reductions, `np.where`,
-    `np.clip`, `astype` and basic indexing. Any other NumPy call computes it first.
+    Make one with `lazy`. It takes operators, indexing, NumPy's ufuncs and reductions, and the
+    routines that the manual lists, such as `np.nanmean`. Any other NumPy call computes it first.
     """
 
     __slots__ = (
         "_description",
         "function",
+        "has_routine",
         "is_foreign",
+        "is_sized_by_values",
         "label",
         "library",
         "operands",
@@ -48,11 +49,15 @@ class Lazy(ArrayOperators):
     is_foreign: bool
     library: Library | None  # of an operand below that has arithmetic of its own
     written: Written | None  # kept only if there is such an operand
-    _description: tuple[Shape, np.dtype[Any], bool] | None  # the last says "is a constant"
+    has_routine: bool
+    is_sized_by_values: bool  # as `x[mask]` is, so that its shape is never kept
+    _description: Description | None
 
-    def _described(self) -> tuple[Shape, np.dtype[Any], bool]:
+    def _described(self) -> Description:
+        if self.is_sized_by_values:
+            return _core.describe_tree(*linearize([self]), self.rules)
         if self._description is None:
-            self._description = (*_foreign.claimant().describe(self), False)
+            self._description = (*_foreign.claimant().describe(self), None)
         return self._description
 
     @property
@@ -123,6 +128,24 @@ class Lazy(ArrayOperators):
                 return tree.materialize(out[0])
         return super().__array_ufunc__(ufunc, method, *args, **kwargs)
 
+    def cumsum(self, *args: Any, **kwargs: Any) -> Lazy:
+        return self._method("cumsum", args, kwargs)
+
+    def cumprod(self, *args: Any, **kwargs: Any) -> Lazy:
+        return self._method("cumprod", args, kwargs)
+
+    def ravel(self, *args: Any, **kwargs: Any) -> Lazy:
+        return self._method("ravel", args, kwargs)
+
+    def squeeze(self, *args: Any, **kwargs: Any) -> Lazy:
+        return self._method("squeeze", args, kwargs)
+
+    def swapaxes(self, *args: Any, **kwargs: Any) -> Lazy:
+        return self._method("swapaxes", args, kwargs)
+
+    def take(self, *args: Any, **kwargs: Any) -> Lazy:
+        return self._method("take", args, kwargs)
+
     def _computed(self) -> Any:
         return self.materialize()
 
@@ -141,8 +164,11 @@ class Lazy(ArrayOperators):
                 or tree.written.form != "function"
             ):
                 return tree
-        elif fused := translate(name, args, kwargs):
+        elif name in TRANSLATORS and (fused := translate(name, args, kwargs)):
             return node(*fused)
+        routine = name if name and is_routine(name) else routine_of(plainly)
+        if routine and (tree := _lazy_routine(routine, args, kwargs)) is not None:
+            return tree
         args, kwargs = replace_within((args, dict(kwargs)), _computed_if_lazy)
         return plainly(*args, **kwargs)
 
@@ -167,6 +193,22 @@ def _form_of(name: str, plainly: Callable[..., Any], first: object) -> Form:
     return "method" if isinstance(plainly, MethodCaller) else "function"
 
 
+def _lazy_routine(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    """Return None for a call that only NumPy, or the library of an operand, can make."""
+    try:
+        function, operands, options = routine_call(name, args, kwargs)
+        trees = [lazy(x) for x in operands]
+        if any(x.is_foreign for x in trees):
+            return None
+        tree = node(function, trees, options)
+        if name != "histogram":
+            return tree
+        chosen = {key: kwargs[key] for key in ("bins", "range") if key in kwargs}
+        return tree, node(*routine_call("histogram_bin_edges", args[:3], chosen))
+    except TypeError:
+        return None
+
+
 def _computed_if_lazy(value: Any) -> Any:
     return value.materialize() if isinstance(value, Lazy) else value
 
@@ -182,6 +224,7 @@ def leaf(value: Any, label: str | None = None, rules: Rules | None = None) -> La
     self.function, self.operands, self.options, self.written = None, (), {}, None
     self.value, self.label, self.rules, self.library = value, label, rules or {}, library
     self.is_foreign = not is_plain and (library is not None or _foreign.claims(value))
+    self.has_routine = self.is_sized_by_values = False
     self._description = (
         None
         if self.is_foreign
@@ -198,9 +241,10 @@ def node(
 ) -> Lazy:
     """Make a call from the parts of another, or of a `Call`. Operands need not be lazy."""
     trees = tuple([x if isinstance(x, Lazy) else leaf(x) for x in operands])
-    library, is_foreign = None, False
+    library, is_foreign, has_routine = None, False, False
     for x in trees:
         is_foreign |= x.is_foreign
+        has_routine |= x.has_routine
         if x.library and not (library and library.priority >= x.library.priority):
             library = x.library
     self = object.__new__((library and library.lazy_class) or Lazy)
@@ -208,7 +252,12 @@ def node(
     self.operands, self.library, self.is_foreign = trees, library, is_foreign
     self.written = written if library else None
     self.rules = shared_rules(trees)
+    self.has_routine = "args" in options or (has_routine and not library)
+    self.is_sized_by_values = False
+    if is_foreign and self.has_routine:
+        return _without_routines(self)
     self._description = None if is_foreign else _describe(self)
+    self.is_sized_by_values = self.has_routine and _is_sized_by_values(self)
     return self
 
 
@@ -251,28 +300,47 @@ def number_of(tree: Lazy) -> Any:
         return tree
     if tree.function is None:
         return tree.value if isinstance(tree.value, int | float | complex | np.generic) else tree
-    if not tree._described()[2]:
-        is_known = all(x.function is None and np.isscalar(x.value) for x in tree.operands)
-        return tree.materialize() if is_known else tree
-    try:
-        value = tree.materialize()
-    except OverflowError:
-        return tree  # an integer of more than 64 bits
-    # Only a weak number of 64 bits gives way to a narrower dtype.
-    is_weak = tree.dtype == bool or (tree * np.float16(1)).dtype.itemsize < tree.dtype.itemsize
-    return value.item() if is_weak else value
+    number = tree._described()[2]
+    if number is not None:
+        return tree if number is ... else number
+    is_known = all(x.function is None and np.isscalar(x.value) for x in tree.operands)
+    return tree.materialize() if is_known else tree
 
 
-def _describe(call: Lazy) -> tuple[Shape, np.dtype[Any], bool]:
+def _without_routines(call: Lazy) -> Lazy:
+    """Other libraries know no routines, so where one meets their arrays it is computed at once."""
+    assert call.function
+    if "args" in call.options:
+        values = [x.materialize() if x.function else x.value for x in call.operands]
+        return leaf(call_numpy(call.function, values, call.options), rules=call.rules)
+    operands = [leaf(x.materialize(), rules=x.rules) if x.has_routine else x for x in call.operands]
+    return node(call.function, operands, call.options)
+
+
+def _is_sized_by_values(call: Lazy) -> bool:
+    assert call._description
+    if call.function in TRANSLATORS and "args" not in call.options and not call._description[0]:
+        return False
+    if call.function == "bincount" or any(x.is_sized_by_values for x in call.operands):
+        return True
+    return call.function == "getitem" and any(x.dtype == bool for x in call.operands[1:])
+
+
+def _describe(call: Lazy) -> Description:
     """Check one call over the shapes and dtypes of its operands, whatever lies below them."""
     steps: list[Step] = []
+    is_routine = "args" in call.options
     for operand in call.operands:
-        shape, dtype, is_constant = operand._described()
-        if call.function == "reshape" or (is_constant and operand.function):
-            # Here what lies below does matter: the strides, or the value of a number.
+        if operand.is_sized_by_values:
             return _core.describe_tree(*linearize([call]), call.rules)
-        steps.append((None, operand.value, None) if is_constant else ("layout", shape, dtype))
-    steps.append((call.function, _POSITIONS[len(steps)], call.options))
+        shape, dtype, number = operand._described()
+        if not operand.function and (number is not None or (is_routine and not shape)):
+            steps.append((None, as_plain(operand.value, operand.label), None))
+        elif number is ...:
+            return _core.describe_tree(*linearize([call]), call.rules)
+        else:
+            steps.append(("layout", shape, dtype) if number is None else (None, number, None))
+    steps.append((call.function, tuple(range(len(steps))), call.options))
     return _core.describe_tree(tuple(steps), (len(steps) - 1,), call.rules)
 
 
@@ -367,6 +435,8 @@ def lazy(
 def call(function: str, /, *args: Any, **kwargs: Any) -> Lazy:
     """Call one of the engine's functions by name, lazily: `call("erf", x)`."""
     translator = TRANSLATORS.get(_core.function_named(function) or function)
+    if is_routine(function) and translate(function if translator else None, args, kwargs) is None:
+        return node(*routine_call(function, args, kwargs))
     if translator is None:
         raise ValueError(f"there is no function {function!r}")
     return node(*translator(*args, **kwargs))

@@ -33,7 +33,7 @@ def _run(tree: Lazy, out: Any, options: RunOptions) -> Any:
 
 def _held(tree: Lazy, options: RunOptions) -> Lazy:
     """What the tree gives now, whatever is written next. A number stays weak."""
-    is_number = not tree.is_foreign and tree._described()[2]
+    is_number = not tree.is_foreign and tree._described()[2] is not None
     return tree if is_number else leaf(_run(tree, None, options), None, tree.rules)
 
 

@@ -2,10 +2,15 @@
 
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
+import numpy as np
+
 Shape: TypeAlias = tuple[int, ...]
 Order: TypeAlias = Literal["K", "A", "C", "F"]
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 Align: TypeAlias = Literal["trailing", "leading"]
+
+# A tree's shape and dtype, and if it is a weak number its value, or `...` for a huge integer.
+Description: TypeAlias = tuple[Shape, np.dtype[Any], Any]
 
 # One node of a tree on its way to the extension; python/src/steps.c lists the forms.
 Step: TypeAlias = tuple[str | None, Any, Any]

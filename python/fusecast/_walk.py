@@ -247,7 +247,7 @@ class Walk:
             number = number_of(value)
             if not isinstance(number, Lazy):
                 return number
-            if not value.is_foreign and value._described()[2] and not value.shape:
+            if not value.is_foreign and value._described()[2] is ...:
                 return value.astype(float).materialize().item()  # an integer beyond 64 bits
         return self._computed([value])[0] if isinstance(value, Lazy | Fused) else value
 

@@ -211,6 +211,15 @@ const fc_expr **build_steps(evaluation *self, PyObject *steps, PyObject *roots);
 /* Copies a tuple of at most FC_MAX_RANK integers into `lengths`, which backs `shape`. */
 bool shape_from_tuple(PyObject *tuple, ptrdiff_t *lengths, fc_shape *shape);
 
+bool read_dtype(PyObject *value, fc_dtype *dtype);
+bool read_index(PyObject *item, fc_index *index);
+
+/* ---- routines.c ---- */
+
+const fc_expr *build_routine(evaluation *self, const char *name, const fc_expr *const *operands,
+                             size_t count, PyObject *details);
+PyObject *routine_names(PyObject *module, PyObject *unused);
+
 /* ---- trees.c ---- */
 
 typedef PyObject *tree_action(evaluation *self, const fc_expr *const *trees, size_t count);

@@ -82,6 +82,7 @@ static PyMethodDef functions[] = {
     {"wrap_sparse", wrap_sparse, METH_VARARGS, NULL},
     {"materialize_sparse", materialize_sparse, METH_VARARGS, NULL},
     {"is_plain", is_plain_operand, METH_O, NULL},
+    {"routine_names", routine_names, METH_NOARGS, NULL},
     {"function_named", function_named, METH_O, NULL},
     {"function_arities", function_arities, METH_NOARGS, NULL},
     {0}};

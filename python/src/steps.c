@@ -2,11 +2,12 @@
  *
  *   (None, value, label)             an array or a number
  *   ("layout", shape, dtype)         an array without data
- *   (function, positions, options)   a call on earlier steps; `options` is a dict of keywords
+ *   (function, positions, options)   a call on earlier steps; `options` is a dict of keywords,
+ *                                    or for a routine has `args` and `kwargs`
  */
 #include "binding.h"
 
-enum { MOST_OPERANDS = 3, MOST_INDICES = (2 * FC_MAX_RANK) + 1 };
+enum { MOST_INDICES = (2 * FC_MAX_RANK) + 1 };
 
 static Py_ssize_t size_at_most(PyObject *tuple, Py_ssize_t most) {
     Py_ssize_t size = PyTuple_Size(tuple);
@@ -33,7 +34,7 @@ static int axes_from_tuple(PyObject *tuple, int *axes) {
     return (int)count;
 }
 
-static bool read_dtype(PyObject *value, fc_dtype *dtype) {
+bool read_dtype(PyObject *value, fc_dtype *dtype) {
     *dtype = PyArray_DescrCheck(value) ? dtype_from_numpy((PyArray_Descr *)value) : FC_NO_DTYPE;
     if (*dtype == FC_NO_DTYPE) PyErr_Format(PyExc_TypeError, "dtype %S is not supported", value);
     return *dtype != FC_NO_DTYPE;
@@ -54,7 +55,7 @@ static bool read_bound(PyObject *slice, const char *name, ptrdiff_t *bound) {
     return !PyErr_Occurred();
 }
 
-static bool read_index(PyObject *item, fc_index *index) {
+bool read_index(PyObject *item, fc_index *index) {
     if (PySlice_Check(item)) {
         *index = FC_WHOLE_AXIS;
         return read_bound(item, "start", &index->start) && read_bound(item, "stop", &index->stop) &&
@@ -192,17 +193,21 @@ static const fc_expr *build_step(evaluation *self, PyObject *step, const fc_expr
     if (!function) return build_leaf(self, subject, details);
     if (strcmp(function, "layout") == 0) return build_layout(self, subject, details);
 
-    const fc_expr *operands[MOST_OPERANDS];
+    bool is_routine = option(details, "args") != Py_None;
     Py_ssize_t count = PyTuple_Size(subject);
-    if (count < 1 || count > MOST_OPERANDS) {
+    if (count < !is_routine) {
         PyErr_Format(PyExc_TypeError, "%s cannot take %zd operands", function, count);
         return NULL;
     }
+    const fc_expr **operands =
+        (const fc_expr **)evaluation_allocate(self, (size_t)count, sizeof(fc_expr *));
+    if (!operands) return NULL;
     for (Py_ssize_t i = 0; i < count; i++) {
         operands[i] = node_at(PyTuple_GetItem(subject, i), nodes, built);
         if (!operands[i]) return NULL;
     }
-    return build_call(function, operands, (size_t)count, details);
+    return is_routine ? build_routine(self, function, operands, (size_t)count, details)
+                      : build_call(function, operands, (size_t)count, details);
 }
 
 const fc_expr **build_steps(evaluation *self, PyObject *steps, PyObject *roots) {

@@ -23,12 +23,28 @@ static PyObject *tuple_from_shape(fc_shape shape) {
     return PyArray_IntTupleFromIntp(shape.rank, shape.lengths);
 }
 
+/* The value of a weak tree, Ellipsis if no dtype holds it, and None for any other tree. */
+static PyObject *number_of(const fc_expr *tree) {
+    if (!fc_expr_is_weak(tree)) return Py_NewRef(Py_None);
+    union {
+        bool truth;
+        int64_t integer;
+        double parts[2];
+    } value;
+    fc_dtype dtype = fc_expr_dtype(tree);
+    if (dtype == FC_UINT64 || fc_expr_read(tree, NULL, dtype, &value, NULL))
+        return Py_NewRef(Py_Ellipsis);
+    if (dtype == FC_BOOL) return PyBool_FromLong(value.truth);
+    if (dtype == FC_INT64) return PyLong_FromLongLong(value.integer);
+    return dtype == FC_FLOAT64 ? PyFloat_FromDouble(value.parts[0])
+                               : PyComplex_FromDoubles(value.parts[0], value.parts[1]);
+}
+
 static PyObject *describe(evaluation *self, const fc_expr *const *trees, size_t count) {
     (void)self, (void)count;
     if (!check_tree(trees[0])) return NULL;
     return Py_BuildValue("NNN", tuple_from_shape(fc_expr_shape(trees[0])),
-                         dtype_to_numpy(fc_expr_dtype(trees[0])),
-                         PyBool_FromLong(fc_expr_is_constant(trees[0])));
+                         dtype_to_numpy(fc_expr_dtype(trees[0])), number_of(trees[0]));
 }
 
 static PyObject *put_in_words(evaluation *self, const fc_expr *const *trees, size_t count) {

@@ -1,5 +1,6 @@
 /* The builders of calls and reductions, which ask the operands' styles first. */
 #include "broadcast/hooks.h"
+#include "broadcast/masks.h"
 #include "core/dtype.h"
 #include "expr/call.h"
 #include "expr/view.h"
@@ -94,6 +95,10 @@ const fc_expr *fc_reduce(fc_reduction reduction, const fc_expr *x,
         const fc_reduce_options all = {.size = sizeof all};
         const fc_expr *answer = style.type->reduced(style, reduction, x, options ? options : &all);
         if (answer) return fc_own_node(x->graph, answer, "a reduced hook");
+    }
+    if (FC_HAS_GROUP(ROUTINES) && x && !fc_failed(x) && x->facts & FC_TREE_SIZED_BY_VALUES) {
+        const fc_expr *masked = fc_reduce_selection(reduction, x, options);
+        if (masked) return masked;
     }
     return fc_plain_reduce(reduction, x, options);
 }

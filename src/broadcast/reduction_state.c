@@ -22,11 +22,6 @@ static const fc_expr *number(const fc_expr *beside, double value) {
     return fc_num(fc_expr_graph(beside), value);
 }
 
-static const fc_expr *squared_magnitude(const fc_expr *x) {
-    if (!fc_is_complex(x->dtype)) return fc_square(x);
-    return fc_add(fc_square(fc_real(x)), fc_square(fc_imag(x)));
-}
-
 fc_reduction_state fc_reduction_start(const fc_expr *reduction) {
     reduction = fc_or_missing(reduction);
     fc_reduction_state state = {.reduction = reduction};
@@ -62,7 +57,8 @@ static const fc_expr *position_in_whole(const fc_expr *node, const fc_expr *piec
     for (int axis = piece->shape.rank - 1; axis >= 0; axis--) {
         if (!(axes >> axis & 1)) continue;
         const fc_expr *length = fc_int(graph, piece->shape.lengths[axis]);
-        const fc_expr *index = fc_add(fc_remainder(within, length), fc_int(graph, corner[axis]));
+        const fc_expr *index =
+            fc_add(fc_remainder(within, length), fc_int(graph, corner ? corner[axis] : 0));
         position = fc_add(position, fc_multiply(index, fc_int(graph, stride)));
         within = fc_floor_divide(within, length);
         stride *= node->operands[0]->shape.lengths[axis];
@@ -80,8 +76,8 @@ static void reduce_piece(fc_reduction_state *state, const fc_expr *x, const ptrd
     } else if (is_spread(reduction)) {
         x = fc_cast(x, fc_is_complex(x->dtype) ? FC_COMPLEX128 : FC_FLOAT64);
         state->value = along_axes(node, FC_MEAN, x, FC_NO_DTYPE);
-        state->extra =
-            along_axes(node, FC_SUM, squared_magnitude(fc_subtract(x, state->value)), FC_NO_DTYPE);
+        state->extra = along_axes(node, FC_SUM, fc_squared_magnitude(fc_subtract(x, state->value)),
+                                  FC_NO_DTYPE);
     } else if (reduction == FC_SUM || reduction == FC_PROD || reduction == FC_MEAN) {
         if (node->as.reduction.requested_dtype) x = fc_cast(x, node->dtype);
         state->value =
@@ -102,8 +98,6 @@ fc_reduction_state fc_reduction_add(fc_reduction_state state, const fc_expr *pie
         (piece->shape.rank != operand->shape.rank || piece->dtype != operand->dtype))
         piece = fc_refuse(piece->graph, FC_ERROR_VALUE,
                           "a piece needs the rank and the dtype of the reduction's operand");
-    if (!corner && operand->shape.rank && is_position(node->as.reduction.reduction))
-        piece = &fc_missing_node;
     if (fc_failed(piece)) return (fc_reduction_state){node, .value = piece};
 
     fc_reduction_state own = {node, .count = 1};
@@ -119,7 +113,7 @@ static void merge_spreads(fc_reduction_state *a, fc_reduction_state b) {
     double share = (double)b.count / ((double)a->count + (double)b.count);
     const fc_expr *distance = fc_subtract(b.value, a->value);
     const fc_expr *between =
-        fc_multiply(squared_magnitude(distance), number(distance, share * (double)a->count));
+        fc_multiply(fc_squared_magnitude(distance), number(distance, share * (double)a->count));
     a->value = fc_add(a->value, fc_multiply(distance, number(distance, share)));
     a->extra = fc_add(fc_add(a->extra, b.extra), between);
 }

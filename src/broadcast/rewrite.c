@@ -40,7 +40,7 @@ static const fc_expr *result_of(const rewriter *r, const fc_expr *node) {
 
 static const fc_expr *replaced(const rewriter *r, const fc_expr *node) {
     const fc_rewrite_options *options = r->options;
-    bool asked = options->replace && !(options->under_views && fc_is_stretcher(node));
+    bool asked = options->replace && !(options->under_views && fc_is_internal_leaf(node));
     const fc_expr *other = asked ? options->replace(node, options->data) : NULL;
     if (other && other != node) return fc_own_node(r->graph, other, "rewrite: `replace`");
     if (node->graph == r->graph) return node;
@@ -101,7 +101,7 @@ static const fc_expr *rewritten(rewriter *r, const fc_expr *node) {
 
 static const fc_expr *rewrite_all(rewriter *r, const fc_expr *tree) {
     const fc_rewrite_options *options = r->options;
-    fc_walk_options how = {r->expand, stops_at, options, options->under_views};
+    fc_walk_options how = {r->expand, stops_at, options, .origins = options->under_views};
     if (!fc_walk_trees(&r->walk, &r->arena, &tree, 1, &how)) return fc_no_node(NULL);
     r->results = FC_ARENA_NEW(&r->arena, const fc_expr *, r->walk.count);
     if (!r->results) return fc_no_node(NULL);

@@ -24,15 +24,16 @@
 #define FC_CONFIG_DTYPES 0x7ffe
 #endif
 
-/* The groups of functions.def, and reductions. */
+/* The groups of functions.def, reductions, and the routines of routines.h. */
 #define FC_GROUP_OPERATORS 1
 #define FC_GROUP_COMMON 2
 #define FC_GROUP_ELEMENTARY 4
 #define FC_GROUP_SPECIAL 8
 #define FC_GROUP_MISCELLANY 16
 #define FC_GROUP_REDUCTIONS 32
+#define FC_GROUP_ROUTINES 64 /* needs the others, and the 64-bit dtypes */
 #ifndef FC_CONFIG_GROUPS
-#define FC_CONFIG_GROUPS 63
+#define FC_CONFIG_GROUPS 127
 #endif
 
 /* Size arrays on the stack by these, not by FC_MAX_RANK. */

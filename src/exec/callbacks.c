@@ -57,3 +57,16 @@ bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *cons
                                                   : type->write(array, run, at[1], &error);
     return pass_on(job, status, &error, type->name);
 }
+
+bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
+                     char *const *at) {
+    enum { SHORT_ROW = 8 };
+    const fc_strided *kernel = step->as.strided;
+    fc_strided_block block = {rows, columns, at, step->loops[1].strides, step->loops[0].strides};
+    /* Starting a row costs as much as several elements. */
+    if (columns < SHORT_ROW && rows > columns && !kernel->in_order)
+        block = (fc_strided_block){columns, rows, at, block.column_strides, block.row_strides};
+    fc_error error;
+    error.status = FC_OK;
+    return pass_on(job, kernel->run(kernel, &block, &error), &error, kernel->name);
+}

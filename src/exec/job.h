@@ -63,6 +63,9 @@ bool fc_run_step(fc_worker *worker, const fc_cursor *cursor, const fc_step *step
 /* callbacks.c: one run of a step that calls the user's code. */
 bool fc_call_user(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
 bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
+/* The same for a look-up or a sweep, over several rows. */
+bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
+                     char *const *at);
 
 /* nests.c */
 bool fc_report_progress(fc_worker *worker);

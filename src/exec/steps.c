@@ -117,6 +117,8 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
         fc_loop_run(step->as.loop->code, rows, columns, at, strides, NULL);
         return true;
     }
+    if (FC_HAS_GROUP(ROUTINES) && step->kind == FC_STEP_STRIDED)
+        return fc_call_strided(worker->job, step, rows, columns, at);
     if (step->kind == FC_STEP_MOVE) {
         move_rows(worker, step, rows, columns, at);
         return true;

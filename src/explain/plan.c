@@ -52,6 +52,9 @@ static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_ste
         break;
     case FC_STEP_LOOP: fc_tell_loop(text, step->as.loop->form, indent + 2); break;
     case FC_STEP_USER: fc_say(text, "%s, giving %s", step->as.user->function->name, dtype); break;
+    case FC_STEP_STRIDED:
+        fc_say(text, step->dtype ? "%s, giving %s" : "%s", step->as.strided->name, dtype);
+        break;
     case FC_STEP_MOVE: return tell_moves(text, step);
     case FC_STEP_READ: fc_say(text, "read from a %s", step->as.array->type->name); break;
     case FC_STEP_WRITE: fc_say(text, "write to a %s", step->as.array->type->name); break;
@@ -108,6 +111,10 @@ static void tell_hold(fc_explainer *explainer, const fc_hold *hold) {
                                           [FC_HOLD_REDUCTION] = ", for later passes to read",
                                           [FC_HOLD_IMPURE] =
                                               ", because it is impure and used twice",
+                                          [FC_HOLD_SHARED] = ", because many loops read it",
+                                          [FC_HOLD_TABLE] = ", because it is read at other indices",
+                                          [FC_HOLD_BUILT] = ", where it is built up",
+                                          [FC_HOLD_RESULT] = "",
                                           [FC_HOLD_SCRATCH] = " of scratch"};
     const fc_expr *node = hold->node;
     char buffer[FC_MENTION_SIZE];
@@ -116,7 +123,8 @@ static void tell_hold(fc_explainer *explainer, const fc_hold *hold) {
     if (name)
         fc_say(&explainer->text, "%s %s in ", verb, name);
     else if (node->kind != FC_EXPR_REDUCTION)
-        fc_say(&explainer->text, "%s an operand in ", verb);
+        fc_say(&explainer->text, "%s %s in ", verb,
+               node->kind == FC_EXPR_ARRAY ? "an operand" : "an inner value");
     else if (name_of_whole(explainer, node, buffer))
         fc_say(&explainer->text, "%s the %s behind %s in ", verb,
                fc_reduction_name(node->as.reduction.reduction), buffer);
@@ -136,12 +144,20 @@ static bool start_pass(fc_explainer *explainer) {
 }
 
 static void tell_pass(fc_explainer *explainer, const fc_engine_plan *plan,
-                      const fc_engine_pass *pass) {
+                      const fc_engine_pass *pass, size_t *uncounted) {
     fc_text *text = &explainer->text;
-    if (pass->hold && pass->hold->reason != FC_HOLD_SCRATCH)
-        fc_count_held(explainer, pass->hold->bytes);
+    if (pass->hold && pass->hold->reason < FC_HOLD_RESULT && !pass->continues_hold) {
+        /* Holds take turns in the same memory. */
+        size_t bytes = pass->hold->bytes < *uncounted ? pass->hold->bytes : *uncounted;
+        fc_count_held(explainer, bytes);
+        *uncounted -= bytes;
+    }
     if (!start_pass(explainer)) return;
-    if (pass->hold) {
+    if (pass->continues_hold) {
+        fc_say(text, "goes on in the same memory");
+    } else if (pass->hold && pass->hold->reason == FC_HOLD_RESULT) {
+        fc_say(text, "builds up 1 array");
+    } else if (pass->hold) {
         tell_hold(explainer, pass->hold);
     } else {
         fc_say(text, "writes ");
@@ -197,8 +213,9 @@ fc_status fc_tell_plan(fc_explainer *explainer, const fc_assignment *assignments
     fc_status status = fc_check_assignments(fused, request.count, error);
     if (status == FC_OK) status = fc_plan_assignments(&plan, &request, &arena, error);
     if (status == FC_OK && !plan.passes) fc_say(&explainer->text, "  nothing to compute\n");
+    size_t uncounted = plan.capped_bytes;
     for (const fc_engine_pass *pass = plan.passes; pass && !status; pass = pass->next)
-        tell_pass(explainer, &plan, pass);
+        tell_pass(explainer, &plan, pass, &uncounted);
     fc_arena_free(&arena);
     return status;
 }

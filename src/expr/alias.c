@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/overlap.h"
+#include "core/shape.h"
 
 /* Leaves without an address are compared by their offsets in the array or base that they share. */
 static fc_view relative_view(const fc_array_node *leaf) {
@@ -49,4 +50,17 @@ bool fc_leaves_may_overlap(const fc_expr *a, const fc_expr *b) {
     fc_view first = relative_view(x);
     fc_view second = relative_view(y);
     return fc_may_overlap(&first, &second);
+}
+
+bool fc_is_same_view(const fc_expr *a, const fc_expr *b) {
+    const fc_array_node *x = &a->as.array;
+    const fc_array_node *y = &b->as.array;
+    if (x->indirect || y->indirect || a->dtype != b->dtype || x->view.data != y->view.data ||
+        ((x->view.flags ^ y->view.flags) & FC_BYTE_SWAPPED) || !fc_same_shape(a->shape, b->shape))
+        return false;
+    if (!x->view.data && (x->base != y->base || x->offset != y->offset)) return false;
+    for (int axis = 0; axis < a->shape.rank; axis++)
+        if (a->shape.lengths[axis] > 1 && x->view.strides[axis] != y->view.strides[axis])
+            return false;
+    return true;
 }

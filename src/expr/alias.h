@@ -6,4 +6,7 @@
 
 bool fc_leaves_may_overlap(const fc_expr *a, const fc_expr *b);
 
+/* Whether two strided leaves have each element in the same place. */
+bool fc_is_same_view(const fc_expr *a, const fc_expr *b);
+
 #endif

@@ -143,7 +143,7 @@ static fc_status join_doubles(ptrdiff_t count, void *results, const void *const 
 }
 
 /* `real + imag * 1j` would lose infinities and the signs of zeros. */
-static const fc_expr *join_parts(const fc_expr *real, const fc_expr *imag) {
+const fc_expr *fc_join_parts(const fc_expr *real, const fc_expr *imag) {
     static const fc_dtype floats[] = {FC_FLOAT32, FC_FLOAT32}, doubles[] = {FC_FLOAT64, FC_FLOAT64};
     static const fc_signature signatures[] = {{FC_COMPLEX64, floats, NULL, join_floats},
                                               {FC_COMPLEX128, doubles, NULL, join_doubles}};
@@ -159,7 +159,7 @@ static const fc_expr *expand_round(const fc_call *call, fc_dtype dtype) {
     if (!decimals->count) return fc_unary(FC_RINT, x);
     if (!fc_is_complex(dtype)) return fc_as(round_real(x, decimals), dtype);
     const fc_expr *real = round_real(fc_unary(FC_REAL, x), decimals);
-    return join_parts(real, round_real(fc_unary(FC_IMAG, x), decimals));
+    return fc_join_parts(real, round_real(fc_unary(FC_IMAG, x), decimals));
 }
 
 const fc_expr *fc_expand_call(const fc_call *call, const fc_typing *typing) {

@@ -102,6 +102,9 @@ void *fc_graph_copy(fc_graph *graph, const void *memory, size_t bytes);
 /* A leaf for a checked view. It is its own base. NULL as for fc_node_new. */
 fc_expr *fc_leaf_new(fc_graph *graph, const fc_view *view, ptrdiff_t elements);
 
+/* Whether `x` is made of numbers alone, weak or not, so that its value is known now. */
+bool fc_is_fixed(const fc_expr *x);
+
 fc_style fc_array_style(const fc_array *array);
 
 /* A leaf that is no view, again in another graph. */

@@ -1,6 +1,8 @@
 #include "expr/kinds.h"
 
 #include "expr/call.h"
+#include "expr/lookup.h"
+#include "expr/sweep.h"
 
 static const char *call_name(const fc_expr *node) {
     fc_call call = fc_call_of(node);
@@ -32,9 +34,14 @@ static const fc_expr *reduction_with(fc_graph *graph, const fc_expr *node,
     return fc_plain_reduce(node->as.reduction.reduction, operands[0], &options);
 }
 
-const fc_kind fc_kinds[] = {
-    [FC_EXPR_NUMBER] = {FC_VIEW_ENDS, NULL, NULL},
-    [FC_EXPR_ARRAY] = {FC_VIEW_ENDS, NULL, NULL},
-    [FC_EXPR_CALL] = {FC_VIEW_PASSES, call_name, call_with},
-    [FC_EXPR_REDUCTION] = {FC_VIEW_PASSES_KEPT, reduction_name, reduction_with},
+const fc_kind fc_kinds[FC_EXPR_SWEEP + 1] = {
+    [FC_EXPR_NUMBER] = {FC_VIEW_ENDS, 0, NULL, NULL},
+    [FC_EXPR_ARRAY] = {FC_VIEW_ENDS, 0, NULL, NULL},
+    [FC_EXPR_CALL] = {FC_VIEW_PASSES, 0, call_name, call_with},
+    [FC_EXPR_REDUCTION] = {FC_VIEW_PASSES_KEPT, 0, reduction_name, reduction_with},
+#if FC_HAS_GROUP(ROUTINES)
+    [FC_EXPR_LOOKUP] = {FC_VIEW_PASSES, 1, fc_lookup_name, fc_lookup_with},
+    [FC_EXPR_JOIN] = {FC_VIEW_STOPS, SIZE_MAX, fc_join_name, fc_join_with},
+    [FC_EXPR_SWEEP] = {FC_VIEW_STOPS, SIZE_MAX, fc_sweep_name, fc_sweep_with},
+#endif
 };

@@ -10,10 +10,13 @@ typedef enum fc_view_passage {
     FC_VIEW_ENDS,        /* at a leaf, which takes it into its strides */
     FC_VIEW_PASSES,      /* into the operands, which broadcast to the node's shape */
     FC_VIEW_PASSES_KEPT, /* into the operand, along the axes that are not reduced */
+    FC_VIEW_STOPS        /* the node is held, and the view is one of that memory */
 } fc_view_passage;
 
 typedef struct fc_kind {
     fc_view_passage views;
+    /* How many operands, from the first, are read whole. Views stay out of those. */
+    size_t whole_operands;
     /* What the node is called in printed trees and explanations. NULL for leaves. */
     const char *(*name)(const fc_expr *node);
     /* The same operation on other operands, which are of `graph`. No style is asked, and the result
@@ -27,6 +30,11 @@ extern const fc_kind fc_kinds[];
 
 static inline bool fc_is_leaf(const fc_expr *node) {
     return node->kind == FC_EXPR_NUMBER || node->kind == FC_EXPR_ARRAY;
+}
+
+static inline size_t fc_whole_operands(const fc_expr *node) {
+    size_t count = FC_HAS_GROUP(ROUTINES) ? fc_kinds[node->kind].whole_operands : 0;
+    return count < node->operand_count ? count : node->operand_count;
 }
 
 /* A reduction's options for an operand that may have another rank. */

@@ -5,6 +5,7 @@
 #include "core/dtype.h"
 #include "core/layout.h"
 #include "expr/graph.h"
+#include "expr/lookup.h"
 #include "expr/number.h"
 
 /* ---- Arrays ---- */
@@ -211,6 +212,8 @@ const fc_expr *fc_label(const fc_expr *leaf, const char *name) {
 const fc_expr *fc_leaf_copy(fc_graph *graph, const fc_expr *leaf) {
     if (leaf->number) return number_leaf(graph, leaf->number, leaf->as.parameter_dtype);
     const fc_array_node *source = &leaf->as.array;
+    if (fc_is_positions(leaf))
+        return fc_positions(graph, leaf->shape, source->offset, source->view.strides);
     if (source->array) return fc_operand(graph, source->array);
     if (source->copied) return fc_scalar(graph, leaf->dtype, source->view.data);
     return fc_wrap_view(graph, &source->view);

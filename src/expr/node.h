@@ -4,6 +4,7 @@
 
 #include "core/arena.h"
 #include "core/config.h"
+#include "core/edge.h"
 #include "fusecast/tree.h"
 
 typedef struct fc_number fc_number; /* expr/number.h */
@@ -11,11 +12,17 @@ typedef struct fc_number fc_number; /* expr/number.h */
 /* Facts that a node inherits from its operands. */
 enum {
     FC_TREE_IMPURE = 1,
-    FC_TREE_REDUCES = 2,
+    FC_TREE_REDUCES = 2, /* or in any other way reads elements at other indices than its own */
     FC_TREE_HAS_ARRAY = 4,
     FC_TREE_HAS_PARAMETER = 8,
-    FC_TREE_FOREIGN = 16, /* a style gave a shape or a value that the engine cannot compute */
-    FC_TREE_PERMUTED = 32 /* the strides of a leaf do not descend, as in Fortran order */
+    FC_TREE_FOREIGN = 16,    /* a style gave a shape or a value that the engine cannot compute */
+    FC_TREE_PERMUTED = 32,   /* the strides of a leaf do not descend, as in Fortran order */
+    FC_TREE_COUNTED = 64,    /* a length was computed from values, when the tree was built */
+    FC_TREE_UNCOUNTED = 128, /* one should have been, but there were no values yet */
+    FC_TREE_SIZED_BY_VALUES = FC_TREE_COUNTED | FC_TREE_UNCOUNTED,
+    /* One bit, from the lowest, for each view that has moved down through the tree to a leaf. */
+    FC_TREE_VIEWED_ONCE = 256,
+    FC_TREE_VIEWED = 15 * FC_TREE_VIEWED_ONCE
 };
 
 typedef struct fc_array_node {
@@ -48,6 +55,36 @@ typedef struct fc_reduction_node {
     fc_dtype requested_dtype;
     const int *axis_list; /* the same axes, ascending */
 } fc_reduction_node;
+
+typedef enum fc_lookup_op {
+    FC_TAKE,
+    FC_TAKE_FLAT, /* by one index that counts in C order */
+    FC_SEARCH_LEFT,
+    FC_SEARCH_RIGHT
+} fc_lookup_op;
+
+typedef struct fc_lookup_node {
+    fc_lookup_op op;
+    fc_edge edge;
+} fc_lookup_node;
+
+typedef enum fc_sweep_op {
+    FC_SWEEP_SCAN,
+    FC_SWEEP_SELECT,
+    FC_SWEEP_SCATTER,
+    FC_SWEEP_QUANTILES,
+    FC_SWEEP_SORT
+} fc_sweep_op;
+
+typedef struct fc_sweep_node {
+    fc_sweep_op op;
+    const char *name;      /* static */
+    fc_op function;        /* of a scan or a scatter, where FC_POSITIVE overwrites */
+    int axis;              /* of a scan */
+    unsigned length_facts; /* FC_TREE_COUNTED, FC_TREE_UNCOUNTED or 0 */
+    bool may_be_padded;    /* it is as long as was asked for, whatever the values need */
+    bool skips_nan, is_median;
+} fc_sweep_node;
 
 /* What an error node carries. If a call or a reduction failed, the node has its operands. */
 typedef struct fc_failure {
@@ -86,6 +123,9 @@ struct fc_expr {
         fc_array_node array;
         fc_call_node call;
         fc_reduction_node reduction;
+        fc_lookup_node lookup;
+        int join_axis;
+        fc_sweep_node sweep;
         fc_dtype
             parameter_dtype; /* FC_EXPR_NUMBER: what fc_parameter was given, else FC_NO_DTYPE */
         const fc_failure *failure;
@@ -99,6 +139,7 @@ struct fc_graph {
     uint32_t node_count;
     uint32_t hidden_count; /* of those, the nodes of expansions, which FC_MAX_NODES leaves out */
     bool has_statements;   /* a formula's were scheduled by how their operands overlap */
+    bool defers_counts;    /* values are not to be read now, even to find a length */
     struct fc_retained *retained; /* the arrays to release */
 };
 

@@ -12,6 +12,7 @@
 #include "core/shape.h"
 #include "expr/call.h"
 #include "expr/kinds.h"
+#include "expr/lookup.h"
 #include "expr/view.h"
 #include "expr/walk.h"
 
@@ -73,6 +74,8 @@ static task *task_for(pusher *p, const fc_expr *node, const fc_placement *placem
     if (!t) return NULL;
     *t = (task){node, *placement, .operands = (const fc_expr **)(t + 1)};
     if (node->shape.rank == 0) t->result = node;
+    for (; t->ready < fc_whole_operands(node); t->ready++)
+        t->operands[t->ready] = node->operands[t->ready];
     insert(p, t);
     p->task_count++;
     return t;
@@ -216,6 +219,10 @@ static const fc_expr *advance(const pusher *p, const task *t, fc_placement *next
     const fc_expr *node = t->node;
     const fc_kind *kind = &fc_kinds[node->kind];
     if (kind->views == FC_VIEW_ENDS) return viewed_leaf(p, t);
+    if (FC_HAS_GROUP(ROUTINES) && kind->views == FC_VIEW_STOPS) {
+        const fc_expr *barrier = fc_view_barrier(node);
+        return fc_failed(barrier) ? barrier : fc_push_view(barrier, p->request, &t->placement);
+    }
     if (kind->views == FC_VIEW_PASSES) {
         if (t->ready == node->operand_count) return viewed_call(t);
         *next = place_operand(t, node->operands[t->ready]);

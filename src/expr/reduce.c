@@ -100,7 +100,7 @@ static const fc_expr *average(const fc_reduction_node *how, const fc_expr *x, fc
     return fc_as(fc_binary(FC_DIVIDE, total, fc_float_node(x->graph, (fc_float)divisor)), dtype);
 }
 
-static const fc_expr *squared_magnitude(const fc_expr *x) {
+const fc_expr *fc_squared_magnitude(const fc_expr *x) {
     if (!fc_is_complex(x->dtype)) return fc_unary(FC_SQUARE, x);
     const fc_expr *real = fc_unary(FC_SQUARE, fc_unary(FC_REAL, x));
     return fc_binary(FC_ADD, real, fc_unary(FC_SQUARE, fc_unary(FC_IMAG, x)));
@@ -109,7 +109,7 @@ static const fc_expr *squared_magnitude(const fc_expr *x) {
 /* Two passes: the mean of the squares less the square of the mean would cancel. */
 static const fc_expr *spread(const fc_reduction_node *how, const fc_expr *x, fc_dtype result) {
     const fc_expr *mean = average(how, x, how->computes_in, true, 0);
-    const fc_expr *squares = squared_magnitude(fc_binary(FC_SUBTRACT, x, mean));
+    const fc_expr *squares = fc_squared_magnitude(fc_binary(FC_SUBTRACT, x, mean));
     const fc_expr *variance = average(how, squares, past_float16(result), how->keepdims, how->ddof);
     return how->reduction == FC_STD ? fc_unary(FC_SQRT, variance) : variance;
 }

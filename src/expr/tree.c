@@ -26,6 +26,8 @@ bool fc_expr_is_constant(const fc_expr *x) {
     return fc_expr_kind_of(x) != FC_EXPR_ERROR && !(x->facts & changing);
 }
 
+bool fc_expr_is_weak(const fc_expr *x) { return fc_or_missing(x)->number != NULL; }
+
 bool fc_expr_is_pure(const fc_expr *x) { return !(fc_or_missing(x)->facts & FC_TREE_IMPURE); }
 
 bool fc_expr_call(const fc_expr *x, fc_call *call) {
@@ -83,4 +85,14 @@ const fc_array *fc_expr_find(const fc_expr *tree, const fc_array_type *type) {
     search s = {type, NULL};
     fc_expr_walk(tree, look, &s, NULL);
     return s.found;
+}
+
+static fc_status decline_memory(const fc_expr *node, void *data) {
+    (void)data;
+    return node->kind == FC_EXPR_ARRAY && !node->as.array.copied ? FC_DECLINED : FC_OK;
+}
+
+bool fc_is_fixed(const fc_expr *x) {
+    if (x->facts & (FC_TREE_HAS_PARAMETER | FC_TREE_IMPURE)) return false;
+    return fc_expr_is_constant(x) || fc_expr_walk(x, decline_memory, NULL, NULL) == FC_OK;
 }

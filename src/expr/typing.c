@@ -42,6 +42,10 @@ static group promote(const fc_expr *const *operands, size_t count) {
     return (group){operands, count, lifted, true};
 }
 
+fc_dtype fc_promoted_dtype(const fc_expr *const *operands, size_t count) {
+    return promote(operands, count).common;
+}
+
 /* Whether operand `i` casts safely to `dtype`. A weak number that lifts nothing casts to any dtype
  * of its kind or above. */
 static bool is_held_by(const group *g, size_t i, fc_dtype dtype) {

@@ -14,4 +14,7 @@ typedef struct fc_typing {
 /* The dtypes of a faultless call that is not an operator on weak numbers alone. */
 fc_status fc_type_call(const fc_call *call, fc_typing *typing, fc_error *error);
 
+/* The dtype that one or more operands promote to together. */
+fc_dtype fc_promoted_dtype(const fc_expr *const *operands, size_t count);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/shape.h"
 #include "expr/call.h"
+#include "expr/lookup.h"
 #include "expr/typing.h"
 
 static const char *const names[] = {"slice",        "transpose", "reshape",
@@ -43,6 +44,9 @@ const fc_expr *fc_view_leaf(fc_view_step step, const fc_layout *layout) {
     leaf->as.array.offset = source->offset + offset;
     leaf->as.array.indirect = source->indirect;
     leaf->as.array.step = record;
+    if (FC_HAS_GROUP(ROUTINES) && step.placement)
+        leaf->facts |=
+            ((parent->facts & FC_TREE_VIEWED) << 1 | FC_TREE_VIEWED_ONCE) & FC_TREE_VIEWED;
     return leaf;
 }
 
@@ -71,8 +75,9 @@ static const fc_expr *constant_leaf(fc_graph *graph, fc_dtype dtype, fc_shape sh
     return fc_wrap_view(graph, &view);
 }
 
-bool fc_is_stretcher(const fc_expr *leaf) {
-    return leaf->kind == FC_EXPR_ARRAY && leaf->as.array.view.data == constant_true;
+bool fc_is_internal_leaf(const fc_expr *leaf) {
+    return fc_is_positions(leaf) ||
+           (leaf->kind == FC_EXPR_ARRAY && leaf->as.array.view.data == constant_true);
 }
 
 const fc_expr *fc_stretch(const fc_expr *x, fc_shape shape) {
@@ -85,17 +90,29 @@ const fc_expr *fc_stretch(const fc_expr *x, fc_shape shape) {
 
 /* ---- Views of any node ---- */
 
+/* Each view copies the tree that it moves down, so `t = t[1:] + t[:-1]` would double it every time.
+ * A large tree that many views have been through is held instead, unless little of it is in view.
+ */
+static bool stops_views(const fc_expr *x, fc_shape view) {
+    enum { MOST_NODES = 32, SMALL_SHARE = 16 };
+    return FC_HAS_GROUP(ROUTINES) && (x->facts & FC_TREE_VIEWED) == FC_TREE_VIEWED &&
+           !x->style.type && fc_shape_size(view) > x->elements / SMALL_SHARE &&
+           fc_has_more_nodes(x, MOST_NODES);
+}
+
 static const fc_expr *view_of_tree(const fc_expr *x, const fc_view_request *request,
                                    fc_shape shape) {
     if (fc_shape_size(shape) == 0) return constant_leaf(x->graph, x->dtype, shape);
     if (request->kind == FC_VIEW_BROADCAST && !x->style.type) return fc_stretch(x, shape);
+    if (stops_views(x, shape)) x = fc_view_barrier(x);
+    if (fc_failed(x)) return x;
     fc_placement placement = {.rank = (uint8_t)shape.rank};
     for (int axis = 0; axis < x->shape.rank; axis++)
         placement.axes[axis] = (int8_t)(x->shape.lengths[axis] == 1 ? FC_UNIT_AXIS : axis);
     return fc_stretch(fc_push_view(x, request, &placement), shape);
 }
 
-const fc_expr *fc_view_of(const fc_expr *x, const fc_view_request *request) {
+static const fc_expr *view_without_copy(const fc_expr *x, const fc_view_request *request) {
     x = fc_or_missing(x);
     if (fc_failed(x)) return x;
     bool leaf = x->kind == FC_EXPR_ARRAY;
@@ -119,6 +136,17 @@ const fc_expr *fc_view_of(const fc_expr *x, const fc_view_request *request) {
     if (!kept) return fc_no_node(NULL);
     if (leaf) return fc_view_leaf((fc_view_step){x, kept, NULL}, &layout);
     return view_of_tree(x, kept, fc_layout_shape(&layout));
+}
+
+const fc_expr *fc_view_of(const fc_expr *x, const fc_view_request *request) {
+    const fc_expr *view = view_without_copy(x, request);
+    /* Where the strides of a leaf do not allow a reshape, those of a held copy do. */
+    bool needs_copy = FC_HAS_GROUP(ROUTINES) && request->kind == FC_VIEW_RESHAPE && view != x &&
+                      fc_expr_status(view, NULL) == FC_ERROR_SHAPE && !x->style.type &&
+                      !fc_view_layout(&(fc_view_request){FC_VIEW_RESHAPE, .target = request->target,
+                                                         .source = x->shape},
+                                      no_strides, 1, &(fc_layout){0}, NULL);
+    return needs_copy ? view_without_copy(fc_view_barrier(x), request) : view;
 }
 
 const fc_expr *fc_view_again(const fc_expr *view, const fc_expr *x) {

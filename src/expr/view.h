@@ -56,8 +56,8 @@ const fc_expr *fc_view_of(const fc_expr *x, const fc_view_request *request);
 /* Repeats the step of a view that has a placement on `x`, which stands in for its parent. */
 const fc_expr *fc_view_again(const fc_expr *view, const fc_expr *x);
 
-/* Whether `leaf` is one that fc_stretch made, and so none of the user's. */
-bool fc_is_stretcher(const fc_expr *leaf);
+/* Whether `leaf` is one of positions, or one that fc_stretch made, and so none of the user's. */
+bool fc_is_internal_leaf(const fc_expr *leaf);
 
 /* ---- Between view.c and push.c ---- */
 

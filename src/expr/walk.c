@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "expr/kinds.h"
 #include "expr/view.h"
 
 /* `size` counts a shared node once per use, so the lists start no larger than this and grow. */
@@ -51,6 +52,7 @@ static bool enter(walker *w, const fc_expr *node, const fc_walk_options *options
     if (*fc_walk_entry(w->walk, node)) return true;
     if (w->walk->count + w->depth == w->capacity && !reserve(w, 2 * w->capacity)) return false;
     size_t operands = origin(node, options) ? 1 : node->operand_count;
+    if (options->skips_whole && node->kind > FC_EXPR_REDUCTION) operands -= fc_whole_operands(node);
     if (operands && options->stops_at && options->stops_at(node, options->data)) operands = 0;
     w->stack[w->depth++] = (visit){node, operands};
     return true;

@@ -18,6 +18,7 @@ typedef struct fc_walk_options {
     bool (*stops_at)(const fc_expr *node, const void *data);
     const void *data;
     bool origins; /* go from a view or a restyled node to what it was made from, as its operand */
+    bool skips_whole; /* stay out of the operands that a node reads whole */
 } fc_walk_options;
 
 /* Takes time and arena memory in proportion to the distinct nodes. False when out of memory. */

@@ -4,7 +4,9 @@
 #include "core/context.h"
 #include "core/shape.h"
 #include "expr/graph.h"
+#include "expr/typing.h"
 #include "formula/binder.h"
+#include "formula/routines.h"
 #include "formula/spelling.h"
 
 #define REFUSE(binder, at, status, ...)                                                            \
@@ -25,6 +27,21 @@ static bool is_in_place(const fc_binder *binder, const fc_statement *statement) 
            !operand->as.array.copied;
 }
 
+/* `x[i] = v`, where `i` is an array, is `x[...] =` the `x` that has `v` in those places. */
+static bool widen_to_object(fc_binder *binder, const fc_expr **destination,
+                            const fc_expr **source) {
+    const fc_statement *statement = binder->statement;
+    *destination = binder->values[statement->target->operands[0]->index];
+    const fc_expr *both[] = {*destination, *source};
+    fc_dtype dtype = (*source)->number ? fc_promoted_dtype(both, 2) : (*source)->dtype;
+    if (!fc_can_cast(dtype, (*destination)->dtype, binder->options.casting))
+        return REFUSE(binder, statement->at, FC_ERROR_TYPE,
+                      "cannot assign %s to %s under this casting", fc_dtype_name(dtype),
+                      fc_dtype_name((*destination)->dtype));
+    *source = fc_build_array_subscript(binder, statement->target, *source);
+    return *source && (!fc_expr_status(*source, binder->error) || fc_blame(binder, statement->at));
+}
+
 static bool assign_in_place(fc_binder *binder, const fc_expr *source, const fc_expr **value) {
     const fc_statement *statement = binder->statement;
     const fc_term *target = statement->target;
@@ -40,6 +57,9 @@ static bool assign_in_place(fc_binder *binder, const fc_expr *source, const fc_e
                       name);
     }
     *value = bare ? binder->operands[target->as.name] : binder->values[target->index];
+    if (FC_HAS_GROUP(ROUTINES) && target->kind == FC_TERM_SUBSCRIPT && !binder->names_only &&
+        fc_indexes_by_arrays(binder, target) && !widen_to_object(binder, value, &source))
+        return false;
     if ((*value)->kind != FC_EXPR_ARRAY)
         return REFUSE(binder, target->token.begin, FC_ERROR_VALUE,
                       "cannot assign to %s: it is not a view of the array's memory",

@@ -8,7 +8,15 @@
 #include "formula/spelling.h"
 #include "formula/syntax.h"
 
-typedef enum fc_holding { FC_NOT_HELD, FC_HELD_IMPURE, FC_HELD_OVERWRITTEN } fc_holding;
+/* The most nodes that binding computes, for indices, axes and lengths. */
+enum { FC_MOST_NODES_READ = 10 * FC_MAX_NODES };
+
+typedef enum fc_holding {
+    FC_NOT_HELD,
+    FC_HELD_IMPURE,
+    FC_HELD_OVERWRITTEN,
+    FC_HELD_COSTLY
+} fc_holding;
 
 /* The value that one statement gave to a name that is no passed array. */
 typedef struct fc_temporary fc_temporary;
@@ -45,7 +53,9 @@ typedef struct fc_binder {
     /* For a formula that assigns. */
     fc_temporary **temporaries; /* by name */
     fc_temporary *lazy, *held;
-    size_t searched; /* nodes of lazy temporaries */
+    size_t searched;       /* nodes of lazy temporaries */
+    size_t passes_weighed; /* how many there were when costly temporaries were last looked for */
+    ptrdiff_t largest_written; /* the elements of any destination so far */
     fc_scheduler *scheduler;
 } fc_binder;
 

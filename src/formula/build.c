@@ -8,9 +8,10 @@
 #include "expr/number.h"
 #include "formula/binder.h"
 #include "formula/lexer.h"
+#include "formula/routines.h"
 #include "formula/spelling.h"
 
-enum { MOST_INDICES = 2 * FC_MAX_RANK + 1, MOST_NODES_READ = 10 * FC_MAX_NODES };
+enum { MOST_INDICES = 2 * FC_MAX_RANK + 1 };
 
 static const fc_expr *value_of(const fc_binder *binder, const fc_term *term) {
     return binder->values[term->index];
@@ -51,25 +52,14 @@ static const fc_expr *build_name(const fc_binder *binder, const fc_term *term) {
 
 /* ---- Integers that shape the tree: axes, lengths and indices ---- */
 
-static fc_status decline_memory(const fc_expr *node, void *data) {
-    (void)data;
-    return node->kind == FC_EXPR_ARRAY && !node->as.array.copied ? FC_DECLINED : FC_OK;
-}
-
-/* Whether `x` is made of numbers alone, weak or not, so that its value is known now. */
-static bool is_fixed(const fc_expr *x) {
-    if (x->facts & (FC_TREE_HAS_PARAMETER | FC_TREE_IMPURE)) return false;
-    return fc_expr_is_constant(x) || fc_expr_walk(x, decline_memory, NULL, NULL) == FC_OK;
-}
-
 /* Computes a fixed term now. A large temporary could be asked for again and again. */
 static bool read_fixed(const fc_binder *binder, const fc_term *term, fc_dtype dtype, void *value) {
     const fc_expr *x = value_of(binder, term);
     binder->bound->nodes_read += x->number ? 0 : x->size;
-    if (binder->bound->nodes_read > MOST_NODES_READ)
+    if (binder->bound->nodes_read > FC_MOST_NODES_READ)
         return fc_fail_at(binder->error, &binder->formula->source, term->extent.begin,
                           FC_ERROR_LIMIT, "the formula's indices and axes take more than %d nodes",
-                          MOST_NODES_READ);
+                          FC_MOST_NODES_READ);
     fc_status status = x->number ? fc_number_store(x->number, dtype, value, binder->error)
                                  : fc_expr_read(x, NULL, dtype, value, binder->error);
     return status == FC_OK || fc_blame(binder, term->extent.begin);
@@ -78,7 +68,7 @@ static bool read_fixed(const fc_binder *binder, const fc_term *term, fc_dtype dt
 static bool refuse_integer(const fc_binder *binder, const fc_term *term, const char *role) {
     const fc_source *source = &binder->formula->source;
     const fc_expr *x = value_of(binder, term);
-    const char *found = x->shape.rank || !is_fixed(x) ? "an array" : fc_dtype_name(x->dtype);
+    const char *found = x->shape.rank || !fc_is_fixed(x) ? "an array" : fc_dtype_name(x->dtype);
     if (x->number && (x->facts & FC_TREE_HAS_PARAMETER)) found = "a parameter";
     return fc_fail_at(binder->error, source, term->extent.begin, FC_ERROR_TYPE,
                       "%s must be a constant integer, and %s is %s", role,
@@ -89,7 +79,7 @@ static bool refuse_integer(const fc_binder *binder, const fc_term *term, const c
 static bool read_integer(const fc_binder *binder, const fc_term *term, const char *role,
                          ptrdiff_t *result) {
     const fc_expr *x = value_of(binder, term);
-    if (!fc_is_integer(x->dtype) || x->shape.rank || !is_fixed(x))
+    if (!fc_is_integer(x->dtype) || x->shape.rank || !fc_is_fixed(x))
         return refuse_integer(binder, term, role);
 
     fc_number strong;
@@ -116,7 +106,7 @@ static bool read_int(const fc_binder *binder, const fc_term *term, const char *r
 
 static bool read_flag(const fc_binder *binder, const fc_term *term, bool *flag) {
     const fc_expr *x = value_of(binder, term);
-    if (x->dtype > FC_UINT64 || x->shape.rank || !is_fixed(x))
+    if (x->dtype > FC_UINT64 || x->shape.rank || !fc_is_fixed(x))
         return fc_fail_at(binder->error, &binder->formula->source, term->extent.begin,
                           FC_ERROR_TYPE, "keepdims must be True or False");
     return read_fixed(binder, term, FC_BOOL, flag);
@@ -159,7 +149,7 @@ static const fc_expr *build_reduction(const fc_binder *binder, const fc_term *te
                      &options);
 }
 
-static bool read_index(const fc_binder *binder, const fc_term *entry, fc_index *index) {
+bool fc_read_index(const fc_binder *binder, const fc_term *entry, fc_index *index) {
     switch (entry->kind) {
     case FC_TERM_NONE: *index = FC_NEW_AXIS; return true;
     case FC_TERM_ELLIPSIS: *index = FC_ELLIPSIS; return true;
@@ -176,12 +166,14 @@ static bool read_index(const fc_binder *binder, const fc_term *entry, fc_index *
 }
 
 static const fc_expr *build_subscript(const fc_binder *binder, const fc_term *term) {
+    if (FC_HAS_GROUP(ROUTINES) && fc_indexes_by_arrays(binder, term))
+        return fc_build_array_subscript(binder, term, NULL);
     fc_term *const *entries;
     uint32_t count = fc_entries(&term->operands[1], &entries);
     if (!check_entry_count(binder, term->operands[1], count, MOST_INDICES)) return NULL;
     fc_index indices[MOST_INDICES];
     for (uint32_t i = 0; i < count; i++)
-        if (!read_index(binder, entries[i], &indices[i])) return NULL;
+        if (!fc_read_index(binder, entries[i], &indices[i])) return NULL;
     return fc_slice(value_of(binder, term->operands[0]), indices, count);
 }
 
@@ -197,6 +189,12 @@ static const fc_expr *build_transpose(const fc_binder *binder, const fc_term *te
 }
 
 static const fc_expr *build_reshape(const fc_binder *binder, const fc_term *term) {
+    const fc_term *shape = term->operands[1];
+    if (FC_HAS_GROUP(ROUTINES) && fc_is_routine(shape, "shape") &&
+        fc_has_value(shape->operands[0]) &&
+        !(value_of(binder, shape)->facts & FC_TREE_SIZED_BY_VALUES))
+        return fc_reshape(value_of(binder, term->operands[0]),
+                          value_of(binder, shape->operands[0])->shape);
     fc_term *const *entries;
     uint32_t count = fc_entries(&term->operands[1], &entries);
     if (!check_entry_count(binder, term->operands[1], count, FC_MAX_RANK)) return NULL;
@@ -269,6 +267,7 @@ static __attribute__((noinline)) const fc_expr *build_other(const fc_binder *bin
     case FC_TERM_USER_CALL: return build_user_call(binder, term);
     case FC_TERM_CAST: return fc_cast(value_of(binder, term->operands[0]), term->as.dtype);
     case FC_TERM_REDUCTION: return build_reduction(binder, term);
+    case FC_TERM_ROUTINE: return FC_HAS_GROUP(ROUTINES) ? fc_build_routine(binder, term) : NULL;
     case FC_TERM_SUBSCRIPT: return build_subscript(binder, term);
     case FC_TERM_TRANSPOSE: return build_transpose(binder, term);
     default: return build_reshape(binder, term);

@@ -6,7 +6,9 @@
 #include "core/function.h"
 #include "formula/complex.h"
 #include "formula/parser.h"
+#include "formula/routines.h"
 #include "formula/spelling.h"
+#include "fusecast/routines.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -121,8 +123,7 @@ static void try_dtypes(fc_speller *speller) {
         fc_speller_try(speller, fc_dtype_name(dtype));
 }
 
-/* Takes `float32`, `np.float32` or `'float32'`. */
-static bool read_dtype(fc_parser *parser, fc_term *term, fc_dtype *dtype) {
+bool fc_parse_dtype(fc_parser *parser, fc_term *term, fc_dtype *dtype) {
     fc_extent word = term->kind == FC_TERM_NAME ? term->token : term->extent;
     if (term->kind == FC_TERM_STRING)
         word = (fc_extent){term->token.begin + 1, term->token.end - 1};
@@ -153,7 +154,7 @@ static fc_term *parse_astype(const call *c) {
     fc_term *slots[MOST_PARAMETERS] = {0};
     fc_dtype dtype;
     if (!match(c, &(parameters){2, 2, {NULL, "dtype"}}, slots)) return NULL;
-    return read_dtype(c->parser, slots[1], &dtype) ? new_cast(c, slots[0], dtype) : NULL;
+    return fc_parse_dtype(c->parser, slots[1], &dtype) ? new_cast(c, slots[0], dtype) : NULL;
 }
 
 /* ---- Element-wise functions ---- */
@@ -198,7 +199,12 @@ static fc_term *parse_copy(const call *c) {
     return match_exactly(c, 1) ? new_like(c, c->arguments[0], c->arguments[0]) : NULL;
 }
 
+static fc_term *parse_routine(const call *c, const char *name) {
+    return fc_parse_routine(c->parser, c->callee, name, c->arguments, c->count, &(bool){false});
+}
+
 static fc_term *parse_ones_like(const call *c) {
+    if (FC_HAS_GROUP(ROUTINES)) return parse_routine(c, c->name);
     return match_exactly(c, 1) ? new_like(c, c->arguments[0], NULL) : NULL;
 }
 
@@ -247,11 +253,17 @@ static fc_term *parse_reduction(const call *c, fc_reduction reduction) {
     }
 
     fc_parser *parser = c->parser;
+    for (uint32_t i = 0; FC_HAS_GROUP(ROUTINES) && i < c->count; i++)
+        if (c->arguments[i]->kind == FC_TERM_KEYWORD &&
+            (fc_extent_is(parser->source, c->arguments[i]->token, "where") ||
+             fc_extent_is(parser->source, c->arguments[i]->token, "initial")))
+            return parse_routine(c, fc_reduction_name(reduction));
+
     fc_term *slots[MOST_PARAMETERS] = {0};
     fc_dtype dtype = FC_NO_DTYPE;
     if (!match(c, &p, slots) || !fc_require_value(parser, slots[OPERAND]) ||
         !require_values(parser, &slots[AXIS]) ||
-        (slots[DTYPE] && !read_dtype(parser, slots[DTYPE], &dtype)) ||
+        (slots[DTYPE] && !fc_parse_dtype(parser, slots[DTYPE], &dtype)) ||
         (slots[KEEPDIMS] && !fc_require_value(parser, slots[KEEPDIMS])) ||
         (slots[DDOF] && !fc_require_value(parser, slots[DDOF])))
         return NULL;
@@ -262,6 +274,8 @@ static fc_term *parse_reduction(const call *c, fc_reduction reduction) {
                            [FC_REDUCTION_DDOF] = slots[DDOF]};
     fc_term *term = fc_new_term(parser, FC_TERM_REDUCTION, c->callee.name, operands, 4);
     if (!term) return NULL;
+    if (FC_HAS_GROUP(ROUTINES) && !slots[AXIS] && !slots[KEEPDIMS] && reduction < FC_ARGMIN)
+        fc_needs_no_length(slots[OPERAND]);
     term->as.reduction.reduction = reduction;
     term->as.reduction.dtype = dtype;
     return term;
@@ -300,9 +314,14 @@ fc_term *fc_parse_attribute(fc_parser *parser, fc_term *object, fc_extent name) 
     if (!fc_require_value(parser, object)) return NULL;
     if (fc_extent_is(parser->source, name, "T"))
         return fc_new_term(parser, FC_TERM_TRANSPOSE, name, (fc_term *[]){object, NULL}, 2);
+    static const char *const measures[] = {"shape", "size", "ndim"};
+    for (size_t i = 0; FC_HAS_GROUP(ROUTINES) && i < COUNT(measures); i++)
+        if (fc_extent_is(parser->source, name, measures[i]))
+            return fc_new_routine(parser, name, measures[i], &object, 1);
     bool real = fc_extent_is(parser->source, name, "real");
     if (!real && !fc_extent_is(parser->source, name, "imag")) {
-        FC_REFUSE(parser, name.begin, "formulas have the attributes T, real and imag, not '%s'",
+        FC_REFUSE(parser, name.begin,
+                  "formulas have the attributes T, real, imag, shape, size and ndim, not '%s'",
                   FC_QUOTE(parser->source, name));
         return NULL;
     }
@@ -314,7 +333,8 @@ fc_term *fc_parse_attribute(fc_parser *parser, fc_term *object, fc_extent name) 
 static bool require_index(fc_parser *parser, const fc_term *entry) {
     if (entry->kind == FC_TERM_NONE || entry->kind == FC_TERM_ELLIPSIS) return true;
     if (entry->kind == FC_TERM_LIST)
-        return FC_REFUSE(parser, entry->extent.begin,
+        return FC_HAS_GROUP(ROUTINES) ||
+               FC_REFUSE(parser, entry->extent.begin,
                          "an index is an integer, a slice, None or ..., not a list");
     if (entry->kind != FC_TERM_SLICE) return fc_require_value(parser, entry);
     for (uint32_t i = 0; i < entry->count; i++)
@@ -327,6 +347,14 @@ static bool require_index(fc_parser *parser, const fc_term *entry) {
 fc_term *fc_parse_subscript(fc_parser *parser, fc_term *object, fc_extent bracket, fc_term *index) {
     fc_term *const *entries = &index;
     uint32_t count = index->kind == FC_TERM_TUPLE ? fc_entries(&index, &entries) : 1;
+    if (FC_HAS_GROUP(ROUTINES) && fc_is_routine(object, "shape") && fc_has_value(index))
+        return fc_new_routine(parser, bracket, "size", (fc_term *[]){object->operands[0], index},
+                              2);
+    bool is_pair = FC_HAS_GROUP(ROUTINES) && object->kind == FC_TERM_TUPLE && object->count == 2 &&
+                   fc_is_routine(object->operands[0], "histogram");
+    if (is_pair && index->kind == FC_TERM_NUMBER && index->as.number.dtype == FC_INT64 &&
+        index->as.number.value.integer < 2)
+        return object->operands[index->as.number.value.integer];
     if (!fc_require_value(parser, object)) return NULL;
     for (uint32_t i = 0; i < count; i++)
         if (!require_index(parser, entries[i])) return NULL;
@@ -351,6 +379,8 @@ static void refuse_unknown(const call *c) {
     for (const fc_op_alias *alias = fc_op_aliases; alias->name; alias++)
         fc_speller_try(&speller, alias->name);
     for (size_t i = 0; i < COUNT(specials); i++) fc_speller_try(&speller, specials[i].name);
+    for (size_t i = 0; fc_routine_name(i); i++)
+        if (*fc_routine_name(i) != '.') fc_speller_try(&speller, fc_routine_name(i));
     try_dtypes(&speller);
     fc_fail_at(c->parser->error, c->parser->source, c->callee.name.begin, FC_ERROR_NAME,
                "there is no function '%s'%s", c->name, fc_speller_advice(&speller));
@@ -373,8 +403,12 @@ static fc_term *parse_known_call(fc_parser *parser, fc_callee callee, fc_term **
     if (fc_is_builtin(op)) return parse_builtin(&c, op);
     fc_dtype dtype = dtype_named(c.name);
     if (dtype) return parse_cast(&c, dtype);
-    refuse_unknown(&c);
-    return NULL;
+    bool found = false;
+    fc_term *term = FC_HAS_GROUP(ROUTINES)
+                        ? fc_parse_routine(parser, callee, c.name, arguments, count, &found)
+                        : NULL;
+    if (!found) refuse_unknown(&c);
+    return term;
 }
 
 fc_term *fc_parse_call(fc_parser *parser, fc_callee callee, fc_term **arguments, uint32_t count) {

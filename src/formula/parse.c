@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/context.h"
-#include "formula/parser.h"
+#include "formula/routines.h"
 
 enum { SCRATCH_BYTES = FC_CONFIG_PLAN_BYTES / 16 };
 
@@ -43,6 +43,8 @@ static bool parse_assignment(fc_parser *parser, fc_statement *statement, fc_term
         value = fc_new_call(parser, sign.op, sign.extent, (fc_term *[]){target, value}, 2);
     else if (target->kind == FC_TERM_NAME)
         target->kind = FC_TERM_TARGET;
+    if (FC_HAS_GROUP(ROUTINES) && value && target->kind == FC_TERM_SUBSCRIPT)
+        fc_needs_no_length(sign.kind == FC_TOKEN_UPDATE ? value : target);
     statement->value = value;
     return value != NULL;
 }
@@ -72,6 +74,10 @@ static fc_statement *parse_statement(fc_parser *parser) {
     bool parsed = fc_ends_statement(parser->token.kind)
                       ? require_results(parser, first)
                       : parse_assignment(parser, statement, first);
+    if (FC_HAS_GROUP(ROUTINES) && parsed && fc_is_update_at(first)) {
+        statement->at = first->token.begin;
+        parsed = set_target(parser, statement, first->operands[0]);
+    }
     if (!parsed || !fc_resolve_names(parser, statement)) return NULL;
     statement->extent = (fc_extent){first->extent.begin, statement->value->extent.end};
     return statement;

@@ -63,6 +63,8 @@ typedef struct fc_callee {
 
 /* A method's object is its first argument. */
 fc_term *fc_parse_call(fc_parser *parser, fc_callee callee, fc_term **arguments, uint32_t count);
+/* Takes `float32`, `np.float32` or `'float32'`. */
+bool fc_parse_dtype(fc_parser *parser, fc_term *term, fc_dtype *dtype);
 fc_term *fc_parse_attribute(fc_parser *parser, fc_term *object, fc_extent name);
 fc_term *fc_parse_subscript(fc_parser *parser, fc_term *object, fc_extent bracket, fc_term *index);
 

@@ -31,6 +31,7 @@ static fc_syntax_kind kind_of(const fc_term *term) {
     case FC_TERM_SLICE: return FC_SYNTAX_SLICE;
     case FC_TERM_KEYWORD: return FC_SYNTAX_KEYWORD;
     case FC_TERM_CALL: return FC_SYNTAX_OPERATOR;
+    case FC_TERM_ROUTINE: /* one that no call was written for: `x.shape` */
     case FC_TERM_PART:
     case FC_TERM_TRANSPOSE: return FC_SYNTAX_ATTRIBUTE;
     default: return FC_SYNTAX_SUBSCRIPT;

@@ -23,19 +23,6 @@ struct fc_read {
 
 static fc_pass *last_pass(const fc_scheduler *s) { return &s->passes[s->pass_count - 1]; }
 
-static bool is_same_view(const fc_expr *a, const fc_expr *b) {
-    const fc_array_node *x = &a->as.array;
-    const fc_array_node *y = &b->as.array;
-    if (x->indirect || y->indirect || a->dtype != b->dtype || x->view.data != y->view.data ||
-        ((x->view.flags ^ y->view.flags) & FC_BYTE_SWAPPED) || !fc_same_shape(a->shape, b->shape))
-        return false;
-    if (!x->view.data && (x->base != y->base || x->offset != y->offset)) return false;
-    for (int axis = 0; axis < a->shape.rank; axis++)
-        if (a->shape.lengths[axis] > 1 && x->view.strides[axis] != y->view.strides[axis])
-            return false;
-    return true;
-}
-
 /* Styles may run loops of their own, and impure functions must keep their order. */
 static bool may_share(const fc_assignment *assignment, fc_shape shape) {
     const fc_expr *destination = assignment->destination;
@@ -88,7 +75,7 @@ static const fc_expr *substitute(const fc_expr *node, const fc_expr *original, v
     substitution *s = data;
     const fc_assignment *writer =
         original->kind == FC_EXPR_ARRAY ? writer_of(s->scheduler, node) : NULL;
-    if (writer && !node->style.type && is_same_view(writer->destination, node))
+    if (writer && !node->style.type && fc_is_same_view(writer->destination, node))
         return written_value(writer);
     bool may_change = original->kind == FC_EXPR_CALL && !original->style.type;
     s->declined |= writer || (node != original && (!may_change || node->dtype != original->dtype));
@@ -128,10 +115,10 @@ static fc_status note_reads(fc_scheduler *s, const fc_expr **source, bool newcom
 /* Whether the pass can also write `destination` without copying anything that it reads. */
 static bool may_write(const fc_scheduler *s, const fc_expr *destination) {
     const fc_assignment *writer = writer_of(s, destination);
-    if (writer && !is_same_view(writer->destination, destination)) return false;
+    if (writer && !fc_is_same_view(writer->destination, destination)) return false;
     for (const fc_read *read = s->reads; read; read = read->next)
         if (fc_leaves_may_overlap(read->leaf, destination) &&
-            !(read->in_step && is_same_view(read->leaf, destination)))
+            !(read->in_step && fc_is_same_view(read->leaf, destination)))
             return false;
     return true;
 }

@@ -48,13 +48,15 @@ fc_speller fc_speller_for_function(const char *misspelt) {
                                              {"erfcx"},       {"erfi"},
                                              {"expi"},        {"exp1"},
                                              {"expm1x"},      {"xlog1py"},
-                                             {"expn"},        {"flip"},
-                                             {"fsum"},        {"insert"},
-                                             {"isin"},        {"isnat"},
+                                             {"expn"},        {"dstack"},
+                                             {"hstack"},      {"vstack"},
+                                             {"unstack"},     {"fsum"},
+                                             {"insert"},      {"isnat"},
                                              {"isqrt"},       {"long"},
-                                             {"modf"},        {"rgamma"},
-                                             {"rsqrt"},       {"sort"},
-                                             {"svd"},         {"uint"}};
+                                             {"lqn"},         {"modf"},
+                                             {"rgamma"},      {"rsqrt"},
+                                             {"sort"},        {"svd"},
+                                             {"uint"}};
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
         if (strcmp(misspelt, foreign[i][0]) == 0)
             return (fc_speller){.misspelt = misspelt, .nearest = foreign[i][1]};

@@ -20,6 +20,7 @@ typedef enum fc_term_kind {
     FC_TERM_CAST,
     FC_TERM_REDUCTION, /* its operands are the FC_REDUCTION_* below */
     FC_TERM_FOREIGN,   /* parsed for a reader's sake, and refused by binding: see foreign.c */
+    FC_TERM_ROUTINE,   /* its operands are the arguments as written, keywords too */
     /* Views of the first operand. Any other operand is a tuple, one entry, or NULL. */
     FC_TERM_SUBSCRIPT,
     FC_TERM_TRANSPOSE,
@@ -64,6 +65,8 @@ struct fc_term {
         fc_op op;
         fc_dtype dtype;
         const fc_function *function;
+        const char *routine;
+        bool needs_no_length; /* of a subscript that is only reduced or assigned to */
         struct {
             fc_reduction reduction;
             fc_dtype dtype;

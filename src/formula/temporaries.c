@@ -6,6 +6,7 @@
 #include "core/dtype.h"
 #include "expr/alias.h"
 #include "expr/graph.h"
+#include "expr/lookup.h"
 #include "expr/walk.h"
 #include "formula/binder.h"
 #include "formula/foresight.h"
@@ -72,6 +73,7 @@ static bool hold(fc_binder *binder, fc_temporary *temporary, fc_holding holding)
 }
 
 const char *fc_holding_reason(fc_holding holding) {
+    if (holding == FC_HELD_COSTLY) return "many passes would compute it again";
     return holding == FC_HELD_IMPURE ? "it calls an impure function"
                                      : "an operand of it is overwritten before its last use";
 }
@@ -134,7 +136,22 @@ static bool *find_readers(fc_binder *binder, size_t count, const fc_expr *destin
     return readers;
 }
 
+/* The rule of plan/sharing.c, for passes that are planned apart. A held temporary keeps its memory
+ * to the end, so this waits for a much larger tree. */
+static bool is_costly(const fc_binder *binder, const fc_expr *value) {
+    enum { MOST_NODES = 256 };
+    const fc_context *context = binder->graph->context;
+    return FC_HAS_GROUP(ROUTINES) && context->memory_cap == SIZE_MAX &&
+           context->element_cap == SIZE_MAX && value->elements <= binder->largest_written &&
+           fc_has_more_nodes(value, MOST_NODES);
+}
+
 bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
+    enum { MOST_PASSES = 8 };
+    if (destination->elements > binder->largest_written)
+        binder->largest_written = destination->elements;
+    bool weighs = binder->scheduler->pass_count >= binder->passes_weighed + MOST_PASSES;
+    if (weighs) binder->passes_weighed = binder->scheduler->pass_count;
     size_t count = drop_dead(binder);
     if (!count) return true;
     char buffer[WALK_BYTES];
@@ -145,9 +162,9 @@ bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
     fc_temporary **link = &binder->lazy;
     for (size_t i = 0; ok && i < count; i++) {
         fc_temporary *temporary = *link;
-        if (readers[i]) {
+        if (readers[i] || (weighs && is_costly(binder, temporary->value))) {
             *link = temporary->next;
-            ok = hold(binder, temporary, FC_HELD_OVERWRITTEN);
+            ok = hold(binder, temporary, readers[i] ? FC_HELD_OVERWRITTEN : FC_HELD_COSTLY);
         } else {
             link = &temporary->next;
         }

@@ -23,9 +23,10 @@ typedef struct fc_mark {
     fc_hold *hold;
     const fc_expr *first_equal;   /* the first reduction that is this one but for `keepdims` */
     const fc_expr *reduced_by[2]; /* the first two that differ, of those that reduce this node */
-    const void *computed_by;      /* for an impure node: what stands for the nest that needs it */
     uint8_t inner_nests;          /* that compute this reduction */
     bool reads_destination;
+    bool is_shared;  /* nests read it from its hold, and do not compute it */
+    bool in_c_order; /* if it is held */
 } fc_mark;
 
 typedef struct fc_planner {
@@ -36,15 +37,19 @@ typedef struct fc_planner {
     fc_status status;
     bool leading;
     fc_compiling compiling;
-    bool compiles;  /* the pass at hand */
-    fc_walk nodes;  /* of all the sources; */
-    fc_mark *marks; /* both are made on first need */
+    bool compiles;   /* the pass at hand */
+    bool recomputes; /* holds no value only to save work, since that would pass the memory cap */
+    bool shares;     /* some mark is shared */
+    struct fc_gap *gaps; /* in held memory, from the lowest */
+    fc_walk nodes;       /* of all the sources; */
+    fc_mark *marks;      /* both are made on first need */
 } fc_planner;
 
 typedef enum fc_value_kind {
     FC_VALUE_MEMORY, /* constants too */
     FC_VALUE_KERNEL,
     FC_VALUE_USER,
+    FC_VALUE_STRIDED,
     FC_VALUE_REDUCTION
 } fc_value_kind;
 
@@ -70,6 +75,7 @@ struct fc_value {
         const fc_array *array; /* memory that comes through `read` and `write`; else NULL */
         fc_kernel kernel;
         const fc_call_node *user;
+        const fc_strided *strided;
         fc_draft *inner;
     } as;
     fc_value_kind kind;
@@ -199,10 +205,41 @@ fc_value *fc_lower_hold(fc_draft *draft, const fc_frame *frame, const fc_hold *h
 fc_mark *fc_mark_of(fc_planner *planner, const fc_expr *node);
 /* Has `node` computed by an earlier pass, if it is not already. */
 fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason reason);
-/* Holds each impure value that more than one nest reads, so that it is computed once. */
-bool fc_hold_shared_impure(fc_planner *planner);
+/* The same, for a node that is read whole and so must be within the element cap. */
+fc_hold *fc_hold_whole(fc_planner *planner, const fc_expr *node, fc_hold_reason reason);
+/* Has a join or a sweep built in `destination`, if it can be. `*done` says whether. */
+bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment, bool *done);
+/* Passes are planned from the last to the first. Once those that fill a hold are, its memory is
+ * free for holds whose last reader comes before them. */
+bool fc_release_hold(fc_planner *planner, const fc_hold *hold);
+/* Refuses a `node` that `operation` would visit, if it has more elements than the cap. */
+bool fc_is_within_element_cap(fc_planner *planner, const fc_expr *node, const char *operation);
 /* Makes room at FC_ORIGIN_HELD. */
 bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offset);
+
+/* ---- sharing.c ---- */
+
+/* Decides which values that several nests need are held. */
+bool fc_mark_shared_values(fc_planner *planner);
+
+/* ---- passes.c ---- */
+
+/* Takes a lowered draft through the later phases. */
+fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold);
+/* The pass that computes `source` into the memory that `hold` describes. */
+fc_engine_pass *fc_filling_pass(fc_planner *planner, const fc_hold *hold, const fc_expr *source);
+
+/* ---- lookups.c and sweeps.c ---- */
+
+/* A kernel with every other field 0. */
+fc_strided *fc_strided_new(fc_planner *planner, fc_strided_function *run, const char *name,
+                           fc_dtype dtype, int axis_count);
+/* Memory without a dtype, of which a strided kernel gets the address. Not yet in the draft. */
+fc_value *fc_value_address(fc_draft *draft, int origin, uintptr_t offset);
+/* `operands` are the values of those after the table. */
+fc_value *fc_lower_lookup(fc_draft *draft, const fc_expr *node, fc_value *const *operands);
+/* Puts the passes that build a join or a sweep before all that are planned. */
+bool fc_plan_own_passes(fc_planner *planner, const fc_hold *hold);
 
 /* ---- reductions.c ---- */
 

@@ -1,6 +1,10 @@
 /* Results that one pass leaves in memory for later ones. */
+#include "core/context.h"
 #include "core/dtype.h"
+#include "core/layout.h"
 #include "core/shape.h"
+#include "expr/kinds.h"
+#include "expr/lookup.h"
 #include "plan/draft.h"
 #include "plan/order.h"
 
@@ -54,6 +58,10 @@ static bool make_marks(fc_planner *planner) {
         if (!FC_HAS_GROUP(REDUCTIONS)) continue;
         mark->reads_destination = reads_destination(planner, node);
         if (node->kind == FC_EXPR_REDUCTION) mark->first_equal = first_equal(planner, node);
+        if (!FC_HAS_GROUP(ROUTINES)) continue;
+        mark->in_c_order = fc_kinds[node->kind].views == FC_VIEW_STOPS;
+        if (node->kind == FC_EXPR_LOOKUP && node->as.lookup.op != FC_TAKE)
+            fc_mark_of(planner, fc_expanded(node->operands[0]))->in_c_order = true;
     }
     return true;
 }
@@ -63,6 +71,15 @@ fc_mark *fc_mark_of(fc_planner *planner, const fc_expr *node) {
     return &planner->marks[fc_walk_position(&planner->nodes, node)];
 }
 
+/* ---- Held memory ---- */
+
+typedef struct fc_gap {
+    struct fc_gap *next;
+    size_t start, end;
+} fc_gap;
+
+enum { GAPS_SEARCHED = 16 }; /* keeps planning linear */
+
 bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offset) {
     size_t *total = &planner->plan->held_bytes;
     size_t bytes = 0;
@@ -70,89 +87,128 @@ bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offse
         *total > SIZE_MAX / 4) {
         return fc_planner_out_of_memory(planner);
     }
+    bytes = fc_round_up(bytes, FC_SLOT_ALIGNMENT);
     *offset = *total;
-    *total += fc_round_up(bytes, FC_SLOT_ALIGNMENT);
+    /* What is small never takes a gap: it may stay for good, and would split it. */
+    fc_gap **link = &planner->gaps;
+    for (int i = 0; FC_ROOMY && bytes > FC_SMALL_RESULT && *link && i < GAPS_SEARCHED;
+         i++, link = &(*link)->next) {
+        fc_gap *gap = *link;
+        if (gap->end - gap->start < bytes && gap->end != *total) continue;
+        *offset = gap->start;
+        gap->start += bytes;
+        if (gap->start >= gap->end) *link = gap->next;
+        break;
+    }
+    if (*offset + bytes > *total) *total = *offset + bytes;
     return true;
+}
+
+bool fc_release_hold(fc_planner *planner, const fc_hold *hold) {
+    if (!FC_ROOMY || hold->origin != FC_ORIGIN_HELD || hold->bytes <= FC_SMALL_RESULT) return true;
+    size_t start = hold->offset, end = start + fc_round_up(hold->bytes, FC_SLOT_ALIGNMENT);
+    fc_gap **link = &planner->gaps;
+    for (int i = 0; *link && (*link)->end < start; link = &(*link)->next)
+        if (++i == GAPS_SEARCHED) return true;
+    for (; *link && (*link)->start <= end; *link = (*link)->next) {
+        if ((*link)->start < start) start = (*link)->start;
+        if ((*link)->end > end) end = (*link)->end;
+    }
+    fc_gap *gap = FC_PLANNER_NEW(planner, fc_gap, 1);
+    if (!gap) return false;
+    *gap = (fc_gap){*link, start, end};
+    *link = gap;
+    return true;
+}
+
+/* ---- Holds ---- */
+
+/* A hold that has its layout, but no memory yet. */
+static fc_hold *new_hold(fc_planner *planner, const fc_expr *node, fc_mark *mark,
+                         fc_hold_reason reason) {
+    int rank = node->shape.rank;
+    fc_hold *hold = fc_planner_take(planner, sizeof *hold + 2 * (size_t)rank * sizeof(ptrdiff_t));
+    if (!hold) return NULL;
+    *hold = (fc_hold){node, reason, FC_ORIGIN_HELD, .lengths = (ptrdiff_t *)(hold + 1)};
+    hold->strides = hold->lengths + rank;
+
+    ptrdiff_t guide[FC_CONFIG_RANK] = {0};
+    if (!(node->facts & FC_TREE_IMPURE) && !mark->in_c_order) fc_guess_strides(node, guide);
+    hold->bytes = fc_item_size(node->dtype);
+    for (int i = 0; i < rank; i++) {
+        bool stretched = node->kind == FC_EXPR_ARRAY && guide[i] == 0 && !mark->in_c_order;
+        hold->lengths[i] = stretched ? 1 : node->shape.lengths[i];
+        hold->bytes *= (size_t)hold->lengths[i];
+    }
+    fc_strides_like(guide, (fc_shape){rank, hold->lengths}, fc_item_size(node->dtype),
+                    hold->strides);
+    return mark->hold = hold;
 }
 
 fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason reason) {
     fc_mark *mark = fc_mark_of(planner, node);
     if (!mark || mark->hold) return mark ? mark->hold : NULL;
-    int rank = node->shape.rank;
-    fc_hold *hold = fc_planner_take(planner, sizeof *hold + 2 * (size_t)rank * sizeof(ptrdiff_t));
-    if (!hold) return NULL;
-    *hold = (fc_hold){.node = node, .reason = reason, .lengths = (ptrdiff_t *)(hold + 1)};
-    hold->strides = hold->lengths + rank;
-
-    ptrdiff_t guide[FC_CONFIG_RANK] = {0};
-    if (!(node->facts & FC_TREE_IMPURE)) fc_guess_strides(node, guide);
-    size_t elements = 1;
-    for (int i = 0; i < rank; i++) {
-        bool stretched = node->kind == FC_EXPR_ARRAY && guide[i] == 0;
-        hold->lengths[i] = stretched ? 1 : node->shape.lengths[i];
-        elements *= (size_t)hold->lengths[i];
-    }
-    size_t item_size = fc_item_size(node->dtype);
-    if (!fc_hold_bytes(planner, elements, item_size, &hold->offset)) return NULL;
-    fc_strides_like(guide, (fc_shape){rank, hold->lengths}, item_size, hold->strides);
-    hold->bytes = elements * item_size;
-    if (reason != FC_HOLD_SCRATCH) planner->plan->capped_bytes += hold->bytes;
-    mark->hold = hold;
+    fc_hold *hold = new_hold(planner, node, mark, reason);
+    size_t before = planner->plan->held_bytes;
+    if (!hold || !fc_hold_bytes(planner, 1, hold->bytes, &hold->offset)) return NULL;
+    size_t added = planner->plan->held_bytes - before;
+    if (reason != FC_HOLD_SCRATCH)
+        planner->plan->capped_bytes += added < hold->bytes ? added : hold->bytes;
     return hold;
 }
 
-static bool need_in(fc_planner *planner, const fc_expr *node, const void *nest) {
-    node = fc_expanded(node);
-    /* An impure reduction is held in any case. */
-    if (!(node->facts & FC_TREE_IMPURE) || node->kind == FC_EXPR_REDUCTION) return true;
+bool fc_is_within_element_cap(fc_planner *planner, const fc_expr *node, const char *operation) {
+    size_t cap = planner->plan->context->element_cap;
+    if ((size_t)node->elements <= cap || planner->request->explaining) return true;
+    return fc_planner_ok(planner, fc_fail(planner->error, FC_ERROR_LIMIT,
+                                          "the operand of %s has %td elements, and the cap is %zu",
+                                          operation, node->elements, cap));
+}
+
+fc_hold *fc_hold_whole(fc_planner *planner, const fc_expr *node, fc_hold_reason reason) {
+    const fc_expr *visited = node->kind == FC_EXPR_REDUCTION ? node->operands[0] : node;
+    if (!fc_is_within_element_cap(planner, node, "a step that holds it") ||
+        !fc_is_within_element_cap(planner, visited, "a reduction"))
+        return NULL;
+    return fc_hold_node(planner, node,
+                        fc_kinds[node->kind].views == FC_VIEW_STOPS ? FC_HOLD_BUILT : reason);
+}
+
+static bool is_in_c_order(const fc_view *view, size_t item_size) {
+    ptrdiff_t strides[FC_CONFIG_RANK];
+    fc_dense_strides(view->shape, item_size, strides);
+    for (int axis = 0; axis < view->shape.rank; axis++)
+        if (view->shape.lengths[axis] > 1 && view->strides[axis] != strides[axis]) return false;
+    return true;
+}
+
+/* The node whose elements, in C order, are those of `source`, if it would be held. Else NULL. */
+static const fc_expr *held_behind(const fc_expr *source) {
+    if (fc_kinds[source->kind].views == FC_VIEW_STOPS) return source;
+    if (source->kind != FC_EXPR_LOOKUP || source->as.lookup.op != FC_TAKE_FLAT) return NULL;
+    const fc_expr *table = fc_expanded(source->operands[0]), *index = source->operands[1];
+    bool is_reshape = fc_is_positions(index) && !index->as.array.offset &&
+                      index->elements == table->elements && is_in_c_order(&index->as.array.view, 1);
+    return is_reshape && table->kind != FC_EXPR_REDUCTION ? table : NULL;
+}
+
+bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment, bool *done) {
+    const fc_expr *leaf = assignment->destination,
+                  *node = held_behind(fc_expanded(assignment->source));
+    if (!node || node->dtype != leaf->dtype || !node->elements ||
+        node->elements != leaf->elements || leaf->as.array.indirect ||
+        !is_in_c_order(&leaf->as.array.view, fc_item_size(leaf->dtype)))
+        return true;
     fc_mark *mark = fc_mark_of(planner, node);
-    if (!mark) return false;
-    if (!mark->computed_by) mark->computed_by = nest;
-    return mark->computed_by == nest || fc_hold_node(planner, node, FC_HOLD_IMPURE);
-}
-
-static bool calls_impure(const fc_expr *node) {
-    return node->kind == FC_EXPR_CALL && node->as.call.function && node->as.call.function->impure;
-}
-
-/* A view makes the call anew over views of its operands, so two views would not agree. */
-static bool check_views(fc_planner *planner) {
-    const fc_call_node **seen = FC_PLANNER_NEW(planner, const fc_call_node *, planner->nodes.count);
-    size_t count = 0;
-    uint32_t newest = 0;
-    for (uint32_t i = 0; seen && i < planner->nodes.count; i++) {
-        if (!calls_impure(planner->nodes.nodes[i])) continue;
-        const fc_call_node *call = &planner->nodes.nodes[i]->as.call;
-        for (size_t j = 0; call->first_id <= newest && j < count; j++) {
-            if (seen[j]->first_id != call->first_id) continue;
-            return fc_planner_ok(planner,
-                                 fc_fail(planner->error, FC_ERROR_VALUE,
-                                         "a call of an impure function is read through two views: "
-                                         "materialize it first"));
-        }
-        if (call->first_id > newest) newest = call->first_id;
-        seen[count++] = call;
-    }
-    return seen != NULL;
-}
-
-/* A nest is named by the first assignment of its shape, or by the node that it reduces or holds. */
-bool fc_hold_shared_impure(fc_planner *planner) {
-    const fc_assignment *assignments = planner->request->assignments;
-    for (size_t i = 0; i < planner->request->count; i++) {
-        const fc_expr *source = fc_expanded(assignments[i].source);
-        if (!(source->facts & FC_TREE_IMPURE)) continue;
-        const fc_assignment *first = assignments;
-        while (!fc_same_shape(first->destination->shape, assignments[i].destination->shape))
-            first++;
-        if (!fc_mark_of(planner, source) || !need_in(planner, source, first)) return false;
-    }
-    for (uint32_t i = planner->nodes.count; i-- > 0;) {
-        const fc_expr *node = planner->nodes.nodes[i];
-        const fc_mark *mark = &planner->marks[i];
-        const void *nest = mark->hold || node->kind == FC_EXPR_REDUCTION ? node : mark->computed_by;
-        for (size_t j = 0; node->facts & FC_TREE_IMPURE && j < node->operand_count; j++)
-            if (!need_in(planner, node->operands[j], nest)) return false;
-    }
-    return !planner->marks || check_views(planner);
+    fc_draft *draft = mark ? fc_draft_new(planner, leaf->shape) : NULL;
+    fc_frame frame;
+    fc_frame_whole(&frame, leaf->shape.rank);
+    const fc_value *memory = draft ? fc_lower_leaf(draft, &frame, leaf) : NULL;
+    if (!memory) return false;
+    if (mark->reads_destination || memory->swapped || memory->misaligned) return true;
+    fc_hold *hold = new_hold(planner, node, mark, FC_HOLD_RESULT);
+    if (!hold) return false;
+    hold->origin = memory->place.origin;
+    hold->offset = memory->place.offset;
+    return *done = true;
 }

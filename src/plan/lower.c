@@ -98,7 +98,7 @@ fc_value *fc_lower_hold(fc_draft *draft, const fc_frame *frame, const fc_hold *h
     fc_view view = {
         .dtype = node->dtype, .shape = {node->shape.rank, hold->lengths}, .strides = hold->strides};
     draft->permuted |= (node->facts & FC_TREE_PERMUTED) != 0;
-    return memory_value(draft, frame, &view, FC_ORIGIN_HELD, hold->offset);
+    return memory_value(draft, frame, &view, hold->origin, hold->offset);
 }
 
 /* An element may be read just before it is overwritten, but none after. */
@@ -170,19 +170,47 @@ static fc_value *lower_call(const lowering *state, const fc_expr *node) {
                          count);
 }
 
-/* The hold from which `draft` reads an impure call, or NULL if it computes the node itself. */
-static const fc_hold *impure_hold(const fc_draft *draft, const fc_expr *node) {
-    if (!(node->facts & FC_TREE_IMPURE) || node == draft->holding) return NULL;
-    return fc_mark_of(draft->planner, node)->hold;
+__attribute__((noinline)) static fc_value *lower_lookup(const lowering *state,
+                                                        const fc_expr *node) {
+    fc_value *operands[FC_CONFIG_RANK];
+    for (size_t i = 1; i < node->operand_count; i++) {
+        operands[i - 1] = value_as(state, node->operands[i], node->operands[i]->dtype);
+        if (!operands[i - 1]) return NULL;
+    }
+    return fc_lower_lookup(state->draft, node, operands);
+}
+
+static bool is_shared(const fc_draft *draft, const fc_expr *node) {
+    return draft->planner->shares && node != draft->holding &&
+           fc_mark_of(draft->planner, node)->is_shared;
 }
 
 static bool ends_nest(const fc_expr *node, const void *draft) {
-    return node->number || node->kind == FC_EXPR_REDUCTION || impure_hold(draft, node);
+    return node->number || node->kind == FC_EXPR_REDUCTION || is_shared(draft, node);
+}
+
+static fc_value *lower_node(const lowering *state, const fc_expr *node) {
+    fc_draft *draft = state->draft;
+    if (node->kind == FC_EXPR_ARRAY) return lower_operand(draft, state->frame, node);
+    if (FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_REDUCTION)
+        return fc_lower_reduction(draft, state->frame, node);
+    const fc_hold *hold = NULL;
+    if (is_shared(draft, node))
+        hold = fc_hold_node(draft->planner, node,
+                            node->facts & FC_TREE_IMPURE ? FC_HOLD_IMPURE : FC_HOLD_SHARED);
+    else if (!FC_HAS_GROUP(ROUTINES) || node->kind == FC_EXPR_CALL)
+        return lower_call(state, node);
+    else if (node->kind == FC_EXPR_LOOKUP)
+        return lower_lookup(state, node);
+    else
+        hold = fc_hold_whole(draft->planner, node, FC_HOLD_BUILT);
+    return fc_value_share(draft, fc_lower_hold(draft, state->frame, hold));
 }
 
 bool fc_lower(fc_draft *draft, const fc_frame *frame, const fc_expr *const *roots,
               const fc_dtype *dtypes, size_t count, fc_value **values) {
-    const fc_walk_options options = {.expand = true, .stops_at = ends_nest, .data = draft};
+    const fc_walk_options options = {
+        .expand = true, .stops_at = ends_nest, .data = draft, .skips_whole = true};
     fc_planner *planner = draft->planner;
     lowering state = {.draft = draft, .frame = frame};
     if (!fc_walk_trees(&state.walk, planner->arena, roots, count, &options)) {
@@ -199,16 +227,7 @@ bool fc_lower(fc_draft *draft, const fc_frame *frame, const fc_expr *const *root
     for (uint32_t i = 0; i < state.walk.count; i++) {
         const fc_expr *node = state.walk.nodes[i];
         if (node->number) continue;
-        if (node->kind == FC_EXPR_ARRAY) {
-            state.values[i] = lower_operand(draft, frame, node);
-        } else if (FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_REDUCTION) {
-            state.values[i] = fc_lower_reduction(draft, frame, node);
-        } else if (impure_hold(draft, node)) {
-            state.values[i] =
-                fc_value_share(draft, fc_lower_hold(draft, frame, impure_hold(draft, node)));
-        } else {
-            state.values[i] = lower_call(&state, node);
-        }
+        state.values[i] = lower_node(&state, node);
         if (!state.values[i]) return false;
     }
     for (size_t i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/dtype.h"
+#include "expr/kinds.h"
 #include "expr/walk.h"
 
 void fc_votes_start(fc_votes *votes, int rank) {
@@ -64,6 +65,7 @@ void fc_guess_strides(const fc_expr *node, ptrdiff_t *strides) {
     node = fc_expanded(node);
     for (int depth = 0; node->operand_count && depth < DEEPEST; depth++) {
         const fc_expr *operand = largest_operand(node);
+        if (fc_whole_operands(node)) break;
         int padding = leading ? 0 : node->shape.rank - operand->shape.rank;
         for (int i = 0; i < rank; i++) {
             if (below[i] == GONE) continue;
@@ -98,14 +100,14 @@ void fc_strides_like(const ptrdiff_t *guide, fc_shape shape, size_t item_size, p
     lay_out(&votes, shape, item_size, strides);
 }
 
-static bool is_reduction(const fc_expr *node, const void *data) {
+static bool is_no_call(const fc_expr *node, const void *data) {
     (void)data;
-    return node->kind == FC_EXPR_REDUCTION;
+    return node->kind != FC_EXPR_CALL;
 }
 
 /* Out of memory, the votes are left empty, and C order is as correct as any. */
 static void poll_operands(const fc_expr *tree, fc_votes *votes) {
-    static const fc_walk_options options = {.expand = true, .stops_at = is_reduction};
+    static const fc_walk_options options = {.expand = true, .stops_at = is_no_call};
     char buffer[FC_CONFIG_PLAN_BYTES / 4];
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, tree->graph->arena.allocator);
     fc_walk walk;

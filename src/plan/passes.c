@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/context.h"
+#include "expr/kinds.h"
 #include "plan/compiled/compiled.h"
 
 enum {
@@ -43,7 +44,7 @@ static bool schedule_in_blocks(fc_draft *draft, bool compiles) {
     return fc_schedule(draft) && fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES);
 }
 
-static fc_engine_pass *finish_pass(fc_draft *draft, const fc_hold *hold) {
+fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold) {
     if (!fc_arrange_axes(draft)) return NULL;
     bool compiles = FC_HAVE_COMPILER && fc_is_worth_compiling(draft);
     /* A float sum keeps the blocks that it has without compiling, and so its bits. */
@@ -112,10 +113,10 @@ static fc_engine_pass *assignment_pass(fc_planner *planner, const fc_assignment 
     }
     if (!fc_lower(draft, &frame, sources, dtypes, count, values)) return NULL;
     for (size_t i = 0; i < count; i++) connect(&draft->outputs[i], values[i]);
-    return finish_pass(draft, NULL);
+    return fc_finish_pass(draft, NULL);
 }
 
-static fc_engine_pass *elementwise_hold_pass(fc_planner *planner, const fc_hold *hold) {
+fc_engine_pass *fc_filling_pass(fc_planner *planner, const fc_hold *hold, const fc_expr *source) {
     const fc_expr *node = hold->node;
     fc_draft *draft = fc_draft_new(planner, (fc_shape){node->shape.rank, hold->lengths});
     if (!draft || !(draft->outputs = FC_PLANNER_NEW(planner, fc_output, 1))) return NULL;
@@ -124,9 +125,9 @@ static fc_engine_pass *elementwise_hold_pass(fc_planner *planner, const fc_hold 
     fc_frame_whole(&frame, node->shape.rank);
     fc_value *value = NULL;
     if (!add_destination(draft, fc_lower_hold(draft, &frame, hold))) return NULL;
-    if (!fc_lower(draft, &frame, &node, &node->dtype, 1, &value)) return NULL;
+    if (!fc_lower(draft, &frame, &source, &node->dtype, 1, &value)) return NULL;
     connect(draft->outputs, value);
-    return finish_pass(draft, hold);
+    return fc_finish_pass(draft, hold);
 }
 
 /* The chunks depend on the shapes alone, and so does the result. */
@@ -167,23 +168,34 @@ static fc_engine_pass *reduction_pass(fc_planner *planner, const fc_hold *hold) 
         }
     }
     fc_draft *draft = fc_draft_reduction(planner, hold->node, outer, 0);
-    fc_engine_pass *pass = draft ? finish_pass(draft, hold) : NULL;
+    fc_engine_pass *pass = draft ? fc_finish_pass(draft, hold) : NULL;
     return pass && cut_chunks(planner, pass, draft) ? pass : NULL;
+}
+
+static bool plan_hold(fc_planner *planner, const fc_hold *hold) {
+    const fc_expr *node = hold->node;
+    if (FC_HAS_GROUP(ROUTINES) && fc_kinds[node->kind].views == FC_VIEW_STOPS)
+        return fc_plan_own_passes(planner, hold);
+    bool folds = FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_REDUCTION &&
+                 (node->elements <= FC_SMALL_RESULT || (node->facts & FC_TREE_IMPURE));
+    fc_engine_pass *pass =
+        folds ? reduction_pass(planner, hold) : fc_filling_pass(planner, hold, node);
+    if (!pass) return false;
+    pass->next = planner->plan->passes;
+    planner->plan->passes = pass;
+    return true;
 }
 
 /* Planning a hold can only add holds for nodes below it, so one sweep from the top finds all. */
 static bool plan_holds(fc_planner *planner) {
     for (uint32_t i = planner->nodes.count; i-- > 0;) {
+        const fc_expr *node = planner->nodes.nodes[i];
+        /* No pass reads an empty selection, but one must find out if it is still empty. */
+        if (FC_HAS_GROUP(ROUTINES) && node->kind == FC_EXPR_SWEEP && !node->elements &&
+            !fc_hold_node(planner, node, FC_HOLD_BUILT))
+            return false;
         const fc_hold *hold = planner->marks[i].hold;
-        if (!hold) continue;
-        const fc_expr *node = hold->node;
-        bool folds = FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_REDUCTION &&
-                     (node->elements <= FC_SMALL_RESULT || (node->facts & FC_TREE_IMPURE));
-        fc_engine_pass *pass =
-            folds ? reduction_pass(planner, hold) : elementwise_hold_pass(planner, hold);
-        if (!pass) return false;
-        pass->next = planner->plan->passes;
-        planner->plan->passes = pass;
+        if (hold && !(plan_hold(planner, hold) && fc_release_hold(planner, hold))) return false;
     }
     return true;
 }
@@ -197,10 +209,17 @@ static bool have_one_shape(const fc_assignment *a, const fc_assignment *b) {
 
 static bool plan_assignments(fc_planner *planner) {
     const fc_plan_request *request = planner->request;
+    if (FC_HAS_GROUP(ROUTINES) && request->count == 1 &&
+        request->assignments->source->facts & FC_TREE_REDUCES) {
+        bool done = false;
+        if (!fc_hold_in_destination(planner, request->assignments, &done) || done) return done;
+    }
     const fc_assignment **list = FC_PLANNER_NEW(planner, const fc_assignment *, request->count);
     if (!list) return false;
     size_t count = 0;
     for (size_t i = 0; i < request->count; i++) {
+        const fc_expr *source = fc_expanded(request->assignments[i].source);
+        if (source->facts & FC_TREE_COUNTED && !fc_mark_of(planner, source)) return false;
         if (request->assignments[i].destination->elements) list[count++] = &request->assignments[i];
     }
     fc_engine_pass **end = &planner->plan->passes;
@@ -227,6 +246,14 @@ static fc_status check_request(const fc_plan_request *request, const fc_context 
             return fc_fail(error, FC_ERROR_STYLE,
                            "this tree has a value or shape that only its own style can compute");
         }
+        unsigned sized = assignment->source->facts & FC_TREE_SIZED_BY_VALUES;
+        if (FC_HAS_GROUP(ROUTINES) && !request->explaining &&
+            (request->prepared ? sized : sized & FC_TREE_UNCOUNTED)) {
+            return fc_fail(
+                error, FC_ERROR_UNSUPPORTED,
+                "the length of x[mask] or of a bincount depends on values, so it cannot be "
+                "prepared, or follow an assignment in one formula");
+        }
         ptrdiff_t elements = assignment->destination->elements;
         if ((size_t)elements > context->element_cap && !request->explaining) {
             return fc_fail(error, FC_ERROR_LIMIT, "the result has %td elements, and the cap is %zu",
@@ -238,12 +265,15 @@ static fc_status check_request(const fc_plan_request *request, const fc_context 
 
 static fc_status refuse_holds(const fc_engine_plan *plan, fc_error *error) {
     const fc_engine_pass *pass = plan->passes;
-    while (pass->hold->reason == FC_HOLD_SCRATCH) pass = pass->next;
-    const char *cause = pass->hold->reason == FC_HOLD_OVERLAP
-                            ? "an operand overlaps the destination and must be copied"
-                        : pass->hold->reason == FC_HOLD_IMPURE
-                            ? "an impure value that is used twice must be held"
-                            : "an inner reduction must hold its result";
+    while (pass->next && pass->next->hold && pass->hold->reason >= FC_HOLD_RESULT)
+        pass = pass->next;
+    fc_hold_reason reason = pass->hold ? pass->hold->reason : FC_HOLD_BUILT;
+    const char *cause =
+        reason == FC_HOLD_OVERLAP  ? "an operand overlaps the destination and must be copied"
+        : reason == FC_HOLD_IMPURE ? "an impure value that is used twice must be held"
+        : FC_HAS_GROUP(ROUTINES) && (reason == FC_HOLD_TABLE || reason == FC_HOLD_BUILT)
+            ? "a value that is not read element by element must be held"
+            : "an inner reduction must hold its result";
     return fc_fail(error, FC_ERROR_MEMORY, "%s: that needs %zu bytes, and the memory cap is %zu",
                    cause, plan->capped_bytes, plan->context->memory_cap);
 }
@@ -266,10 +296,16 @@ static const fc_step *sole_call_of(const fc_engine_pass *pass) {
     return step->kind == FC_STEP_ROWS || step->kind == FC_STEP_LOOP ? step : NULL;
 }
 
+static bool plan_passes(fc_planner *planner) {
+    const fc_context *context = planner->request->assignments[0].source->graph->context;
+    *planner->plan = (fc_engine_plan){.context = context, .kernels = fc_kernels()};
+    return planner->status == FC_OK && fc_mark_shared_values(planner) &&
+           plan_assignments(planner) && plan_holds(planner);
+}
+
 fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *request, fc_arena *arena,
                               fc_error *error) {
     const fc_graph *graph = request->assignments[0].source->graph;
-    *plan = (fc_engine_plan){.context = graph->context, .kernels = fc_kernels()};
     fc_planner planner = {.request = request,
                           .plan = plan,
                           .arena = arena,
@@ -278,9 +314,16 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
                           .leading = graph->rules & FC_ALIGN_LEADING};
     bool may_compile = FC_HAVE_COMPILER && !request->uncompiled;
     planner.compiling = may_compile ? fc_compiling_in(graph->context) : FC_COMPILE_NEVER;
-    if (planner.status != FC_OK || !fc_hold_shared_impure(&planner) ||
-        !plan_assignments(&planner) || !plan_holds(&planner)) {
-        return planner.status;
+    if (!plan_passes(&planner)) return planner.status;
+    if (FC_ROOMY && planner.shares && plan->capped_bytes > graph->context->memory_cap) {
+        planner = (fc_planner){request,
+                               plan,
+                               arena,
+                               error,
+                               .leading = planner.leading,
+                               .compiling = planner.compiling,
+                               .recomputes = true};
+        if (!plan_passes(&planner)) return planner.status;
     }
     if (FC_ROOMY) plan->sole_call = sole_call_of(plan->passes);
     if (request->explaining) return FC_OK;

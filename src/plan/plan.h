@@ -11,7 +11,7 @@
 #include "compile/loop.h"
 #include "core/dtype.h"
 #include "expr/node.h"
-#include "kernels/kernels.h"
+#include "kernels/strided.h"
 
 #define FC_SLOT_ALIGNMENT (FC_ROOMY ? 64 : 8)
 
@@ -48,6 +48,7 @@ typedef enum fc_step_kind {
     FC_STEP_CHAIN, /* several operations in registers */
     FC_STEP_LOOP,  /* compiled; it may have several results, or the index of a state to fold into */
     FC_STEP_USER,
+    FC_STEP_STRIDED, /* a look-up or a sweep */
     FC_STEP_MOVE,
     FC_STEP_READ,   /* from an array type without strided memory */
     FC_STEP_WRITE,  /* to one */
@@ -97,6 +98,7 @@ typedef struct fc_step {
         const fc_chain *chain;
         fc_planned_loop *loop;
         const fc_call_node *user;
+        const fc_strided *strided;
         uint8_t swap_size;
         const fc_array *array;
         const fc_nest *inner;
@@ -132,12 +134,17 @@ typedef enum fc_hold_reason {
     FC_HOLD_OVERLAP,   /* a copy of an operand that overlaps a destination */
     FC_HOLD_REDUCTION, /* a reduction that is re-read across blocks or reads a destination */
     FC_HOLD_IMPURE,    /* an impure value that several nests read */
+    FC_HOLD_SHARED,    /* a costly value that many nests read */
+    FC_HOLD_TABLE,     /* what is read at other indices than the reader's own */
+    FC_HOLD_BUILT,     /* a join or a sweep */
+    FC_HOLD_RESULT,    /* one that is built in the destination, and takes no memory */
     FC_HOLD_SCRATCH    /* a reduction with a small result, given a pass so that threads share it */
 } fc_hold_reason;
 
 typedef struct fc_hold {
     const fc_expr *node;
     fc_hold_reason reason;
+    int origin; /* FC_ORIGIN_HELD, but for FC_HOLD_RESULT */
     size_t offset, bytes;
     ptrdiff_t *lengths, *strides;
 } fc_hold;
@@ -146,6 +153,7 @@ typedef struct fc_engine_pass {
     struct fc_engine_pass *next;
     const fc_nest *nest;
     const fc_hold *hold; /* NULL for a pass that writes destinations */
+    bool continues_hold; /* that the pass before has begun to fill */
     size_t destination_count;
     ptrdiff_t blocks;
     size_t scratch_bytes; /* for each thread */
@@ -195,8 +203,8 @@ typedef struct fc_plan_request {
 /* Whether two leaves may share elements, given the request's arguments. */
 bool fc_request_overlap(const fc_plan_request *request, const fc_expr *a, const fc_expr *b);
 
-/* Each reduction and each pass computes its operands afresh, so that in a chain such as
- * `x = x - mean(x)`, repeated, a plan grows with the square of the tree. This bounds it. */
+/* A value that is not held is computed by each nest that needs it, so where a memory cap allows no
+ * holds, a plan can grow with the square of the tree. This bounds it. */
 static inline fc_status fc_check_plan_size(const fc_engine_plan *plan, fc_error *error) {
     if (plan->nodes <= 10 * (size_t)FC_MAX_NODES) return FC_OK;
     return fc_fail(error, FC_ERROR_LIMIT,

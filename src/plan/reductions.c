@@ -136,6 +136,7 @@ static fc_value *write_out(fc_draft *draft, const fc_expr *node, const int8_t *a
 static bool is_read_in_one_go(const fc_draft *draft, fc_axes varies) {
     if (varies == draft->all || draft->elements <= ONE_BLOCK) return true;
     if (draft->nest.reducer) return varies == draft->unmerged;
+    if (!draft->outputs) return false;
     const fc_place *guide = &draft->outputs[0].destination->place;
     for (fc_axes kept = varies; kept; kept &= kept - 1) {
         ptrdiff_t stride = fc_magnitude(guide->strides[fc_lowest_axis(kept)]);
@@ -193,19 +194,10 @@ static fc_value *held(fc_draft *draft, const fc_frame *frame, const fc_expr *nod
     return fc_value_share(draft, fc_lower_hold(draft, frame, hold));
 }
 
-static bool is_within_cap(fc_planner *planner, const fc_expr *node) {
-    size_t cap = planner->plan->context->element_cap;
-    ptrdiff_t elements = node->operands[0]->elements;
-    if ((size_t)elements <= cap || planner->request->explaining) return true;
-    return fc_planner_ok(planner,
-                         fc_fail(planner->error, FC_ERROR_LIMIT,
-                                 "the operand of %s has %td elements, and the cap is %zu",
-                                 fc_reduction_name(node->as.reduction.reduction), elements, cap));
-}
-
 fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_expr *given) {
     fc_mark *mark = fc_mark_of(draft->planner, given);
-    if (!mark || !is_within_cap(draft->planner, given)) return NULL;
+    const char *name = fc_reduction_name(given->as.reduction.reduction);
+    if (!mark || !fc_is_within_element_cap(draft->planner, given->operands[0], name)) return NULL;
     const fc_expr *node = mark->first_equal;
     mark = fc_mark_of(draft->planner, node);
 
@@ -220,7 +212,10 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
         varies |= fc_axis_bit(axes[i]);
     }
     if (node != draft->holding) {
-        bool reread = !is_read_in_one_go(draft, varies);
+        /* A few terms, read again a few times, cost less than holding their sums. */
+        bool is_cheap =
+            is_worth_writing_out(node) && draft->elements / MOST_TERMS <= node->elements;
+        bool reread = !is_cheap && !is_read_in_one_go(draft, varies);
         bool too_many = draft->depth == DEEPEST_NEST || mark->inner_nests == MOST_INNER_NESTS;
         bool unsafe =
             (node->facts & FC_TREE_IMPURE) || (mark->reads_destination && draft->written_count);

@@ -23,7 +23,22 @@ static fc_axes run_of(const fc_draft *draft, const fc_step *step) {
     return fc_run_axes(draft, step->axes);
 }
 
+/* It takes its operands at any strides, so only those that are swapped or the like are copied. */
+static fc_step *strided_step(fc_draft *draft, fc_value *value) {
+    fc_step *step = fc_step_new(draft, FC_STEP_STRIDED, value->dtype, value->place.axes,
+                                1 + value->operand_count);
+    if (!step) return NULL;
+    step->as.strided = value->as.strided;
+    step->cost = value->as.strided->cost;
+    for (int i = 0; i < value->operand_count; i++)
+        if (!(step->places[1 + i] = fc_operand_place(draft, value->operands[i], 0, true)))
+            return NULL;
+    return step;
+}
+
 static fc_step *call_step(fc_draft *draft, fc_value *value) {
+    if (FC_HAS_GROUP(ROUTINES) && value->kind == FC_VALUE_STRIDED)
+        return strided_step(draft, value);
     bool is_user = value->kind == FC_VALUE_USER;
     fc_step *step = fc_step_new(draft, is_user ? FC_STEP_USER : FC_STEP_KERNEL, value->dtype,
                                 value->place.axes, 1 + value->operand_count);

@@ -59,10 +59,19 @@ static const void *constant_bytes(const fc_value *value) {
     return (const void *)value->place.offset;
 }
 
+static bool are_same_kernels(const fc_strided *a, const fc_strided *b) {
+    return a->axis_count == b->axis_count &&
+           !memcmp((const char *)a, (const char *)b,
+                   sizeof *a + (size_t)a->axis_count * sizeof *a->axes);
+}
+
 bool fc_values_equal(const fc_value *a, const fc_value *b) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->op != b->op) return false;
     if (a->kind != FC_VALUE_MEMORY) {
         if (a->kind == FC_VALUE_KERNEL && a->as.kernel.run != b->as.kernel.run) return false;
+        if (FC_HAS_GROUP(ROUTINES) && a->kind == FC_VALUE_STRIDED &&
+            !are_same_kernels(a->as.strided, b->as.strided))
+            return false;
         if (a->kind == FC_VALUE_USER && a->as.user->signature != b->as.user->signature)
             return false;
         if (a->kind == FC_VALUE_USER && a->as.user->function != b->as.user->function) return false;

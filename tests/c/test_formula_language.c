@@ -199,9 +199,9 @@ TEST(views_are_numpys) {
     scope_set(&s, "p", fc_parameter(s.graph, FC_INT64, &(int64_t){1}));
     ASSERT_GIVES(&s, "u[n:k + 1]", 2);
     assert_refused(&s, "u[p]", FC_ERROR_TYPE, "is a parameter");
-    assert_refused(&s, "u[u > 1]", FC_ERROR_TYPE, "is an array");
+    assert_refused(&s, "u[:u[0]]", FC_ERROR_TYPE, "is an array");
     assert_refused(&s, "u[True]", FC_ERROR_TYPE, "constant integer");
-    assert_refused(&s, "u[[0, 1]]", FC_ERROR_SYNTAX, "not a list");
+    ASSERT_GIVES(&s, "u[[1, 1]]", 2, 2);
     assert_refused(&s, "u[3]", FC_ERROR_INDEX, "column 2");
     assert_refused(&s, "u[1:2:3:4]", FC_ERROR_SYNTAX, "three parts");
     assert_refused(&s, "m.transpose(0)", FC_ERROR_VALUE, "all 2 axes");
@@ -246,7 +246,7 @@ TEST(malformed_text_names_its_fault) {
                                            {"u + [1, 2, 3]", "as an array"},
                                            {"(u, v) + 1", "tuple"},
                                            {"()", "empty tuple"},
-                                           {"u.shape", "T, real and imag"},
+                                           {"u.strides", "T, real, imag"},
                                            {"u.", "a name after"},
                                            {"(u = 1)", "write '=='"},
                                            {"u + v = w", "cannot assign to u + v"},

@@ -128,6 +128,18 @@ static fc_status evaluate_statements(const fc_expr *y, fc_error *error) {
 
 TEST(formulas_of_several_passes) { fail_each_allocation(evaluate_statements); }
 
+static fc_status evaluate_routines(const fc_expr *y, fc_error *error) {
+    if (fc_expr_status(y, error)) return error->status;
+    static const char text[] =
+        "t = cumsum(pad(y*y, ((0, 1), (2, 0)))[1:, 2:], axis=0)[::-1] + nanmedian(y, axis=1)\n"
+        "y[...] = roll(t, 1) + sum(y[y > 2][::2]) + histogram(y, [0, 2, 9])[0][[1]] + "
+        "concatenate([y[:1], y[1:]])";
+    return fc_evaluate(test_context, text, &(fc_binding){"y", *fc_expr_view(y), false}, 1, NULL,
+                       error);
+}
+
+TEST(routines) { fail_each_allocation(evaluate_routines); }
+
 static fc_status combine_styles(const fc_expr *y, fc_error *error) {
     static int32_t starts[N + 1];
     for (int i = 1; i <= N; i++) starts[i] = 3;
@@ -165,6 +177,7 @@ int main(void) {
         GRAPH_TEST(remaking_trees),
         GRAPH_TEST(explaining),
         GRAPH_TEST(formulas_of_several_passes),
+        GRAPH_TEST(routines),
         GRAPH_TEST(styles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

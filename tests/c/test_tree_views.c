@@ -121,7 +121,7 @@ TEST(a_view_moves_down_to_the_leaves) {
     assert_shape(fc_expr_shape(computed(fc_slice(tree, FC_INDICES(FC_SLICE(0, 0, 1))))),
                  FC_SHAPE(0, 3));
     assert_failed(fc_slice(tree, FC_INDICES(FC_AT(2))), FC_ERROR_INDEX, "out of bounds");
-    assert_failed(fc_reshape(tree, FC_SHAPE(-1)), FC_ERROR_SHAPE, "materialize it first");
+    ASSERT_GIVES(fc_reshape(tree, FC_SHAPE(-1)), FC_FLOAT64, 4, 5, 6, 9, 10, 11);
     ASSERT_GIVES(fc_reshape(fc_negative(counting(FC_SHAPE(2, 2))), FC_SHAPE(-1)), FC_FLOAT64, -0.0,
                  -1, -2, -3);
     const fc_expr *none = fc_reduce_axis(FC_SUM, counting(FC_SHAPE(0, 3)), 0);

@@ -53,12 +53,11 @@ def test_numpy_code_builds_a_tree(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "np.cumsum(x)",
+        "np.sort(x)",
         "x @ N",
-        "x[x > 2]",
-        "np.stack([x, x])",
-        "np.add.reduce(x)",
-        "x.sum(where=x > 2)",
+        "np.vstack([x, x])",
+        "np.add.reduceat(x, [0, 1])",
+        "np.pad(x, 1, 'mean')",
     ],
 )
 def test_other_numpy_code_computes_it(text):

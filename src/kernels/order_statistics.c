@@ -1,0 +1,74 @@
+/* Sorting, and the partial sorting that finds quantiles. Both reorder a held copy in place. */
+#include <math.h>
+
+#include "core/hash.h"
+#include "kernels/strided.h"
+
+enum { SHORT_RUN = 8, MOST_SELECTIONS = 16 };
+
+/* NumPy's arithmetic, which a median with an infinite neighbour must not take. */
+static double between(double low, double high, double fraction, bool is_median) {
+    if (is_median) return fraction == 0 ? low : (low + high) / 2;
+    return fraction < 0.5 ? low + (high - low) * fraction : high - (high - low) * (1 - fraction);
+}
+
+#define type int64_t
+#define NAMED(name) name##_int64
+#define GREATEST INT64_MAX
+#define HAS_QUANTILES 0
+#include "kernels/order_statistics.inc"
+
+#define type uint64_t
+#define NAMED(name) name##_uint64
+#define GREATEST UINT64_MAX
+#define HAS_QUANTILES 0
+#include "kernels/order_statistics.inc"
+
+#define type float
+#define NAMED(name) name##_float32
+#define GREATEST INFINITY
+#define HAS_QUANTILES 1
+#include "kernels/order_statistics.inc"
+
+#define type double
+#define NAMED(name) name##_float64
+#define GREATEST INFINITY
+#define HAS_QUANTILES 1
+#include "kernels/order_statistics.inc"
+
+fc_status fc_sort_kernel(const fc_strided *self, const fc_strided_block *block, fc_error *error) {
+    (void)error;
+    void *elements = block->at[FC_SWEEP_RESULT];
+    ptrdiff_t count = self->axes[0].length;
+    switch (self->dtype) {
+    case FC_INT64: sort_int64(elements, count); break;
+    case FC_UINT64: sort_uint64(elements, count); break;
+    case FC_FLOAT32: sort_float32(elements, count); break;
+    default: sort_float64(elements, count);
+    }
+    return FC_OK;
+}
+
+/* The sweep has an element for each line of the copy. The result is (quantiles, lines). */
+fc_status fc_quantiles_kernel(const fc_strided *self, const fc_strided_block *block,
+                              fc_error *error) {
+    enum { LINES = FC_SWEEP_OPERANDS, FRACTIONS };
+    const double *fractions = (const double *)block->at[FRACTIONS];
+    for (ptrdiff_t k = 0; k < self->as.sweep.count; k++)
+        if (!(fractions[k] >= 0 && fractions[k] <= 1))
+            return fc_fail(error, FC_ERROR_VALUE,
+                           "quantiles must be from 0 to 1, and percentiles from 0 to 100");
+    for (ptrdiff_t row = 0; row < block->rows; row++) {
+        ptrdiff_t line = fc_as_position(fc_row_start(block, FC_SWEEP_POSITION, row));
+        for (ptrdiff_t i = 0; i < block->columns; i++) {
+            void *elements = block->at[LINES] + line * self->axes[0].stride;
+            double *results = (double *)block->at[FC_SWEEP_RESULT] + line;
+            if (self->dtype == FC_FLOAT32)
+                quantiles_float32(self, elements, fractions, results, self->as.sweep.elements);
+            else
+                quantiles_float64(self, elements, fractions, results, self->as.sweep.elements);
+            line += block->column_strides[FC_SWEEP_POSITION];
+        }
+    }
+    return FC_OK;
+}

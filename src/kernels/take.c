@@ -1,0 +1,188 @@
+/* Reading a table at indices. Along a row, an index is constant, or is a position that moves by a
+ * step, or comes from an array. `roll(x, 2)` of 7 elements reads positions -2 to 4 with
+ * FC_EDGE_WRAP, which is two stretches and so two copies: x[5:7], then x[0:5]. */
+#include <string.h>
+
+#include "core/dtype.h"
+#include "kernels/strided.h"
+
+enum { TABLE = 1, INDICES = 2 };
+
+/* The positions from `low` to `high` - 1, over which the index moves in one `direction`. */
+typedef struct stretch {
+    ptrdiff_t index, direction, low, high;
+} stretch;
+
+/* The stretch that holds `at`. Its index is negative if there is none. */
+static stretch stretch_outside(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
+    if (edge == FC_EDGE_RAISE) return (stretch){at < 0 ? at + length : -1, 1, -length, 0};
+    if (edge == FC_EDGE_ZERO)
+        return at < 0 ? (stretch){-1, 0, PTRDIFF_MIN / 2, 0}
+                      : (stretch){-1, 0, length, PTRDIFF_MAX / 2};
+    if (edge == FC_EDGE_CLIP || length == 1)
+        return at < 0 ? (stretch){0, 0, PTRDIFF_MIN / 2, 0}
+                      : (stretch){length - 1, 0, length, PTRDIFF_MAX / 2};
+    ptrdiff_t period = edge == FC_EDGE_REFLECT ? length - 1 : length;
+    ptrdiff_t turn = at / period, within = at % period;
+    if (within < 0) {
+        within += period;
+        turn--;
+    }
+    /* Only an index from an array can be near the limits, and its stretch is not used. */
+    ptrdiff_t low = (ptrdiff_t)((size_t)at - (size_t)within);
+    ptrdiff_t high = (ptrdiff_t)((size_t)low + (size_t)period);
+    if (edge == FC_EDGE_WRAP || turn % 2 == 0) return (stretch){within, 1, low, high};
+    return (stretch){length - 1 - within, -1, low, high};
+}
+
+static inline ptrdiff_t resolved(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
+    return (size_t)at < (size_t)length ? at : stretch_outside(at, length, edge).index;
+}
+
+static inline ptrdiff_t index_at(const fc_indexed_axis *axis, const char *place, ptrdiff_t bytes) {
+    if (axis->is_position) return fc_as_position(place) + bytes;
+    int64_t index = *(const int64_t *)(place + bytes);
+    return index > PTRDIFF_MAX ? PTRDIFF_MAX : index < PTRDIFF_MIN ? PTRDIFF_MIN : (ptrdiff_t)index;
+}
+
+static fc_status refuse(const fc_indexed_axis *axis, ptrdiff_t index, fc_error *error) {
+    return fc_fail(error, FC_ERROR_INDEX, "index %td is out of bounds for axis %d with size %td",
+                   index, axis->number, axis->length);
+}
+
+/* What is left to do along one row. */
+typedef struct row {
+    char *to;
+    uintptr_t from;
+    ptrdiff_t count, to_step, from_step;
+} row;
+
+static void copy_run(row r, size_t item_size) {
+    if (r.to_step == (ptrdiff_t)item_size && r.from_step == r.to_step) {
+        memcpy(r.to, (const void *)r.from, (size_t)r.count * item_size);
+        return;
+    }
+    FC_FOR_ITEM_SIZE(
+        item_size, for (ptrdiff_t i = 0; i < r.count; i++)
+                       memcpy(r.to + i * r.to_step, (const char *)r.from + i * r.from_step, size));
+}
+
+static void clear_run(row r, size_t item_size) {
+    static const char zero[FC_LARGEST_ITEM];
+    copy_run((row){r.to, (uintptr_t)zero, r.count, r.to_step, 0}, item_size);
+}
+
+static fc_status take_stretches(const fc_strided *self, const fc_indexed_axis *axis, row r,
+                                ptrdiff_t at, ptrdiff_t step, fc_error *error) {
+    while (r.count) {
+        stretch s = (size_t)at < (size_t)axis->length
+                        ? (stretch){at, 1, 0, axis->length}
+                        : stretch_outside(at, axis->length, self->as.take.edge);
+        if (s.index < 0 && self->as.take.edge != FC_EDGE_ZERO) return refuse(axis, at, error);
+        ptrdiff_t room = step > 0 ? s.high - 1 - at : at - s.low;
+        ptrdiff_t count = (step == 1 ? room : room / (step > 0 ? step : -step)) + 1;
+        if (count > r.count) count = r.count;
+        row part = {r.to, r.from + (uintptr_t)(s.index * axis->stride), count, r.to_step,
+                    r.from_step + s.direction * step * axis->stride};
+        (s.index < 0 ? clear_run : copy_run)(part, fc_item_size(self->dtype));
+        r.to += count * r.to_step;
+        r.from += (uintptr_t)(count * r.from_step);
+        r.count -= count;
+        at += count * step;
+    }
+    return FC_OK;
+}
+
+static inline __attribute__((always_inline)) fc_status
+take_listed(fc_indexed_axis axis, fc_edge edge, row r, const char *indices, ptrdiff_t step,
+            size_t size, fc_error *error) {
+    axis.is_position = false;
+    for (ptrdiff_t i = 0; i < r.count; i++) {
+        ptrdiff_t given = index_at(&axis, indices, i * step), index = given;
+        if (__builtin_expect((size_t)index >= (size_t)axis.length, 0)) {
+            index = stretch_outside(given, axis.length, edge).index;
+            if (index < 0)
+                return refuse(&(fc_indexed_axis){axis.length, 0, axis.number, false}, given, error);
+        }
+        memcpy(r.to + i * r.to_step, (const char *)r.from + i * r.from_step + index * axis.stride,
+               size);
+    }
+    return FC_OK;
+}
+
+/* For several indices that vary along the row. Those that do not are in `r.from` already. */
+static fc_status take_each(const fc_strided *self, const fc_strided_block *block, ptrdiff_t number,
+                           row r, fc_error *error) {
+    enum { BATCH = 64 };
+    uintptr_t sources[BATCH];
+    for (ptrdiff_t first = 0; first < r.count; first += BATCH) {
+        ptrdiff_t count = r.count - first < BATCH ? r.count - first : BATCH;
+        for (ptrdiff_t i = 0; i < count; i++)
+            sources[i] = r.from + (uintptr_t)((first + i) * r.from_step);
+        for (int k = 0; k < self->axis_count; k++) {
+            const fc_indexed_axis axis = self->axes[k];
+            const char *indices = fc_row_start(block, INDICES + k, number);
+            ptrdiff_t step = block->column_strides[INDICES + k];
+            for (ptrdiff_t i = 0; step && i < count; i++) {
+                ptrdiff_t given = index_at(&axis, indices, (first + i) * step);
+                ptrdiff_t index = resolved(given, axis.length, self->as.take.edge);
+                if (index < 0) return refuse(&self->axes[k], given, error);
+                sources[i] += (uintptr_t)(index * axis.stride);
+            }
+        }
+        char *to = r.to + first * r.to_step;
+        if (self->as.take.gives_position) {
+            for (ptrdiff_t i = 0; i < count; i++)
+                *(int64_t *)(to + i * r.to_step) = (ptrdiff_t)sources[i];
+            continue;
+        }
+        FC_FOR_ITEM_SIZE(fc_item_size(self->dtype),
+                         for (ptrdiff_t i = 0; i < count; i++)
+                             memcpy(to + i * r.to_step, (void *)sources[i], size));
+    }
+    return FC_OK;
+}
+
+static fc_status take_row(const fc_strided *self, const fc_strided_block *block, ptrdiff_t number,
+                          fc_error *error) {
+    const ptrdiff_t *steps = block->column_strides;
+    row r = {fc_row_start(block, 0, number), (uintptr_t)fc_row_start(block, TABLE, number),
+             block->columns, steps[0], steps[TABLE]};
+    int varying = 0, last = 0;
+    for (int k = 0; k < self->axis_count; k++) {
+        const fc_indexed_axis *axis = &self->axes[k];
+        if (steps[INDICES + k]) {
+            varying++;
+            last = k;
+            continue;
+        }
+        ptrdiff_t given = index_at(axis, fc_row_start(block, INDICES + k, number), 0);
+        ptrdiff_t index = resolved(given, axis->length, self->as.take.edge);
+        if (index < 0 && self->as.take.edge == FC_EDGE_ZERO) {
+            clear_run(r, fc_item_size(self->dtype));
+            return FC_OK;
+        }
+        if (index < 0) return refuse(axis, given, error);
+        r.from += (uintptr_t)(index * axis->stride);
+    }
+    if (varying > 1 || self->as.take.gives_position)
+        return take_each(self, block, number, r, error);
+    if (!varying) {
+        copy_run(r, fc_item_size(self->dtype));
+        return FC_OK;
+    }
+    const fc_indexed_axis *axis = &self->axes[last];
+    const char *indices = fc_row_start(block, INDICES + last, number);
+    ptrdiff_t step = steps[INDICES + last];
+    if (axis->is_position)
+        return take_stretches(self, axis, r, fc_as_position(indices), step, error);
+    FC_FOR_ITEM_SIZE(fc_item_size(self->dtype),
+                     return take_listed(*axis, self->as.take.edge, r, indices, step, size, error));
+}
+
+fc_status fc_take_kernel(const fc_strided *self, const fc_strided_block *block, fc_error *error) {
+    fc_status status = FC_OK;
+    for (ptrdiff_t number = 0; number < block->rows && !status; number++)
+        status = take_row(self, block, number, error);
+    return status;
+}

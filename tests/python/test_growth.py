@@ -1,0 +1,72 @@
+"""Long formulas keep within the limits and give NumPy's values. bench/growth.py times them."""
+
+import re
+
+import numpy as np
+import pytest
+
+import fusecast as fc
+
+X = np.linspace(0, 1, 6000)
+
+
+def held_bytes(text, names):
+    return sum(
+        int(n.replace(",", ""))
+        for n in re.findall(r"holds .* in ([\d,]+) bytes,", fc.explain(text, names))
+    )
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "t = (t[1:] + t[:-1]) / 2",
+        "t = (t + 1)[::-1]",
+        "t = t - mean(t*t)/9999",
+        "t = t*0.5 + 1; s = s + sum(t)",
+        "t = t*0.5 + 1; y[...] -= t; y[0] = 1",
+        "t = (roll(t, 1) + roll(t, -1)) / 2",
+        "t = t - mean(t[t > 0])/9",
+        "t = reshape(t + 1, (100, -1)).T",
+    ],
+)
+def test_a_statement_repeated(statement):
+    text = "\n".join(["t = x*1; s = 0", *[statement] * 1500])
+    ours, theirs = ({"x": X, "y": np.zeros_like(X)} for _ in range(2))
+    exec(text, vars(np).copy(), theirs)
+    np.testing.assert_allclose(
+        fc.evaluate(text + "\nt + s", ours), theirs["t"] + theirs["s"], 1e-11, 1e-12
+    )
+    np.testing.assert_allclose(ours["y"], theirs["y"])
+
+
+def test_holds_take_turns_in_the_same_memory():
+    text = "\n".join(["t = x*1", *["t = (t[1:] + t[:-1]) / 2"] * 300])
+    assert fc.evaluate(text, {"x": X}, memory_cap=4 * X.nbytes).shape == (5700,)
+
+
+def test_under_a_cap_a_shared_value_is_computed_again():
+    text = "\n".join(["t = x*1", *["t = t - max(t)/9"] * 40])
+    assert held_bytes(text, {"x": X}) >= X.nbytes
+    np.testing.assert_array_equal(
+        fc.evaluate(text, {"x": X}, memory_cap=999), fc.evaluate(text, {"x": X})
+    )
+
+
+def test_a_step_of_n_bodies_holds_nothing():
+    p = np.random.default_rng(0).normal(size=(300, 3))
+    text = (
+        "d = p[:, None] - p; r2 = sum(d*d, axis=-1, keepdims=True) + 0.01; sum(d / r2**1.5, axis=1)"
+    )
+    d = p[:, None] - p
+    expected = np.sum(d / (np.sum(d * d, axis=-1, keepdims=True) + 0.01) ** 1.5, axis=1)
+    np.testing.assert_allclose(fc.evaluate(text, {"p": p}, memory_cap=0), expected, 1e-10)
+
+
+def test_a_long_tree_of_numbers_stays_weak():
+    tree = fc.lazy(1)
+    for _ in range(3000):
+        tree = tree + 1
+    assert (tree * 2**70 // 2**70 * np.ones(1, np.int16)).materialize().tobytes() == np.int16(
+        3001
+    ).tobytes()

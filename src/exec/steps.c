@@ -74,6 +74,14 @@ static void fold_rows(const fc_cursor *cursor, const fc_step *step, ptrdiff_t ro
     (along ? reducer->along : reducer->across)(&fold);
 }
 
+static void fold_whole_rows(const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
+                            char *const *at) {
+    fc_fold fold = {{at[1], at[2]}, at[3], rows, columns, .row_stride = step->loops[1].strides[3]};
+    step->as.reducer->start(fold.states, rows);
+    step->as.reducer->along(&fold);
+    step->as.reducer->finish(at[0], fold.states, rows);
+}
+
 __attribute__((cold)) static bool refuse_exponent(fc_job *job) {
     fc_fail(fc_job_fail(job, FC_ERROR_VALUE), FC_ERROR_VALUE,
             "power: an integer cannot be raised to a negative integer power");
@@ -119,6 +127,10 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
     }
     if (FC_HAS_GROUP(ROUTINES) && step->kind == FC_STEP_STRIDED)
         return fc_call_strided(worker->job, step, rows, columns, at);
+    if (FC_ROOMY && step->kind == FC_STEP_ROW_FOLD) {
+        fold_whole_rows(step, rows, columns, at);
+        return true;
+    }
     if (step->kind == FC_STEP_MOVE) {
         move_rows(worker, step, rows, columns, at);
         return true;

@@ -59,6 +59,9 @@ static const fc_step *tell_step(fc_text *text, const fc_nest *nest, const fc_ste
     case FC_STEP_READ: fc_say(text, "read from a %s", step->as.array->type->name); break;
     case FC_STEP_WRITE: fc_say(text, "write to a %s", step->as.array->type->name); break;
     case FC_STEP_FOLD: fc_say(text, "fold into the %s", fc_reduction_name(nest->reduction)); break;
+    case FC_STEP_ROW_FOLD:
+        fc_say(text, "%s of each row", fc_reduction_name(step->reduction));
+        break;
     case FC_STEP_REDUCE:
         fc_say(text, "%s for each block, which ", fc_reduction_name(step->as.inner->reduction));
         tell_loops(text, step->as.inner);

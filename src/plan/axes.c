@@ -47,9 +47,15 @@ static void follow_outer_order(const fc_draft *draft, int8_t *order, int count) 
     }
 }
 
+static void put_rows_first(const fc_draft *draft, int8_t *order, int count) {
+    int8_t row = (int8_t)fc_lowest_axis(draft->whole_rows);
+    memmove(order + 1, order, (size_t)((int8_t *)memchr(order, row, (size_t)count) - order));
+    order[0] = row;
+}
+
 static bool can_merge(const fc_draft *draft, int inner, int outer) {
     fc_axes both = fc_axis_bit(inner) | fc_axis_bit(outer);
-    if (both & draft->unmerged) return false;
+    if (both & (draft->unmerged | draft->whole_rows)) return false;
     for (const fc_value *value = draft->values; value; value = value->next) {
         const fc_place *place = &value->place;
         if (!has_strides(value) || !(place->axes & both)) continue;
@@ -95,6 +101,7 @@ bool fc_arrange_axes(fc_draft *draft) {
         sort_by_strides(draft, order, count);
     bool reduces = FC_HAS_GROUP(REDUCTIONS) && draft->nest.reducer;
     if (reduces && !draft->ordered) follow_outer_order(draft, order, count);
+    if (FC_ROOMY && draft->whole_rows) put_rows_first(draft, order, count);
 
     fc_nest *nest = &draft->nest;
     nest->axes = fc_planner_take(draft->planner, (size_t)count * (sizeof(fc_axis) + 1));
@@ -115,6 +122,7 @@ bool fc_arrange_axes(fc_draft *draft) {
         firsts[rank++] = order[i];
     }
     nest->rank = rank;
+    if (FC_ROOMY && draft->whole_rows) draft->whole_rows = fc_axis_bit(0);
 
     for (fc_value *value = draft->values; value; value = value->next) {
         if (value->place.axes) renumber(value, firsts, rank);

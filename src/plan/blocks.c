@@ -9,7 +9,8 @@ enum {
     /* Bytes. What several steps pass on should stay in the first-level cache. */
     BLOCK_OF_SEVERAL_STEPS = 8192,
     MODEST_SCRATCH = 16384,
-    MODEST_PATTERNS = 10240, /* which are only read, so the streams push them out sooner */
+    MODEST_PATTERNS = 10240,     /* which are only read, so the streams push them out sooner */
+    BLOCK_OF_WHOLE_ROWS = 32768, /* the steps on their results need several to be worth a call */
     BLOCK_OF_ONE_STEP = 131072,
     BLOCK_OF_A_SEARCH = 16384,
     /* Elements. */
@@ -43,6 +44,7 @@ static ptrdiff_t most_elements(const fc_draft *draft) {
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         if (step->depends == draft->all) widest = larger(widest, step->widest);
     }
+    if (FC_ROOMY && draft->whole_rows) return BLOCK_OF_WHOLE_ROWS / widest;
     if (fc_steps_per_block(draft) > 1 && !draft->tiled) return BLOCK_OF_SEVERAL_STEPS / widest;
     bool searches = draft->nest.settles && draft->nest.state_count == 1;
     return searches ? BLOCK_OF_A_SEARCH : BLOCK_OF_ONE_STEP / widest;
@@ -109,7 +111,7 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
     }
     /* A tree with very many live values overruns the budget, and its scratch is allocated. */
     budget = budget > padding + each * SMALLEST_BLOCK ? budget - padding : each * SMALLEST_BLOCK;
-    if (FC_ROOMY && !draft->ordered) reserve_outer_axes(draft, outer);
+    if (FC_ROOMY && !draft->ordered && !draft->whole_rows) reserve_outer_axes(draft, outer);
 
     ptrdiff_t elements = most_elements(draft);
     if (FC_CONFIG_THREADS > 1 && !outer && draft->cost >= 2 * FC_COST_PER_WORKER) {
@@ -126,14 +128,16 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
         ptrdiff_t room = larger(room_along(draft, axis, elements, budget), reserved);
         /* All of the scratch is worth using to leave an axis whole, or for tiles. Otherwise the
          * slots should leave room in the cache for the operands that stream through it. */
-        if (FC_ROOMY && room < span && !draft->tiled && budget > MODEST_SCRATCH) {
+        if (FC_ROOMY && room < span && !draft->tiled && !draft->whole_rows &&
+            budget > MODEST_SCRATCH) {
             ptrdiff_t modest =
                 room_along(draft, axis, elements,
                            fc_steps_per_block(draft) > 1 ? MODEST_SCRATCH : MODEST_PATTERNS);
             room = larger(modest, smaller(room, larger(reserved, SHORTEST_RUN / inside)));
         }
         /* A compiled loop may hold a short first axis in registers. */
-        if (FC_ROOMY && axis == 0 && span <= FC_LOOP_WIDTH) room = larger(room, span);
+        if (FC_ROOMY && axis == 0 && (span <= FC_LOOP_WIDTH || draft->whole_rows))
+            room = larger(room, span);
         bool reduced = FC_ROOMY && info->outer == FC_REDUCED_AXIS;
         info->block = room < span ? larger(rounded(room, inside, reduced), reserved) : span;
         if (room < span) break;

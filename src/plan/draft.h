@@ -50,6 +50,7 @@ typedef enum fc_value_kind {
     FC_VALUE_KERNEL,
     FC_VALUE_USER,
     FC_VALUE_STRIDED,
+    FC_VALUE_ROW_FOLD, /* a reduction of its one operand along the draft's `whole_rows` */
     FC_VALUE_REDUCTION
 } fc_value_kind;
 
@@ -76,6 +77,7 @@ struct fc_value {
         fc_kernel kernel;
         const fc_call_node *user;
         const fc_strided *strided;
+        const fc_reducer *reducer;
         fc_draft *inner;
     } as;
     fc_value_kind kind;
@@ -85,6 +87,7 @@ struct fc_value {
     uint32_t uses; /* by steps still to be scheduled */
     bool swapped, misaligned, is_destination;
 
+    uint8_t reduction;   /* of a row fold */
     uint8_t computes_in; /* of a kernel; for a cast, the dtype of its operand */
 
     bool deferred;     /* until a compiled loop computes it */
@@ -108,11 +111,13 @@ struct fc_draft {
     fc_planner *planner;
     fc_shape space;
     ptrdiff_t elements;
-    fc_axes all;      /* the axes longer than 1 */
-    fc_axes unmerged; /* those that a reduction keeps */
-    int depth;        /* of reductions around it */
-    bool permuted;    /* some strides are not in C order */
-    bool ordered;     /* by an impure function */
+    fc_axes all;        /* the axes longer than 1 */
+    fc_axes unmerged;   /* those that a reduction keeps */
+    fc_axes whole_rows; /* an axis that comes first and that no block cuts, or none */
+    int row_folds;
+    int depth;     /* of reductions around it */
+    bool permuted; /* some strides are not in C order */
+    bool ordered;  /* by an impure function */
     bool serial;
     const fc_expr *holding; /* the node whose hold this nest fills */
 
@@ -172,6 +177,8 @@ bool fc_values_equal(const fc_value *a, const fc_value *b);
 fc_value *fc_value_call(fc_draft *draft, fc_op op, fc_dtype computes_in, fc_dtype result,
                         fc_value *const *operands, int count);
 fc_value *fc_value_cast(fc_draft *draft, fc_value *value, fc_dtype dtype);
+/* `element` must last as long as the plan. */
+fc_value *fc_value_constant(fc_draft *draft, fc_dtype dtype, const void *element);
 fc_value *fc_value_number(fc_draft *draft, const fc_expr *node, fc_dtype dtype);
 
 /* ---- lower.c ---- */

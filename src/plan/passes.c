@@ -28,12 +28,15 @@ static uint64_t weigh(fc_draft *draft) {
     return work + (uint64_t)draft->elements * (uint64_t)draft->nest.weight;
 }
 
+static bool is_rounded(fc_reduction reduction, fc_dtype dtype) {
+    return dtype >= FC_FLOAT16 && (reduction == FC_SUM || reduction == FC_PROD);
+}
+
 static bool rounds_by_its_blocks(const fc_draft *draft) {
-    fc_reduction reduction = draft->nest.reduction;
-    if (draft->folded && draft->folded->dtype >= FC_FLOAT16 &&
-        (reduction == FC_SUM || reduction == FC_PROD))
-        return true;
+    if (draft->folded && is_rounded(draft->nest.reduction, draft->folded->dtype)) return true;
     for (const fc_value *value = draft->values; value; value = value->next) {
+        if (value->kind == FC_VALUE_ROW_FOLD && is_rounded(value->reduction, value->dtype))
+            return true;
         if (value->kind == FC_VALUE_REDUCTION && rounds_by_its_blocks(value->as.inner)) return true;
     }
     return false;

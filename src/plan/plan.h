@@ -47,6 +47,7 @@ typedef enum fc_step_kind {
     FC_STEP_ROWS,  /* a kernel that loops over rows itself */
     FC_STEP_CHAIN, /* several operations in registers */
     FC_STEP_LOOP,  /* compiled; it may have several results, or the index of a state to fold into */
+    FC_STEP_ROW_FOLD, /* reduces whole rows of its third operand; the others hold the states */
     FC_STEP_USER,
     FC_STEP_STRIDED, /* a look-up or a sweep */
     FC_STEP_MOVE,
@@ -82,12 +83,13 @@ typedef struct fc_planned_loop {
 typedef struct fc_step {
     struct fc_step *next;
     fc_step_kind kind;
-    fc_op op;        /* of a kernel */
-    fc_dtype dtype;  /* of the result */
-    fc_axes axes;    /* that it loops over */
-    fc_axes depends; /* it is skipped for a block that has moved along none of these */
-    float cost;      /* per element */
-    uint8_t widest;  /* the largest item that it reads or writes */
+    fc_op op;          /* of a kernel */
+    fc_dtype dtype;    /* of the result */
+    fc_axes axes;      /* that it loops over */
+    fc_axes depends;   /* it is skipped for a block that has moved along none of these */
+    float cost;        /* per element */
+    uint8_t reduction; /* of a row fold */
+    uint8_t widest;    /* the largest item that it reads or writes */
     unsigned scalars;
     int place_count, loop_count;
     const fc_place **places;
@@ -102,6 +104,7 @@ typedef struct fc_step {
         uint8_t swap_size;
         const fc_array *array;
         const fc_nest *inner;
+        const fc_reducer *reducer;
     } as;
 } fc_step;
 

@@ -1,5 +1,5 @@
-/* How a reduction is computed: written out term by term, by an inner nest for each block, or once
- * by a pass of its own. */
+/* How a reduction is computed: written out term by term, from the rows of each block, by an inner
+ * nest for each block, or once by a pass of its own. */
 #include "core/context.h"
 #include "core/dtype.h"
 #include "plan/draft.h"
@@ -10,6 +10,8 @@ enum {
     MOST_INNER_NESTS = 4, /* for one node; more could multiply at every level */
     ONE_BLOCK = 256,      /* elements that surely fit */
     ENOUGH_ROWS = 64,     /* to share among threads */
+    MOST_ROW_FOLDS = 16,  /* in one draft; each walks its operand again */
+    LONGEST_ROW_BYTES = 8192,
     MOST_TERMS = 4,
     LARGEST_TERM = 32 /* nodes */
 };
@@ -32,6 +34,16 @@ static bool add_positions(fc_draft *draft, uint32_t reduced) {
     return true;
 }
 
+static const fc_reducer *reducer_of(fc_planner *planner, const fc_reduction_node *reduction) {
+    const fc_reducer *reducer =
+        planner->plan->kernels->reducer(reduction->reduction, reduction->computes_in);
+    if (reducer) return reducer;
+    planner->status =
+        fc_fail(planner->error, FC_ERROR_UNSUPPORTED, "this build has no %s for %s",
+                fc_reduction_name(reduction->reduction), fc_dtype_name(reduction->computes_in));
+    return NULL;
+}
+
 fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int8_t *outer,
                              int depth) {
     const fc_reduction_node *reduction = &node->as.reduction;
@@ -42,14 +54,8 @@ fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int
     draft->depth = depth;
     draft->unmerged = draft->all & ~reduction->axes;
     draft->nest.reduction = reduction->reduction;
-    draft->nest.reducer =
-        planner->plan->kernels->reducer(reduction->reduction, reduction->computes_in);
-    if (!draft->nest.reducer) {
-        planner->status =
-            fc_fail(planner->error, FC_ERROR_UNSUPPORTED, "this build has no %s for %s",
-                    fc_reduction_name(reduction->reduction), fc_dtype_name(reduction->computes_in));
-        return NULL;
-    }
+    draft->nest.reducer = reducer_of(planner, reduction);
+    if (!draft->nest.reducer) return NULL;
     for (int axis = 0; axis < rank; axis++) draft->outer[axis] = FC_REDUCED_AXIS;
     for (int axis = 0; axis < node->shape.rank; axis++) {
         if (node->shape.lengths[axis] == 1) continue;
@@ -67,34 +73,48 @@ fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int
 
 /* ---- Written out ---- */
 
-/* Shared nodes are visited once per use, so the visits are counted. */
-static bool stretches_its_leaves(const fc_expr *node, ptrdiff_t elements, int *visits_left) {
+/* Shared nodes are visited once per use, so the visits are counted. Picking one coordinate of an
+ * operand is cheap if that is hoisted, or else if vectors can do it where it lies. */
+static bool has_cheap_coordinates(const fc_expr *node, ptrdiff_t elements, int *visits_left) {
     if (--*visits_left < 0) return false;
     node = fc_expanded(node);
-    if (node->kind == FC_EXPR_ARRAY) return node->elements < elements;
+    if (node->kind == FC_EXPR_ARRAY)
+        return node->elements < elements || (FC_ROOMY && !node->as.array.indirect);
+    if (!node->number && node->kind != FC_EXPR_CALL) return false;
     for (size_t i = 0; !node->number && i < node->operand_count; i++) {
-        if (!stretches_its_leaves(node->operands[i], elements, visits_left)) return false;
+        if (!has_cheap_coordinates(node->operands[i], elements, visits_left)) return false;
     }
     return true;
 }
 
-/* A sum over a few coordinates of a table that exists only as stretched operands, such as the
- * distances between two sets of points, is better as x[..., 0] + x[..., 1] + ...: the terms run
- * along a long axis and fuse, and gathering the coordinates is hoisted. */
+/* The function that joins two terms, or FC_NO_OP. */
+static fc_op joining_op(const fc_expr *node) {
+    switch (node->as.reduction.reduction) {
+    case FC_SUM: return FC_ADD;
+    case FC_ALL:
+    case FC_MIN: return FC_ROOMY ? FC_MINIMUM : FC_NO_OP;
+    case FC_ANY:
+    case FC_MAX: return FC_ROOMY ? FC_MAXIMUM : FC_NO_OP;
+    default: return FC_NO_OP;
+    }
+}
+
+/* A reduction over a few coordinates or channels is better as x[..., 0] + x[..., 1] + ...: the
+ * terms run along a long axis, and fuse with what is around them. */
 static bool is_worth_writing_out(const fc_expr *node) {
     const fc_reduction_node *reduction = &node->as.reduction;
     const fc_expr *operand = node->operands[0];
-    if (reduction->reduction != FC_SUM || fc_is_complex(node->dtype)) return false;
+    if (joining_op(node) == FC_NO_OP || fc_is_complex(node->dtype)) return false;
     if (node->dtype == FC_FLOAT32 && !FC_HAS_DTYPE(FC_FLOAT64)) return false;
     if (!reduction->axes || (reduction->axes & (reduction->axes - 1))) return false;
     ptrdiff_t terms = operand->shape.lengths[fc_lowest_axis(reduction->axes)];
     if (terms < 2 || terms > MOST_TERMS || node->elements < ONE_BLOCK) return false;
     int visits = LARGEST_TERM;
-    return !(operand->facts & FC_TREE_REDUCES) &&
-           stretches_its_leaves(operand, operand->elements, &visits);
+    return !(operand->facts & (FC_TREE_REDUCES | FC_TREE_IMPURE)) &&
+           has_cheap_coordinates(operand, operand->elements, &visits);
 }
 
-static fc_value *sum_of_terms(fc_draft *draft, fc_frame *frame, const fc_expr *node,
+static fc_value *joined_terms(fc_draft *draft, fc_frame *frame, const fc_expr *node,
                               ptrdiff_t first, ptrdiff_t count) {
     bool widens = node->dtype == FC_FLOAT32 && node->as.reduction.reduction == FC_SUM;
     fc_dtype dtype = widens ? FC_FLOAT64 : node->dtype;
@@ -105,9 +125,19 @@ static fc_value *sum_of_terms(fc_draft *draft, fc_frame *frame, const fc_expr *n
         return fc_value_cast(draft, halves[0], dtype);
     }
     ptrdiff_t half = (count + 1) / 2;
-    halves[0] = sum_of_terms(draft, frame, node, first, half);
-    halves[1] = halves[0] ? sum_of_terms(draft, frame, node, first + half, count - half) : NULL;
-    return fc_value_call(draft, FC_ADD, dtype, dtype, halves, 2);
+    halves[0] = joined_terms(draft, frame, node, first, half);
+    halves[1] = halves[0] ? joined_terms(draft, frame, node, first + half, count - half) : NULL;
+    return fc_value_call(draft, joining_op(node), dtype, dtype, halves, 2);
+}
+
+/* A sum starts from 0, so it is never -0. Nor is a sum of squares. */
+static fc_value *without_negative_zero(fc_draft *draft, const fc_expr *node, fc_value *sum) {
+    const fc_expr *term = fc_expanded(node->operands[0]);
+    if (!sum || !fc_is_float(sum->dtype) || node->as.reduction.reduction != FC_SUM) return sum;
+    if (term->kind == FC_EXPR_CALL && term->as.call.op == FC_SQUARE) return sum;
+    static const double zero = 0;
+    fc_value *terms[] = {sum, fc_value_constant(draft, sum->dtype, &zero)};
+    return fc_value_call(draft, FC_ADD, sum->dtype, sum->dtype, terms, 2);
 }
 
 /* Over axes of length 1 an extreme is the element itself. */
@@ -126,8 +156,8 @@ static fc_value *write_out(fc_draft *draft, const fc_expr *node, const int8_t *a
     }
     int reduced = fc_lowest_axis(node->as.reduction.axes);
     frame.axes[reduced] = FC_FIXED_AXIS;
-    fc_value *sum = sum_of_terms(draft, &frame, node, 0, shape.lengths[reduced]);
-    return fc_value_cast(draft, sum, node->dtype);
+    fc_value *all = joined_terms(draft, &frame, node, 0, shape.lengths[reduced]);
+    return fc_value_cast(draft, without_negative_zero(draft, node, all), node->dtype);
 }
 
 /* ---- For each block, or held ---- */
@@ -187,6 +217,51 @@ static fc_value *inner_nest(fc_draft *draft, const fc_expr *node, const int8_t *
     return value;
 }
 
+/* Such a pass visits its elements in C order. */
+static bool has_impure_source(const fc_plan_request *request) {
+    for (size_t i = 0; i < request->count; i++) {
+        if (request->assignments[i].source->facts & FC_TREE_IMPURE) return true;
+    }
+    return false;
+}
+
+/* The axis of the draft along which `node` reduces whole rows that fit a block, or -1. */
+static int row_axis(const fc_draft *draft, const fc_expr *node, fc_axes varies) {
+    const fc_reduction_node *reduction = &node->as.reduction;
+    fc_axes reduced = reduction->axes, others = draft->all & ~varies;
+    if (!FC_ROOMY || !others || (others & (others - 1)) || !reduced || (reduced & (reduced - 1)))
+        return -1;
+    if (finds_position(reduction->reduction) || draft->row_folds == MOST_ROW_FOLDS) return -1;
+    ptrdiff_t length = node->operands[0]->shape.lengths[fc_lowest_axis(reduced)];
+    bool fits =
+        length > 0 && length <= LONGEST_ROW_BYTES / (ptrdiff_t)fc_item_size(reduction->computes_in);
+    if (!fits || length != draft->space.lengths[fc_lowest_axis(others)]) return -1;
+    /* The nest around a reduction cuts the axes that it keeps. */
+    if ((others & draft->unmerged) || (draft->whole_rows & ~others)) return -1;
+    if (has_impure_source(draft->planner->request) || !reduces_rows(node)) return -1;
+    return fc_lowest_axis(others);
+}
+
+/* The operand becomes a value of the draft itself, so in `e / sum(e, axis=-1, keepdims=True)` each
+ * block of `e` is computed once. */
+static fc_value *row_fold(fc_draft *draft, const fc_expr *node, const int8_t *axes, int row) {
+    const fc_reduction_node *reduction = &node->as.reduction;
+    fc_frame frame = {.rank = node->operands[0]->shape.rank};
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        frame.axes[fc_axis_before_reduction(node, axis)] = axes[axis];
+    }
+    frame.axes[fc_lowest_axis(reduction->axes)] = (int8_t)row;
+    draft->whole_rows = fc_axis_bit(row);
+    draft->row_folds++;
+    fc_value *value = fc_value_new(draft, FC_VALUE_ROW_FOLD, node->dtype, 1);
+    if (!value || !(value->as.reducer = reducer_of(draft->planner, reduction))) return NULL;
+    if (!fc_lower(draft, &frame, node->operands, &reduction->computes_in, 1, value->operands))
+        return NULL;
+    value->reduction = (uint8_t)reduction->reduction;
+    value->place.axes = value->operands[0]->place.axes & ~draft->whole_rows;
+    return fc_value_share(draft, value);
+}
+
 static fc_value *held(fc_draft *draft, const fc_frame *frame, const fc_expr *node, bool reread) {
     bool is_scratch = !reread && node->elements <= FC_SMALL_RESULT;
     fc_hold *hold =
@@ -225,5 +300,7 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
         mark->inner_nests++;
     }
     if (changes_nothing(node) || is_worth_writing_out(node)) return write_out(draft, node, axes);
-    return inner_nest(draft, node, axes, varies);
+    int row = row_axis(draft, node, varies);
+    if (row < 0) return inner_nest(draft, node, axes, varies);
+    return row_fold(draft, node, axes, row);
 }

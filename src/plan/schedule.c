@@ -146,6 +146,27 @@ static bool schedule_reduction(fc_draft *draft, fc_value *value) {
     return true;
 }
 
+static bool schedule_row_fold(fc_draft *draft, fc_value *value) {
+    fc_value *operand = value->operands[0];
+    fc_axes axes = value->place.axes;
+    const fc_place *rows = fc_operand_place(draft, operand, draft->whole_rows, false);
+    fc_step *step = fc_step_new(draft, FC_STEP_ROW_FOLD, value->dtype, axes | draft->whole_rows, 4);
+    fc_slot *states = fc_slot_take(draft, value->as.reducer->value_size, axes, axes);
+    fc_slot *extras = fc_slot_take(draft, value->as.reducer->extra_size, axes, axes);
+    if (!rows || !step || !states || !extras || !fc_take_slot(draft, value)) return false;
+    step->places[0] = value->found;
+    step->places[1] = &states->place;
+    step->places[2] = &extras->place;
+    step->places[3] = rows;
+    step->as.reducer = value->as.reducer;
+    step->reduction = value->reduction;
+    step->cost = fold_cost;
+    fc_keep_hoisted_operands(step);
+    use_operands(draft, value);
+    fc_step_add(draft, step);
+    return true;
+}
+
 /* A search of bools may stop at its answer, unless the rest could fail or be noticed. */
 static bool can_settle(const fc_draft *draft) {
     if (draft->folded->dtype != FC_BOOL || draft->positions) return false;
@@ -233,8 +254,9 @@ bool fc_schedule(fc_draft *draft) {
             if (!schedule_reduction(draft, value)) return false;
         } else {
             if (COMPILES(draft) && !fc_defer(draft, value)) return false;
-            if (!value->deferred && !value->in_chain && !fc_schedule_call(draft, value))
-                return false;
+            if (value->deferred || value->in_chain) continue;
+            bool folds = FC_ROOMY && value->kind == FC_VALUE_ROW_FOLD;
+            if (!(folds ? schedule_row_fold : fc_schedule_call)(draft, value)) return false;
         }
     }
     if (!schedule_ending(draft)) return false;

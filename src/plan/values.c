@@ -67,6 +67,7 @@ static bool are_same_kernels(const fc_strided *a, const fc_strided *b) {
 
 bool fc_values_equal(const fc_value *a, const fc_value *b) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->op != b->op) return false;
+    if (FC_ROOMY && a->reduction != b->reduction) return false;
     if (a->kind != FC_VALUE_MEMORY) {
         if (a->kind == FC_VALUE_KERNEL && a->as.kernel.run != b->as.kernel.run) return false;
         if (FC_HAS_GROUP(ROUTINES) && a->kind == FC_VALUE_STRIDED &&
@@ -195,10 +196,11 @@ fc_value *fc_value_call(fc_draft *draft, fc_op op, fc_dtype computes_in, fc_dtyp
                         result, operands, count);
 }
 
-static fc_value *late_number(fc_draft *draft, fc_value *value, const fc_expr *node) {
+static fc_value *late_number(fc_draft *draft, fc_dtype dtype, const fc_expr *node) {
     fc_engine_plan *plan = draft->planner->plan;
+    fc_value *value = fc_value_new(draft, FC_VALUE_MEMORY, dtype, 0);
     fc_late_number *late = FC_PLANNER_NEW(draft->planner, fc_late_number, 1);
-    if (!late) return NULL;
+    if (!value || !late) return NULL;
     *late = (fc_late_number){plan->late_numbers, node, value->dtype, plan->number_bytes};
     plan->late_numbers = late;
     plan->number_bytes += FC_LARGEST_ITEM;
@@ -208,19 +210,23 @@ static fc_value *late_number(fc_draft *draft, fc_value *value, const fc_expr *no
     return value;
 }
 
-fc_value *fc_value_number(fc_draft *draft, const fc_expr *node, fc_dtype dtype) {
-    fc_planner *planner = draft->planner;
+fc_value *fc_value_constant(fc_draft *draft, fc_dtype dtype, const void *element) {
     fc_value *value = fc_value_new(draft, FC_VALUE_MEMORY, dtype, 0);
     if (!value) return NULL;
+    value->op = FC_NO_OP;
+    value->place.offset = (uintptr_t)element;
+    return fc_value_share(draft, value);
+}
+
+fc_value *fc_value_number(fc_draft *draft, const fc_expr *node, fc_dtype dtype) {
+    fc_planner *planner = draft->planner;
     if (planner->request->prepared && (node->facts & FC_TREE_HAS_PARAMETER)) {
-        return late_number(draft, value, node);
+        return late_number(draft, dtype, node);
     }
     void *element = fc_planner_take(planner, fc_item_size(dtype));
     if (!element) return NULL;
     if (!fc_planner_ok(planner, fc_number_store(node->number, dtype, element, planner->error))) {
         return NULL;
     }
-    value->op = FC_NO_OP;
-    value->place.offset = (uintptr_t)element;
-    return fc_value_share(draft, value);
+    return fc_value_constant(draft, dtype, element);
 }

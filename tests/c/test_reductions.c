@@ -69,6 +69,34 @@ TEST(the_first_nan_or_extreme_wins_across_blocks_and_threads) {
     assert_everywhere(fc_isnan(fc_reduce(FC_MAX, x, NULL)), 1);
 }
 
+static const fc_expr *softmax_of(const fc_expr *x, const fc_expr *(*settle)(const fc_expr *)) {
+    const fc_expr *e = fc_exp(fc_subtract(x, settle(reduced_keeping(FC_MAX, x, -1))));
+    return fc_divide(e, settle(reduced_keeping(FC_SUM, e, -1)));
+}
+
+static const fc_expr *as_it_is(const fc_expr *x) { return x; }
+
+TEST(rows_that_fit_a_block_are_reduced_where_they_are_computed) {
+    static const ptrdiff_t lengths[] = {2, 5, 9, 100, 1024, 1025};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        const fc_expr *x = noise(FC_FLOAT64, FC_SHAPE(3, 71, lengths[i]));
+        const fc_expr *expected = softmax_of(x, materialized);
+        assert_same_bits(softmax_of(x, as_it_is), expected);
+        for (int axis = 0; axis < 3; axis++) {
+            assert_same_bits(fc_reduce_axis(FC_MIN, softmax_of(x, as_it_is), axis),
+                             fc_reduce_axis(FC_MIN, expected, axis));
+        }
+    }
+}
+
+TEST(a_sum_of_negative_zeros_is_zero_however_few_they_are) {
+    for (ptrdiff_t terms = 1; terms <= 5; terms++) {
+        const fc_expr *x = fc_multiply(filled(FC_FLOAT32, -1, FC_SHAPE(300, 1)),
+                                       filled(FC_FLOAT32, 0, FC_SHAPE(terms)));
+        assert_everywhere(fc_signbit(fc_reduce_axis(FC_SUM, x, 1)), 0);
+    }
+}
+
 TEST(empty_arrays_give_empty_results_and_identities) {
     const ptrdiff_t huge = (ptrdiff_t)1 << 40;
     const fc_expr *none = filled(FC_FLOAT64, 0, FC_SHAPE(0, 20000));
@@ -156,6 +184,8 @@ int main(void) {
         GRAPH_TEST(a_float32_sum_down_columns_does_not_stall),
         GRAPH_TEST(a_deviation_survives_a_large_mean),
         GRAPH_TEST(the_first_nan_or_extreme_wins_across_blocks_and_threads),
+        GRAPH_TEST(rows_that_fit_a_block_are_reduced_where_they_are_computed),
+        GRAPH_TEST(a_sum_of_negative_zeros_is_zero_however_few_they_are),
         GRAPH_TEST(empty_arrays_give_empty_results_and_identities),
         GRAPH_TEST(all_32_axes_may_be_in_use),
         GRAPH_TEST(leading_alignment_matches_a_reduction_with_the_first_axes),

@@ -5,6 +5,7 @@
 #include "core/dtype.h"
 #include "core/overlap.h"
 #include "expr/graph.h"
+#include "expr/lookup.h"
 #include "expr/number.h"
 #include "expr/walk.h"
 
@@ -86,7 +87,8 @@ static bool copy_leaf(const preparation *p, const fc_expr *node, fc_expr *copy) 
         if (!array->view.data) return false;
     }
     /* A leaf of its own makes the graph retain the array. */
-    if (array->array && fc_failed(fc_operand(graph, array->array))) return false;
+    if (array->array && !fc_is_positions(node) && fc_failed(fc_operand(graph, array->array)))
+        return false;
     return !copy->shape.rank || KEEP(array->view.strides, copy->shape.rank);
 }
 

@@ -29,8 +29,9 @@ static fc_status read_positions(const fc_array *self, fc_run run, void *values, 
 static const fc_array_type positions_type = {sizeof positions_type, "range",
                                              .read = read_positions};
 
-/* Every leaf of positions is a view of this one array, whose element n is n. */
-fc_array fc_positions_array = {{.dtype = FC_INT64}, true, &positions_type, .references = 1};
+/* Every leaf of positions is a view of this one array, whose element n is n. Nothing retains it. */
+const fc_array fc_positions_array = {
+    {.dtype = FC_INT64}, .indirect = true, .type = &positions_type};
 
 const fc_expr *fc_positions(fc_graph *graph, fc_shape shape, ptrdiff_t first,
                             const ptrdiff_t *steps) {

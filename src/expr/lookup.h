@@ -15,7 +15,7 @@ const fc_expr *fc_positions(fc_graph *graph, fc_shape shape, ptrdiff_t first,
 const fc_expr *fc_positions_along(fc_graph *graph, int rank, int axis, ptrdiff_t first,
                                   ptrdiff_t length);
 
-extern fc_array fc_positions_array;
+extern const fc_array fc_positions_array;
 
 static inline bool fc_is_positions(const fc_expr *x) {
     return FC_HAS_GROUP(ROUTINES) && x->kind == FC_EXPR_ARRAY &&

@@ -2,6 +2,7 @@
 #include "core/array.h"
 #include "core/context.h"
 #include "expr/call.h"
+#include "expr/lookup.h"
 #include "expr/walk.h"
 
 fc_status fc_expr_status(const fc_expr *x, fc_error *error) {
@@ -49,7 +50,8 @@ const fc_view *fc_expr_view(const fc_expr *x) {
 }
 
 const fc_array *fc_expr_array(const fc_expr *x) {
-    return fc_expr_kind_of(x) == FC_EXPR_ARRAY && !x->as.array.step ? x->as.array.array : NULL;
+    bool is_whole = fc_expr_kind_of(x) == FC_EXPR_ARRAY && !x->as.array.step && !fc_is_positions(x);
+    return is_whole ? x->as.array.array : NULL;
 }
 
 fc_status fc_expr_walk(const fc_expr *tree, fc_visitor *visit, void *data, fc_error *error) {

@@ -144,6 +144,7 @@ static fc_value *lower_take(fc_draft *draft, const fc_expr *node, fc_value *tabl
     kernel->as.take.edge = node->as.lookup.edge;
     kernel->as.take.gives_position = is_position(table);
     table->as.array = NULL;
+    table->misaligned = false; /* positions count elements, not bytes */
     table->dtype = FC_NO_DTYPE;
     operands[0] = fc_value_share(draft, table);
     return strided_value(draft, kernel, node->dtype, operands, 1 + kernel->axis_count);

@@ -54,10 +54,14 @@ static const fc_expr *equals_any(const fc_expr *x, const fc_expr *members) {
 
 static const fc_expr *is_found_in(fc_routine_call *call, const fc_expr *x, const fc_expr *members) {
     fc_dtype dtype = fc_sortable_dtype(fc_promote(x->dtype, members->dtype));
-    if (fc_is_complex(dtype) ||
-        (fc_is_float(dtype) && fc_is_integer(x->dtype) && fc_is_integer(members->dtype)))
-        return fc_routine_fail(call, FC_ERROR_TYPE, "no dtype can sort both %s and %s",
-                               fc_dtype_name(x->dtype), fc_dtype_name(members->dtype));
+    if (fc_is_complex(dtype))
+        return fc_routine_fail(call, FC_ERROR_TYPE, "so many complex numbers cannot be searched");
+    /* No dtype holds both uint64 and a signed integer, but int64 holds all that they share. */
+    if (fc_is_float(dtype) && fc_is_integer(x->dtype) && fc_is_integer(members->dtype)) {
+        x = fc_cast(x, FC_INT64);
+        return fc_logical_and(fc_greater_equal(x, fc_int(call->graph, 0)),
+                              is_found_in(call, x, fc_cast(members, FC_INT64)));
+    }
     const fc_expr *sorted =
         fc_sweep((fc_sweep_node){.op = FC_SWEEP_SORT, .name = "sort"},
                  (const fc_expr *[]){members, fc_int(call->graph, 0)}, 2, dtype, members->shape);

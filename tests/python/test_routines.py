@@ -109,7 +109,8 @@ histogram(x)[0]; histogram(x, 4)[1]; histogram(n, 7, (-50, 50))[0]; histogram(x,
 histogram(s, s[1:])[0]; histogram(g, 3, (-1, 1), weights=x)[0]; histogram(x, 5, density=True)[0]
 histogram(wide, 100)[0]; histogram(wide, 9)[1]; histogram(linspace(0, 1, 101), 100)[0]
 histogram(x*0, 3)[1]; histogram(z, 2)[0]; histogram(k, [0, 3, 8], weights=k)[0]
-histogram(odd, s)[0]; isin((long*50).astype(int8), k - 4); isin(picks.astype(int16), picks[:99])
+histogram(odd, s)[0]
+isin(n.astype(uint64), ravel([n, n + 1])); isin((long*50).astype(int8), k - 4); isin(picks.astype(int16), picks[:99])
 pad(t, 2)[::-2, 1]; pad(v[::2], 5); searchsorted(s[::2], x); searchsorted(broadcast_to(s[2], 3), x)
 reshape(pad(x, 1), (14, 4)); ravel(pad(x[:, :1], ((1, 1), (0, 0)))); pad(x, 1)[i, i]
 """

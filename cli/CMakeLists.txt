@@ -1,19 +1,11 @@
-find_path(CSV_INCLUDE_DIR csv.h)
-find_library(CSV_LIBRARY csv)
-if(NOT CSV_INCLUDE_DIR OR NOT CSV_LIBRARY)
-  message(NOTICE "The fusecast command is left out: it needs libcsv (libcsv-dev)")
-  return()
-endif()
-
 # Everything but main() is a library, which the fuzz targets link too.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM parts ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(fusecast_cli_parts STATIC ${parts})
 target_include_directories(fusecast_cli_parts PUBLIC .)
-target_include_directories(fusecast_cli_parts SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_compile_definitions(fusecast_cli_parts PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 find_package(Threads REQUIRED)
-target_link_libraries(fusecast_cli_parts PUBLIC fusecast ${CSV_LIBRARY} Threads::Threads m)
+target_link_libraries(fusecast_cli_parts PUBLIC fusecast Threads::Threads m)
 
 add_executable(fusecast_cli main.c)
 target_link_libraries(fusecast_cli PRIVATE fusecast_cli_parts)

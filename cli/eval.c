@@ -68,13 +68,18 @@ static fc_status open_results(const formula_job *job, const fc_program *program,
         return fc_fail(error, FC_ERROR_VALUE,
                        "the formula has %zu value%s, so it takes as many -o, not %zu", count,
                        count == 1 ? "" : "s", line->output_count);
+    if (line->header_count > 0 && line->header_count != count)
+        return fc_fail(error, FC_ERROR_VALUE,
+                       "the formula has %zu value%s, so it takes as many --names, not %zu", count,
+                       count == 1 ? "" : "s", line->header_count);
     for (size_t i = 0; i < count; i++) {
         const fc_expr *value = program->values[i];
         /* After `x[0] = 1`, what is worth keeping is `x`. */
         if (program->in_place) value = whole_array_of(value);
         fc_status status =
             result_open(&results[i], line->dtype ? fc_cast(value, line->dtype) : value,
-                        line->output_count ? line->outputs[i] : NULL, line->format, error);
+                        line->output_count ? line->outputs[i] : NULL, line->format,
+                        line->header_count && *line->headers[i] ? line->headers[i] : NULL, error);
         if (status == FC_OK) status = check_replacing(&job->given, &results[i], error);
         if (status != FC_OK) return status;
         for (size_t earlier = 0; earlier < i && line->output_count > 0; earlier++)
@@ -131,11 +136,20 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
     return status;
 }
 
-/* A weak integer is exact, and so may be too large for the array that it must become. */
+/* Adds to the library's message what only the command knows. A weak integer is exact, and so may
+ * be too large for the array that it must become. */
 static fc_status evaluate_or_advise(const formula_job *job, fc_error *error) {
     fc_status status = evaluate(job, error);
-    if (status != FC_ERROR_OVERFLOW) return status;
+    if (status == FC_OK) return status;
     fc_error cause = *error;
+    const operand_set *given = &job->given;
+    for (size_t i = 0; i < given->count && status == FC_ERROR_SHAPE; i++)
+        if (given->operands[i].table.empty_line)
+            return fc_fail(error, status,
+                           "%s\n--empty-rows keep reads empty rows as missing values, and "
+                           "--empty-rows skip passes over them.",
+                           cause.message);
+    if (status != FC_ERROR_OVERFLOW) return status;
     return fc_fail(error, status, "%s\nA cast such as float64(x) makes room for it.",
                    cause.message);
 }

@@ -16,7 +16,8 @@ typedef struct facts {
     origin origin;
     double largest; /* a bound on the magnitude of its integers, which spares most nodes a check */
     bool has_gaps;
-    const char *rounded; /* the operand's name, if it is one whose integers were rounded */
+    const char *rounded;  /* the operand's name, if it is one whose integers were rounded */
+    const operand *table; /* one whose rows the node still has */
 } facts;
 
 static int compare_nodes(const void *a, const void *b) {
@@ -71,6 +72,7 @@ static facts of_leaf(const exactness *known, const fc_expr *leaf) {
     const facts *whole = recall(&known->leaves, whole_array_of(leaf));
     if (whole) result = *whole;
     result.node = leaf;
+    if (fc_shape_size(fc_expr_shape(leaf)) == 1) result.table = NULL;
     return result;
 }
 
@@ -213,6 +215,12 @@ static bool chooses_dtype(const fc_expr *node) {
            (fc_expr_reduction(node, NULL, &options) && options.dtype);
 }
 
+static bool keeps_rows(const fc_expr *node) {
+    fc_reduce_options options = {.size = sizeof options};
+    return !fc_expr_reduction(node, NULL, &options) ||
+           (options.axis_count > 0 && options.axes[0] != 0);
+}
+
 static fc_status check_node(const fc_expr *node, void *data) {
     checker *check = data;
     size_t count = fc_expr_operand_count(node);
@@ -222,6 +230,7 @@ static fc_status check_node(const fc_expr *node, void *data) {
         const facts *source = operand_facts(check, node, 0);
         result = of_chosen_dtype(node);
         result.has_gaps = source->has_gaps && is_inexact(node);
+        if (keeps_rows(node)) result.table = source->table;
         status = check_cast(node, source, check->error);
     } else if (count > 0) {
         for (size_t i = 0; i < count; i++) {
@@ -230,6 +239,11 @@ static fc_status check_node(const fc_expr *node, void *data) {
             if (source->origin > result.origin) result.origin = source->origin;
             result.largest = fmax(result.largest, source->largest);
             result.has_gaps |= source->has_gaps && is_inexact(node);
+            if (!source->table || !keeps_rows(node)) continue;
+            if (result.table &&
+                operands_line_up(result.table, source->table, check->error) != FC_OK)
+                return check->error->status;
+            result.table = source->table;
         }
         status = check_arithmetic(check, node, &result);
     }
@@ -265,6 +279,9 @@ fc_status exactness_check_pass(exactness *known, const fc_assignment *pass, size
             remember(&known->leaves, stored);
             continue;
         }
+        if (old->table && stored.table &&
+            operands_line_up(old->table, stored.table, error) != FC_OK)
+            return error->status;
         old->largest = fmax(old->largest, stored.largest);
         old->has_gaps |= stored.has_gaps;
         if (stored.rounded) old->rounded = stored.rounded;
@@ -275,8 +292,12 @@ fc_status exactness_check_pass(exactness *known, const fc_assignment *pass, size
 exactness exactness_start(const operand_set *set) {
     exactness known = {NULL};
     for (const operand *x = set->operands; x < set->operands + set->count; x++) {
-        facts text = {x->leaf, FROM_TEXT, x->text.largest, x->text.has_gaps,
-                      x->text.rounded ? x->name : NULL};
+        facts text = {x->leaf,
+                      FROM_TEXT,
+                      x->text.largest,
+                      x->text.has_gaps,
+                      x->text.rounded ? x->name : NULL,
+                      x->input ? x : NULL};
         remember(&known.leaves, x->is_text ? text : of_chosen_dtype(x->leaf));
     }
     return known;

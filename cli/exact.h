@@ -4,7 +4,8 @@
  *   x - y      with integers of 21 digits in lists            would be rounded to float64
  *   int64(x)   with an empty cell in a table                  would turn the gap into 0
  *
- * Each is an error. A cast, as in prod(float64(x)), chooses a dtype, whose own rules then hold. */
+ * Each is an error. A cast, as in prod(float64(x)), chooses a dtype, whose own rules then hold.
+ * The same walk finds where the rows of two tables meet, and so must line up. */
 #ifndef CLI_EXACT_H
 #define CLI_EXACT_H
 

@@ -76,6 +76,7 @@ static fc_status load_operands(formula_job *job, bool with_elements, fc_error *e
     operand_set *given = &job->given;
     job->operands = must_have(calloc(count + 1, sizeof(fc_expr *)));
     *given = (operand_set){.graph = job->graph,
+                           .spill_folder = job->spill_folder,
                            .dialect = job->line->dialect,
                            .operands = must_have(calloc(count + 1, sizeof(operand))),
                            .inputs = must_have(calloc(count + 1, sizeof(input_file)))};

@@ -24,8 +24,8 @@ static const char usage[] =
     "  fusecast eval 'sum(p * n)' p=orders.csv:price n=orders.csv:count\n"
     "  fusecast explain 'x + y' x='float32[5]' y='float32[5,1]'\n"
     "\n"
-    "A VALUE is a number, a [list], a .npy file, a text table, TABLE:COLUMN by name\n"
-    "or by number from 1, or - for standard input. explain also takes bare shapes.\n"
+    "A VALUE is a number, a [list], a .npy file, a text table, TABLE:COLUMN,COLUMN...\n"
+    "by name or by number from 1, or - for standard input. explain also takes shapes.\n"
     "\n"
     "  -o, --output FILE      write .npy, .csv or .tsv; without it, print the result\n"
     "      --format FORMAT    npy, csv or tsv, whatever the name of the output\n"
@@ -35,11 +35,21 @@ static const char usage[] =
     "  -j, --threads N        use at most N threads\n"
     "      --memory-cap SIZE  refuse to hold more than SIZE of intermediate arrays\n"
     "      --work-cap N       refuse more work than N additions (default 1e14)\n"
-    "      --delimiter NAME   comma, semicolon, tab, space or bar, in tables read\n"
-    "      --decimal MARK     point or comma, in tables read\n"
-    "      --skip N           pass over the first N lines of tables read\n"
+    "      --names A,B        write these names above the columns of a table\n"
     "  -h, --help             show this text\n"
-    "      --version          show the version\n";
+    "      --version          show the version\n"
+    "\n"
+    "Tables are read without options, unless two readings fit. The error then asks for:\n"
+    "      --delimiter NAME   comma, semicolon, tab, space, bar or none\n"
+    "      --decimal MARK     point or comma\n"
+    "      --header           the first row has names, though it looks like data\n"
+    "      --no-header        the first row is data\n"
+    "      --skip N           pass over the first N lines\n"
+    "      --footer N         pass over the last N lines that are not blank\n"
+    "      --missing TEXT     one more mark for a missing value, such as -9999\n"
+    "      --comments WHAT    keep or skip rows that start with #\n"
+    "      --empty-rows WHAT  keep them as missing values, or skip them\n"
+    "      --encoding NAME    such as utf-16 or latin1, if it is not UTF-8\n";
 
 static const struct command {
     const char *name;

@@ -23,32 +23,24 @@ static const fc_expr *adopt(fc_graph *graph, fc_array *array) {
     return leaf;
 }
 
-/* Stops early at a zero byte, which no table has, so that a large binary file is soon refused. */
-static fc_status read_text(FILE *file, byte_buffer *text, fc_error *error) {
-    enum { CHUNK = 1 << 16 };
-    for (bool more = true; more;) {
-        char *chunk = buffer_extend(text, CHUNK);
-        size_t count = fread(chunk, 1, CHUNK, file);
-        text->size -= CHUNK - count;
-        more = count == CHUNK && !memchr(chunk, '\0', count);
-    }
-    return ferror(file) ? system_failure("read", error) : FC_OK;
-}
-
 static fc_status load_table(const operand_set *set, FILE *file, operand *const *operands,
                             size_t count, fc_error *error) {
     input_file *input = operands[0]->input;
-    byte_buffer text = {0};
-    fc_status status = read_text(file, &text, error);
+    table_source source = {file,           set->spill_folder,
+                           set->dialect,   input->name,
+                           report_warning, operands[0]->use == USE_LAYOUT ? stdout : NULL};
+    table_request *requests = must_have(calloc(count + 1, sizeof *requests));
+    for (size_t i = 0; i < count; i++) requests[i].columns = operands[i]->column;
+    table_remainder remainder = {0};
+    fc_status status = table_read(&source, requests, count, &remainder, error);
+    input->surplus = remainder.surplus;
     for (size_t i = 0; i < count && status == FC_OK; i++) {
-        operand *x = operands[i];
-        table_source source = {input->name,  text.data,      text.size, x->column,
-                               set->dialect, report_warning, &x->text,  &input->surplus};
-        x->is_text = true;
-        x->leaf = adopt(set->graph, table_read(&source, error));
-        if (!x->leaf) status = error->status;
+        operands[i]->leaf = adopt(set->graph, requests[i].array);
+        operands[i]->is_text = true;
+        operands[i]->text = requests[i].summary;
+        operands[i]->table = remainder;
     }
-    free(text.data);
+    free(requests);
     return status;
 }
 
@@ -143,4 +135,16 @@ fc_status operands_load(operand_set *set, fc_error *error) {
         if (status != FC_OK) return blame(input->name, error);
     }
     return FC_OK;
+}
+
+fc_status operands_line_up(const operand *a, const operand *b, fc_error *error) {
+    if (!a->input || !b->input || !a->is_text || !b->is_text ||
+        a->table.empty_rows == b->table.empty_rows)
+        return FC_OK;
+    if (!a->table.empty_line) return operands_line_up(b, a, error);
+    return fc_fail(
+        error, FC_ERROR_FORMAT,
+        "%s has empty rows, from line %zu, that differ from those of %s, so their rows may "
+        "not line up; give --empty-rows skip, or --empty-rows keep to read them as missing values",
+        a->input->name, a->table.empty_line, b->input->name);
 }

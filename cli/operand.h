@@ -23,11 +23,13 @@ typedef struct operand {
     const char *column; /* what follows the colon after a file's name */
     bool is_text;       /* a list or a table, for which nobody chose a dtype */
     number_summary text;
+    table_remainder table;
 } operand;
 
 /* The caller allocates both lists, with room for an input for each operand. */
 typedef struct operand_set {
     fc_graph *graph;
+    const char *spill_folder;
     table_dialect dialect;
     operand *operands;
     size_t count;
@@ -36,5 +38,9 @@ typedef struct operand_set {
 } operand_set;
 
 fc_status operands_load(operand_set *set, fc_error *error);
+
+/* Fails if both are tables whose rows would slip against each other, because empty rows were passed
+ * over at different places. */
+fc_status operands_line_up(const operand *a, const operand *b, fc_error *error);
 
 #endif

@@ -21,7 +21,15 @@ enum {
     WORK_CAP,
     DELIMITER,
     DECIMAL,
-    SKIP
+    SKIP,
+    FOOTER,
+    HEADER,
+    NO_HEADER,
+    MISSING,
+    COMMENTS,
+    EMPTY_ROWS,
+    ENCODING,
+    NAMES
 };
 
 static const struct option long_options[] = {
@@ -38,6 +46,14 @@ static const struct option long_options[] = {
     {"delimiter", required_argument, NULL, DELIMITER},
     {"decimal", required_argument, NULL, DECIMAL},
     {"skip", required_argument, NULL, SKIP},
+    {"footer", required_argument, NULL, FOOTER},
+    {"header", no_argument, NULL, HEADER},
+    {"no-header", no_argument, NULL, NO_HEADER},
+    {"missing", required_argument, NULL, MISSING},
+    {"comments", required_argument, NULL, COMMENTS},
+    {"empty-rows", required_argument, NULL, EMPTY_ROWS},
+    {"encoding", required_argument, NULL, ENCODING},
+    {"names", required_argument, NULL, NAMES},
     {NULL, 0, NULL, 0},
 };
 
@@ -50,9 +66,12 @@ static const choice formats[] = {
     {"npy", FORMAT_NPY}, {"csv", FORMAT_CSV}, {"tsv", FORMAT_TSV}, {NULL, 0}};
 static const choice decimal_marks[] = {
     {"point", '.'}, {".", '.'}, {"comma", ','}, {",", ','}, {NULL, 0}};
-static const choice delimiters[] = {
-    {"comma", ','}, {",", ','},     {"semicolon", ';'}, {";", ';'},   {"tab", '\t'}, {"\t", '\t'},
-    {"\\t", '\t'},  {"space", ' '}, {" ", ' '},         {"bar", '|'}, {"|", '|'},    {NULL, 0}};
+static const choice delimiters[] = {{"comma", ','}, {",", ','},     {"semicolon", ';'},
+                                    {";", ';'},     {"tab", '\t'},  {"\t", '\t'},
+                                    {"\\t", '\t'},  {"space", ' '}, {" ", ' '},
+                                    {"bar", '|'},   {"|", '|'},     {"none", NO_DELIMITER},
+                                    {NULL, 0}};
+static const choice keep_or_skip[] = {{"keep", YES}, {"skip", NO}, {NULL, 0}};
 
 static char choose(const choice *choices, const char *word) {
     while (choices->word && strcmp(choices->word, word) != 0) choices++;
@@ -82,7 +101,36 @@ static bool parse_bytes(const char *text, size_t *bytes) {
     return true;
 }
 
-/* Returns NULL, or what the option takes instead of `value`. */
+/* Both return NULL, or what the option takes instead of `value`. */
+static const char *take_table_value(table_dialect *dialect, int option, const char *value) {
+    switch (option) {
+    case DELIMITER:
+        dialect->delimiter = choose(delimiters, value);
+        return dialect->delimiter ? NULL
+                                  : "--delimiter takes comma, semicolon, tab, space, bar or none";
+    case DECIMAL:
+        dialect->decimal_mark = choose(decimal_marks, value);
+        return dialect->decimal_mark ? NULL : "--decimal takes point or comma";
+    case COMMENTS:
+        dialect->keeps_comments = (answer)choose(keep_or_skip, value);
+        return dialect->keeps_comments ? NULL : "--comments takes keep or skip";
+    case EMPTY_ROWS:
+        dialect->keeps_empty_rows = (answer)choose(keep_or_skip, value);
+        return dialect->keeps_empty_rows ? NULL : "--empty-rows takes keep or skip";
+    case MISSING: dialect->missing[dialect->missing_count++] = value; return NULL;
+    case ENCODING: dialect->encoding = value; return NULL;
+    case FOOTER:
+        dialect->footer_is_given = true;
+        return parse_count(value, PTRDIFF_MAX, &dialect->footer_lines)
+                   ? NULL
+                   : "--footer takes a number of lines";
+    default:
+        return parse_count(value, PTRDIFF_MAX, &dialect->skipped_lines)
+                   ? NULL
+                   : "--skip takes a number of lines";
+    }
+}
+
 static const char *take_value(command_line *line, int option, const char *value) {
     size_t count = 0;
     switch (option) {
@@ -110,17 +158,8 @@ static const char *take_value(command_line *line, int option, const char *value)
                    ? NULL
                    : "--work-cap takes a number such as 1e16, or inf";
     }
-    case DELIMITER:
-        line->dialect.delimiter = choose(delimiters, value);
-        return line->dialect.delimiter ? NULL
-                                       : "--delimiter takes comma, semicolon, tab, space or bar";
-    case DECIMAL:
-        line->dialect.decimal_mark = choose(decimal_marks, value);
-        return line->dialect.decimal_mark ? NULL : "--decimal takes point or comma";
-    default:
-        return parse_count(value, PTRDIFF_MAX, &line->dialect.skipped_lines)
-                   ? NULL
-                   : "--skip takes a number of lines";
+    case NAMES: line->headers[line->header_count++] = value; return NULL;
+    default: return take_table_value(&line->dialect, option, value);
     }
 }
 
@@ -132,6 +171,8 @@ static fc_status take_option(command_line *line, int option, const char *argumen
     case VERSION: line->version = true; return FC_OK;
     case STRICT: line->rules |= FC_STRICT; return FC_OK;
     case LEADING: line->rules |= FC_ALIGN_LEADING; return FC_OK;
+    case HEADER: line->dialect.has_header = YES; return FC_OK;
+    case NO_HEADER: line->dialect.has_header = NO; return FC_OK;
     case ':': return fc_fail(error, FC_ERROR_VALUE, "%s needs a value", argument);
     case '?':
         return fc_fail(error, FC_ERROR_VALUE, "unknown option '%s'", excerpt_of(argument).text);
@@ -152,6 +193,8 @@ static bool is_negated_formula(const command_line *line, const char *argument) {
 fc_status command_line_parse(int count, char **arguments, command_line *line, fc_error *error) {
     *line = (command_line){.words = must_have(calloc((size_t)count + 1, sizeof(char *))),
                            .outputs = must_have(calloc((size_t)count + 1, sizeof(char *))),
+                           .headers = must_have(calloc((size_t)count + 1, sizeof(char *))),
+                           .dialect.missing = must_have(calloc((size_t)count + 1, sizeof(char *))),
                            .memory_cap = SIZE_MAX,
                            .work_cap = FC_DEFAULT_WORK_CAP};
     while (optind < count) {
@@ -172,4 +215,6 @@ fc_status command_line_parse(int count, char **arguments, command_line *line, fc
 void command_line_free(command_line *line) {
     free(line->words);
     free(line->outputs);
+    free(line->headers);
+    free(line->dialect.missing);
 }

@@ -11,6 +11,8 @@ typedef struct command_line {
     size_t word_count;
     const char **outputs;
     size_t output_count;
+    const char **headers; /* one list of names for each value */
+    size_t header_count;
     bool help, version;
     output_format format;
     fc_dtype dtype;

@@ -67,6 +67,18 @@ static fc_status open_screen(formula_result *result, fc_error *error) {
     return result->array ? FC_OK : error->status;
 }
 
+static fc_status check_names(const formula_result *result, fc_error *error) {
+    fc_shape shape = fc_expr_shape(result->value);
+    size_t columns = shape.rank == 2 ? (size_t)shape.lengths[1] : 1;
+    size_t count = table_name_count(result->names);
+    if (result->format == FORMAT_NPY)
+        return fc_fail(error, FC_ERROR_VALUE, "a .npy file cannot hold --names");
+    if (count == columns) return FC_OK;
+    return fc_fail(error, FC_ERROR_VALUE,
+                   "the result has %zu column%s, so it takes as many --names, not %zu", columns,
+                   columns == 1 ? "" : "s", count);
+}
+
 static fc_status open_file(formula_result *result, fc_error *error) {
     const fc_expr *value = result->value;
     char shape[128];
@@ -77,6 +89,7 @@ static fc_status open_file(formula_result *result, fc_error *error) {
         return fc_fail(error, FC_ERROR_SHAPE,
                        "a table has at most 2 axes, but the result is %s; reshape it or write .npy",
                        fc_shape_text(fc_expr_shape(value), shape, sizeof shape));
+    if (result->names && check_names(result, error) != FC_OK) return error->status;
     fc_status status = output_open(&result->output, result->path, error);
     if (status != FC_OK) return status;
     if (result->format != FORMAT_NPY)
@@ -92,10 +105,10 @@ static const char *name_of(const formula_result *result) {
 }
 
 fc_status result_open(formula_result *result, const fc_expr *value, const char *path,
-                      output_format format, fc_error *error) {
-    if (!path && format != FORMAT_BY_NAME) path = "-";
+                      output_format format, const char *names, fc_error *error) {
+    if (!path && (format != FORMAT_BY_NAME || names)) path = "-";
     if (path && format == FORMAT_BY_NAME) format = format_by_name(path);
-    *result = (formula_result){.path = path, .format = format, .value = value};
+    *result = (formula_result){.path = path, .format = format, .names = names, .value = value};
     fc_status status = fc_expr_status(value, error);
     if (status != FC_OK) return status;
     if (!path) return open_screen(result, error);
@@ -106,7 +119,8 @@ static fc_status write_file(formula_result *result, fc_error *error) {
     FILE *stream = result->output.stream;
     fc_status status = FC_OK;
     if (result->format != FORMAT_NPY)
-        table_write(result->array, result->format == FORMAT_CSV ? ',' : '\t', stream);
+        table_write(result->array, result->names, result->format == FORMAT_CSV ? ',' : '\t',
+                    stream);
     else if (result->array)
         status = fc_npy_write(result->array, stream, error);
     return status == FC_OK ? output_finish(&result->output, error) : status;

@@ -10,6 +10,7 @@ typedef struct formula_result {
     const char *path; /* NULL if it is printed */
     bool abridged;    /* it is printed for a person to glance at */
     output_format format;
+    const char *names; /* of a table's columns, or NULL */
     output_file output;
     const fc_expr *value;
     const fc_expr *destination; /* NULL if only the elements that are printed are computed */
@@ -18,7 +19,7 @@ typedef struct formula_result {
 
 /* Does all that can be done before computing. Whether or not it fails, result_close must follow. */
 fc_status result_open(formula_result *result, const fc_expr *value, const char *path,
-                      output_format format, fc_error *error);
+                      output_format format, const char *names, fc_error *error);
 
 /* Once the destination has been assigned. A file still has to be published. */
 fc_status result_write(formula_result *result, fc_error *error);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,50 @@ bool number_parse(const char *text, number *result) {
     return true;
 }
 
+bool number_parse_plain(const char *text, char mark, number *result) {
+    enum { MOST_DIGITS = 18 };
+    static const double tens[MOST_DIGITS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                                 1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+                                                 1e14, 1e15, 1e16, 1e17, 1e18};
+    const char *start = text + (*text == '-');
+    const char *point = NULL;
+    const char *at = start;
+    uint64_t digits = 0;
+    for (;; at++) {
+        if (*at >= '0' && *at <= '9')
+            digits = digits * 10 + (uint64_t)(*at - '0');
+        else if (*at && *at == mark && !point)
+            point = at;
+        else
+            break;
+    }
+    ptrdiff_t count = at - start - (point != NULL);
+    if (*at != '\0' || count == 0 || (!point && count > MOST_DIGITS)) return false;
+    if (!point) {
+        *result = (number){.dtype = FC_INT64,
+                           .value.integer = start > text ? -(int64_t)digits : (int64_t)digits};
+        return true;
+    }
+    /* If both are exact as doubles, their quotient is rounded correctly. */
+    if (count <= MOST_DIGITS && digits <= (uint64_t)1 << 53) {
+        double size = (double)digits / tens[at - point - 1];
+        *result = (number){.dtype = FC_FLOAT64, .value.part = {start > text ? -size : size, 0}};
+        return true;
+    }
+    if (mark != '.' || count > DBL_MAX_10_EXP) return false;
+    *result = (number){.dtype = FC_FLOAT64, .value.part = {strtod(text, NULL), 0}};
+    return true;
+}
+
+double number_real(number item) {
+    switch (item.dtype) {
+    case FC_BOOL: return item.value.truth;
+    case FC_INT64: return (double)item.value.integer;
+    case FC_UINT64: return (double)item.value.natural;
+    default: return item.value.part[0];
+    }
+}
+
 /* Stores `item` as element `index`, in the list's dtype, which is at least as wide. */
 static void store(number_list *list, size_t index, number item) {
     if (item.dtype == FC_BOOL && list->dtype != FC_BOOL)
@@ -114,9 +159,7 @@ static void widen(number_list *list, fc_dtype dtype) {
 
 void number_list_add(number_list *list, number item) {
     list->has_negative |= item.dtype == FC_INT64 && item.value.integer < 0;
-    double size = item.dtype == FC_INT64    ? fabs((double)item.value.integer)
-                  : item.dtype == FC_UINT64 ? (double)item.value.natural
-                                            : 1;
+    double size = item.dtype < FC_FLOAT64 ? fabs(number_real(item)) : 0;
     if (size > list->summary.largest) list->summary.largest = size;
     list->summary.has_gaps |= item.dtype >= FC_FLOAT64 && isnan(item.value.part[0]);
     fc_dtype dtype = item.dtype > list->dtype ? item.dtype : list->dtype;
@@ -124,6 +167,13 @@ void number_list_add(number_list *list, number item) {
     if (dtype != list->dtype) widen(list, dtype);
     buffer_extend(&list->elements, fc_dtype_size(dtype));
     store(list, list->count++, item);
+}
+
+number number_list_at(const number_list *list, size_t index) {
+    size_t size = fc_dtype_size(list->dtype);
+    number item = {.dtype = list->dtype, .value.part = {0, 0}};
+    memcpy(&item.value, (const char *)list->elements.data + index * size, size);
+    return item;
 }
 
 fc_array *number_list_array(const number_list *list, fc_shape shape, fc_error *error) {

@@ -21,6 +21,12 @@ bool is_number(const char *text);
 /* False for text that is no number, or a number beyond the range of float64. */
 bool number_parse(const char *text, number *result);
 
+/* A quick way for the commonest numbers, such as -12 or 3.25 with `mark` for the point. False for
+ * any other. With a `mark` of 0 it takes only integers. */
+bool number_parse_plain(const char *text, char mark, number *result);
+
+double number_real(number item);
+
 typedef struct number_summary {
     double largest; /* magnitude among the integers */
     bool has_gaps;  /* NaN */
@@ -37,6 +43,7 @@ typedef struct number_list {
 } number_list;
 
 void number_list_add(number_list *list, number item);
+number number_list_at(const number_list *list, size_t index);
 fc_array *number_list_array(const number_list *list, fc_shape shape, fc_error *error);
 
 #endif

@@ -9,16 +9,15 @@
 
 static volatile sig_atomic_t bar_is_drawn;
 
-/* Messages quote files, whose control characters must not reach the terminal. */
-static void put_printable(const char *text) {
+void put_printable(const char *text, FILE *file) {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        fputc((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f ? '?' : *at, stderr);
+        fputc((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f ? '?' : *at, file);
 }
 
 void report_error(const char *message) {
     progress_clear();
     fputs("fusecast: ", stderr);
-    put_printable(message);
+    put_printable(message, stderr);
     fputc('\n', stderr);
 }
 

@@ -2,7 +2,12 @@
 #ifndef CLI_BASE_REPORT_H
 #define CLI_BASE_REPORT_H
 
+#include <stdio.h>
+
 #include "fusecast/base.h"
+
+/* For text from a file, whose control characters must not reach the terminal. */
+void put_printable(const char *text, FILE *file);
 
 void report_error(const char *message);
 void report_warning(const char *subject, const char *message);

@@ -1,153 +1,86 @@
-/* Turns the rows below a table's header into an array. Each row is read, reported or refused. */
-#include <ctype.h>
-#include <math.h>
+/* Takes a table through its phases, for all the operands that name it. */
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/report.h"
-#include "table/delimiter.h"
-#include "table/notation.h"
+#include "table/totals.h"
 
-#define BYTE_ORDER_MARK "\ufeff"
-
-/* Things of one kind that deserve a warning, and where the first was. */
-typedef struct tally {
-    size_t count, line, column;
-} tally;
-
-typedef struct loader {
+typedef struct reading {
     const table_source *source;
-    table_outline outline;
-    table_notation notation;
-    number_list numbers;
-    size_t row_count;
-    tally gap; /* empty rows since the last that was read */
-    tally empty_cells, empty_rows, comments, totals;
-    bool leading_zero;
-} loader;
+    table_bytes bytes;
+    table_layout layout;
+    table_pass pass;
+    size_t total_line; /* of a total that was left out */
+    bool by_digits;
+} reading;
 
-static void count_at(tally *things, size_t count, size_t line, size_t column) {
-    if (things->count == 0) *things = (tally){0, line, column};
-    things->count += count;
+static void choose_all(const table_layout *layout, selection *chosen) {
+    chosen->columns.size = 0;
+    for (size_t column = layout->has_row_names && layout->columns > 1; column < layout->columns;
+         column++)
+        *(size_t *)buffer_extend(&chosen->columns, sizeof column) = column;
 }
 
-static void add_missing(loader *load, size_t count, size_t line, size_t column) {
-    count_at(&load->empty_cells, count, line, column + 1);
-    for (size_t i = 0; i < count; i++)
-        number_list_add(&load->numbers, (number){.dtype = FC_FLOAT64, .value.part = {NAN, 0}});
-}
-
-/* Empty rows turn out to be inside the table when another row follows. */
-static void close_gap(loader *load) {
-    tally gap = load->gap;
-    load->gap.count = 0;
-    if (load->row_count == 0 && !load->outline.has_header) return;
-    if (load->outline.columns > 1) {
-        count_at(&load->empty_rows, gap.count, gap.line, 1);
-    } else {
-        add_missing(load, gap.count, gap.line, 0);
-        load->row_count += gap.count;
+static fc_status choose_columns(reading *table, const table_request *requests, fc_error *error) {
+    char mark = table->source->dialect.decimal_mark;
+    for (size_t i = 0; i < table->pass.count; i++) {
+        selection *chosen = &table->pass.selections[i];
+        chosen->notation.known = (notation_evidence){.mark = mark, .grouping = mark != 0};
+        chosen->is_whole_table = !requests[i].columns;
+        if (requests[i].columns &&
+            names_choose(&table->layout.names, requests[i].columns, table->layout.width,
+                         &chosen->columns, &table->by_digits, error) != FC_OK)
+            return error->status;
     }
-}
-
-static const char *skip_advice(const loader *load) {
-    return load->row_count <= 1 ? "; --skip N passes over lines above the table" : "";
-}
-
-static fc_status ragged_row(const loader *load, const row_reader *rows, fc_error *error) {
-    const table_outline *outline = &load->outline;
-    size_t column = (rows->count < outline->columns ? rows->count : outline->columns) + 1;
-    bool one_column = outline->delimiter == ',' && lines_are_single_numbers(outline->data);
-    return fc_fail(
-        error, FC_ERROR_FORMAT,
-        "line %zu, column %zu: the row has %zu cell%s, but line %zu has %zu%s", rows->start.line,
-        column, rows->count, rows->count == 1 ? "" : "s", outline->model_line, outline->columns,
-        one_column ? "; if these are decimal commas, give --decimal comma" : skip_advice(load));
-}
-
-static fc_status bad_cell(const loader *load, size_t line, size_t column, fc_error *error) {
-    fc_error cause = *error;
-    const char *advice = cause.status == FC_ERROR_TYPE ? skip_advice(load) : "";
-    bool may_be_names = cause.status == FC_ERROR_TYPE && load->row_count == 0 &&
-                        load->outline.has_header && load->outline.last > load->outline.first;
-    return fc_fail(error, FC_ERROR_FORMAT, "line %zu, column %zu: %s%s%s", line, column + 1,
-                   cause.message, may_be_names ? "; FILE:COLUMN reads one column" : "", advice);
-}
-
-static bool is_labelled_total(const row_reader *rows) {
-    const char *label = rows_cell(rows, 0);
-    return isalpha((unsigned char)*label) &&
-           (strncasecmp(label, "total", 5) == 0 || strcasecmp(label, "grand total") == 0 ||
-            strcasecmp(label, "subtotal") == 0 || strcasecmp(label, "sum") == 0);
-}
-
-static fc_status load_row(loader *load, const row_reader *rows, fc_error *error) {
-    const table_outline *outline = &load->outline;
-    if (rows->count < outline->columns || rows->extent > outline->columns)
-        return ragged_row(load, rows, error);
-    close_gap(load);
-    if (is_labelled_total(rows)) count_at(&load->totals, 1, rows->start.line, 1);
-    for (size_t column = outline->first; column <= outline->last; column++) {
-        const char *cell = rows_cell(rows, column);
-        number value;
-        if (*cell == '\0') {
-            add_missing(load, 1, rows->start.line, column);
-        } else if (notation_read(&load->notation, cell, &value, error) == FC_OK) {
-            number_list_add(&load->numbers, value);
-            load->leading_zero |= column > 0 && cell[0] == '0' && cell[1] != '\0';
-        } else {
-            return bad_cell(load, rows->start.line, column, error);
-        }
-    }
-    load->row_count++;
     return FC_OK;
 }
 
-/* "#12,5" or "#fff,5" may be a row whose first cell starts with the sign. */
-static bool comment_resembles_row(const row_reader *rows) {
-    const char *text = rows->start.at + 1;
-    size_t length = (size_t)(rows->rest.at - text);
-    if (length == 0 || !isalnum((unsigned char)*text)) return false;
-    if (isdigit((unsigned char)*text)) return true;
-    for (size_t i = 1; i < length; i++)
-        if (text[i - 1] == rows->delimiter && (isdigit((unsigned char)text[i]) || text[i] == '-'))
-            return true;
-    return false;
+static void clear_selection(selection *chosen) {
+    free(chosen->numbers.elements.data);
+    free(chosen->of_column);
+    chosen->numbers = (number_list){0};
+    chosen->of_column = NULL;
 }
 
-static fc_status load_rows(loader *load, fc_error *error) {
-    place data = load->outline.data;
-    bool one_column = load->outline.columns == 1;
-    fc_status status = FC_OK;
-    row_reader rows;
-    rows_open(&rows, data, load->outline.delimiter);
-    while (status == FC_OK && rows_next(&rows)) {
-        /* pandas writes a missing value in a table of one column as "". */
-        if (rows.filled > 0 || (one_column && rows.count == 1))
-            status = load_row(load, &rows, error);
-        else if (rows.kind == ROW_CELLS || (one_column && rows.kind == ROW_BLANK))
-            count_at(&load->gap, 1, rows.start.line, 1);
-        else if (rows.kind == ROW_COMMENT && comment_resembles_row(&rows))
-            count_at(&load->comments, 1, rows.start.line, 1);
-        if (rows.start.line % 4096 == 0)
-            progress_show("reading", (uint64_t)(rows.rest.at - data.at),
-                          (uint64_t)(data.end - data.at));
+static void start_pass(reading *table) {
+    table_pass *pass = &table->pass;
+    free(pass->totals.data);
+    *pass = (table_pass){pass->layout, pass->dialect, pass->selections, pass->count,
+                         .next = table->layout.data};
+    for (selection *chosen = pass->selections; chosen < pass->selections + pass->count; chosen++) {
+        clear_selection(chosen);
+        if (chosen->is_whole_table) choose_all(&table->layout, chosen);
+        chosen->of_column = must_have(calloc(selection_width(chosen) + 1, sizeof(column_notation)));
+        for (size_t index = 0; index < selection_width(chosen); index++)
+            chosen->of_column[index].column = selection_column(chosen, index);
+        chosen->notation = (table_notation){.known = chosen->notation.known};
     }
-    rows_close(&rows);
-    return status;
 }
 
-/* Lines such as "1,5" are two columns, unless a lone name above or a "1,05" casts doubt on it. */
-static fc_status check_not_one_column(const loader *load, fc_error *error) {
-    const table_outline *outline = &load->outline;
-    const table_dialect *given = &load->source->dialect;
-    if (given->delimiter || given->decimal_mark || outline->columns == 1 || outline->has_header ||
-        !(outline->has_title || load->leading_zero) || !lines_are_single_numbers(outline->data))
-        return FC_OK;
-    return fc_fail(error, FC_ERROR_FORMAT,
-                   "line %zu, column 1 is ambiguous: each row may be one number or %zu; give "
-                   "--decimal comma for decimal commas, or else --delimiter",
-                   outline->model_line, outline->columns);
+/* The first pass may have misread "1.234", or left out a column that the sample had only empty. */
+static fc_status settle(reading *table, bool *read_again, fc_error *error) {
+    table_pass *pass = &table->pass;
+    for (selection *chosen = pass->selections; chosen < pass->selections + pass->count; chosen++) {
+        if (notation_settle(&chosen->notation, table->layout.marks, table->layout.delimiter,
+                            read_again, error) != FC_OK)
+            return error->status;
+        *read_again |= chosen->is_whole_table && pass->extent > table->layout.columns;
+    }
+    if (pass->extent > table->layout.columns) table->layout.columns = pass->extent;
+    return FC_OK;
+}
+
+static fc_status read_data(reading *table, fc_error *error) {
+    for (bool read_again = true; read_again;) {
+        read_again = false;
+        start_pass(table);
+        if (pass_read(&table->pass, &table->bytes, table->layout.summary, error) != FC_OK ||
+            totals_take_last(&table->pass, &table->bytes, &table->total_line, error) != FC_OK ||
+            settle(table, &read_again, error) != FC_OK)
+            return error->status;
+    }
+    if (table->pass.rows == 0) return fc_fail(error, FC_ERROR_FORMAT, "the table has no rows");
+    return totals_check_others(&table->pass, error);
 }
 
 static void warn_of(const table_source *source, tally things, const char *what) {
@@ -160,71 +93,114 @@ static void warn_of(const table_source *source, tally things, const char *what) 
     source->warn(source->name, message);
 }
 
-static fc_array *finish(const loader *load, fc_error *error) {
-    const table_source *source = load->source;
-    warn_of(source, load->empty_cells, "an empty cell was read as NaN");
-    warn_of(source, load->empty_rows, "a row of empty cells was left out");
-    warn_of(source, load->comments, "a row that starts with # was taken for a comment");
-    if (load->outline.starts_with_names)
-        warn_of(source, (tally){1, load->outline.model_line, 1},
-                "a row that may be a header was read as data; --skip N passes over it");
-    warn_of(source, load->totals, "a row that looks like a total was read as data");
-    if (source->summary) *source->summary = load->numbers.summary;
-    const table_outline *outline = &load->outline;
-    if (source->surplus && (outline->data.line > 1 || memchr(source->text, '#', source->size)))
-        *source->surplus = "a header, titles or comments";
-    if (source->surplus && outline->last - outline->first + 1 < outline->columns)
-        *source->surplus = "other columns";
-    ptrdiff_t lengths[] = {(ptrdiff_t)load->row_count,
-                           (ptrdiff_t)(load->outline.last - load->outline.first + 1)};
-    return number_list_array(&load->numbers, (fc_shape){lengths[1] == 1 ? 1 : 2, lengths}, error);
-}
-
-static place body_of(const table_source *source) {
-    place text = {source->text, source->text + source->size, 1};
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (source->size >= mark && memcmp(text.at, BYTE_ORDER_MARK, mark) == 0) text.at += mark;
-    while (text.line <= source->dialect.skipped_lines && text.at < text.end) place_skip_line(&text);
-    return text;
-}
-
-/* Excel takes the delimiter from a first line such as "sep=;". Returns it, or 0. */
-static char take_declared_delimiter(place *text) {
-    place rest = *text;
-    if (place_skip_line(&rest) != 5 || memcmp(text->at, "sep=", 4) != 0 ||
-        !strchr(",;\t| ", text->at[4]))
-        return 0;
-    char delimiter = text->at[4];
-    *text = rest;
-    return delimiter;
-}
-
-/* If the lone name above lines such as "1,5" is the one asked for, they are one column. */
-static bool is_one_named_column(const table_source *source, place text, table_outline *outline) {
-    return !source->dialect.delimiter && outline_find(source, text, ';', outline, NULL) == FC_OK &&
-           outline->has_header && outline->columns == 1 && lines_are_single_numbers(outline->data);
-}
-
-fc_array *table_read(const table_source *source, fc_error *error) {
-    if (memchr(source->text, '\0', source->size)) {
-        fc_fail(error, FC_ERROR_FORMAT,
-                "neither a .npy file nor UTF-8 text: unpack an archive or .npz first, and save a "
-                "spreadsheet or UTF-16 text as CSV in UTF-8");
-        return NULL;
+static void tell_what_was_done(const reading *table) {
+    const table_source *source = table->source;
+    const table_layout *layout = &table->layout;
+    const table_pass *pass = &table->pass;
+    bool whole = false;
+    char mark = '\0';
+    for (const selection *chosen = pass->selections; chosen < pass->selections + pass->count;
+         chosen++) {
+        whole |= chosen->is_whole_table;
+        if (!mark) mark = chosen->notation.known.mark;
     }
-    place text = body_of(source);
-    char mark = source->dialect.decimal_mark;
-    char delimiter = take_declared_delimiter(&text);
-    if (source->dialect.delimiter) delimiter = source->dialect.delimiter;
-    if (!delimiter) delimiter = delimiter_find(text, mark);
+    warn_of(source, pass->missing,
+            pass->has_marks ? "a missing value was read as NaN" : "an empty cell was read as NaN");
+    warn_of(source, pass->empty_rows, "a row of empty cells was left out");
+    warn_of(source, (tally){table->total_line > 0, table->total_line, 1},
+            "a total of the rows above was left out");
+    warn_of(source,
+            (tally){whole && layout->has_row_names && layout->kinds[0] == CELL_NUMBER,
+                    layout->names_line, 1},
+            "a column with no name numbers the rows, and was left out");
+    warn_of(source, (tally){table->by_digits, layout->names_line, 1},
+            "a column was chosen by a number that is its name, not its place");
+    if (source->explanation)
+        layout_print(layout, source->name, pass->rows, mark, source->explanation);
+}
 
-    loader load = {.source = source,
-                   .notation = {.outline = &load.outline, .mark = mark, .grouping = mark != 0}};
-    fc_status status = outline_find(source, text, delimiter, &load.outline, error);
-    if (status == FC_ERROR_NAME && is_one_named_column(source, text, &load.outline)) status = FC_OK;
-    if (status == FC_OK) status = load_rows(&load, error);
-    if (status == FC_OK) status = check_not_one_column(&load, error);
-    fc_array *array = status == FC_OK ? finish(&load, error) : NULL;
-    free(load.numbers.elements.data);
-    return array;
+static bool has_every_column(const reading *table, const selection *chosen) {
+    bool every = selection_width(chosen) == table->layout.columns;
+    for (size_t index = 0; every && index < table->layout.columns; index++)
+        every = selection_column(chosen, index) == index;
+    return every;
+}
+
+static bool has_signs(const table_pass *pass) {
+    for (const selection *chosen = pass->selections; chosen < pass->selections + pass->count;
+         chosen++)
+        for (size_t index = 0; index < selection_width(chosen); index++)
+            if (chosen->of_column[index].sign) return true;
+    return false;
+}
+
+static const char *surplus_of(const reading *table) {
+    const table_layout *layout = &table->layout;
+    bool complete = false;
+    for (size_t i = 0; i < table->pass.count; i++)
+        complete |= has_every_column(table, &table->pass.selections[i]);
+    if (!complete) return "other columns";
+    if (layout->names_line) return "a header";
+    if (layout->preamble_lines || layout->footer_lines || table->pass.has_comments)
+        return "notes or comments";
+    return has_signs(&table->pass) ? "currency or percent signs" : NULL;
+}
+
+static fc_status make_arrays(const table_pass *pass, table_request *requests, fc_error *error) {
+    for (size_t i = 0; i < pass->count; i++) {
+        selection *chosen = &pass->selections[i];
+        ptrdiff_t lengths[] = {(ptrdiff_t)pass->rows, (ptrdiff_t)selection_width(chosen)};
+        requests[i].summary = chosen->numbers.summary;
+        requests[i].array = number_list_array(&chosen->numbers,
+                                              (fc_shape){lengths[1] == 1 ? 1 : 2, lengths}, error);
+        clear_selection(chosen);
+        if (requests[i].array) continue;
+        while (i-- > 0) fc_array_release(requests[i].array);
+        return error->status;
+    }
+    return FC_OK;
+}
+
+/* A name says more about the layout than a number does. */
+static const char *most_telling_choice(const table_request *requests, size_t count) {
+    const char *best = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *choice = requests[i].columns;
+        if (choice && choice[strspn(choice, "0123456789,")] != '\0') return choice;
+        if (choice && highest_counted(choice) >= highest_counted(best)) best = choice;
+    }
+    return best;
+}
+
+static fc_status read_table(reading *table, table_request *requests, table_remainder *remainder,
+                            fc_error *error) {
+    const table_dialect *dialect = &table->source->dialect;
+    table->bytes.end = bytes_last_lines(&table->bytes, dialect->footer_lines);
+    const char *choice = most_telling_choice(requests, table->pass.count);
+    if (layout_find(&table->layout, &table->bytes, dialect, choice, error) != FC_OK ||
+        choose_columns(table, requests, error) != FC_OK || read_data(table, error) != FC_OK)
+        return error->status;
+    table->layout.footer_lines += dialect->footer_lines + (table->total_line > 0);
+    tell_what_was_done(table);
+    *remainder =
+        (table_remainder){surplus_of(table), table->pass.empty_places, table->pass.empty_rows.line};
+    return make_arrays(&table->pass, requests, error);
+}
+
+fc_status table_read(const table_source *source, table_request *requests, size_t count,
+                     table_remainder *remainder, fc_error *error) {
+    reading table = {.source = source};
+    if (bytes_open(&table.bytes, source, error) != FC_OK) return error->status;
+    selection *selections = must_have(calloc(count + 1, sizeof *selections));
+    table.pass = (table_pass){.layout = &table.layout, &source->dialect, selections, count};
+    fc_status status = read_table(&table, requests, remainder, error);
+    for (size_t i = 0; i < count; i++) {
+        clear_selection(&selections[i]);
+        free(selections[i].columns.data);
+    }
+    free(selections);
+    free(table.pass.totals.data);
+    layout_free(&table.layout);
+    bytes_close(&table.bytes);
+    return status;
 }

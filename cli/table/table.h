@@ -1,4 +1,12 @@
-/* Numeric text tables, as people and spreadsheets save them. docs/command.md gives the rules. */
+/* Numeric text tables, as people, instruments and spreadsheets save them.
+ *
+ * A table is read when exactly one reading fits it. Where two fit and give different numbers, the
+ * error names the option that chooses. Reading has four phases:
+ *
+ *   bytes.c      the file or pipe, as text that can be read from any place
+ *   records.c    its lines, cut into cells
+ *   layout.c     from both ends of the text: the delimiter, the names, and where the data lies
+ *   columns.c    one pass over the data, which keeps only the columns that were asked for */
 #ifndef CLI_TABLE_TABLE_H
 #define CLI_TABLE_TABLE_H
 
@@ -6,31 +14,60 @@
 
 #include "base/number.h"
 
+#define NO_DELIMITER '\n'
+
+typedef enum answer { UNANSWERED, YES, NO } answer;
+
 /* What the user has said about the tables. Whatever is zero is worked out from the text. */
 typedef struct table_dialect {
-    char delimiter; /* ' ' stands for any run of spaces and tabs */
+    const char *encoding; /* for iconv */
+    char delimiter;       /* ' ' stands for any run of spaces and tabs */
     char decimal_mark;
     size_t skipped_lines;
+    bool footer_is_given;
+    size_t footer_lines;
+    answer has_header, keeps_comments, keeps_empty_rows;
+    const char **missing; /* more marks for a missing value */
+    size_t missing_count;
 } table_dialect;
 
+/* One operand's share of a table. */
+typedef struct table_request {
+    const char *columns; /* names, or numbers from 1, between commas; NULL for all */
+    fc_array *array;     /* with one axis if it is one column, and otherwise two */
+    number_summary summary;
+} table_request;
+
 typedef struct table_source {
-    const char *name; /* for warnings */
-    const char *text;
-    size_t size;
-    const char *column; /* a name, or a number from 1; NULL for the whole table */
+    FILE *file;
+    const char *spill_folder; /* for the text of a long pipe */
     table_dialect dialect;
+    const char *name;
     void (*warn)(const char *name, const char *message);
-    number_summary *summary;
-    const char **surplus;
+    FILE *explanation; /* gets the layout, unless it is NULL */
 } table_source;
 
-/* The array has one axis if it is one column, and otherwise two. */
-fc_array *table_read(const table_source *source, fc_error *error);
+/* What was in the file and is in no array. */
+typedef struct table_remainder {
+    const char *surplus; /* "a header" or the like, or NULL */
+    /* The empty rows that were passed over unasked: a hash of their places, and the first's line.
+     */
+    uint64_t empty_rows;
+    size_t empty_line;
+} table_remainder;
+
+/* On failure there is no array to release. */
+fc_status table_read(const table_source *source, table_request *requests, size_t count,
+                     table_remainder *remainder, fc_error *error);
 
 /* The dtype in which elements of `dtype` are written. */
 fc_dtype table_dtype(fc_dtype dtype);
 
-/* Takes a native array in C order with at most two axes. The caller checks `file` for errors. */
-void table_write(const fc_array *array, char delimiter, FILE *file);
+/* How many names are in a list such as `a,"b, c"`. */
+size_t table_name_count(const char *names);
+
+/* Takes a native array in C order with at most two axes, and a name for each column or NULL. The
+ * caller checks `file` for errors. */
+void table_write(const fc_array *array, const char *names, char delimiter, FILE *file);
 
 #endif

@@ -9,12 +9,21 @@ static void ignore(const char *name, const char *message) {
     if (message[0] == '\0') abort();
 }
 
-static fc_array *read_text(const char *text, size_t size, const char *column,
+static fc_array *read_text(const char *text, size_t size, const char *columns,
                            table_dialect dialect) {
+    static FILE *sink;
+    if (!sink) sink = fopen("/dev/null", "w");
+    FILE *file = fmemopen((void *)(size ? text : "\n"), size ? size : 1, "r");
+    if (!file) abort();
+    table_source source = {file, "/var/tmp", dialect, "", ignore, sink};
+    table_request request = {.columns = columns};
+    table_remainder remainder;
     fc_error error = {0};
-    fc_array *array = table_read(&(table_source){"", text, size, column, dialect, ignore}, &error);
-    if (!array && (error.status == FC_OK || error.message[0] == '\0')) abort();
-    return array;
+    fc_status status = table_read(&source, &request, 1, &remainder, &error);
+    fclose(file);
+    if (status == FC_OK ? !request.array : error.status != status || error.message[0] == '\0')
+        abort();
+    return request.array;
 }
 
 static char *write_text(const fc_array *array) {
@@ -22,7 +31,7 @@ static char *write_text(const fc_array *array) {
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (!stream || !array) abort();
-    table_write(array, ',', stream);
+    table_write(array, NULL, ',', stream);
     fclose(stream);
     return text;
 }
@@ -41,11 +50,22 @@ static void check_round_trip(fc_array *array) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const columns[] = {"price", "1", "2", "2020"};
+    static const char *const columns[] = {"price", "1", "2", "2020", "price,b", "3,1"};
+    static const char *missing[] = {"-9", "MM"};
     const char *text = (const char *)data;
-    table_dialect given = {"\0,; \t"[size % 5], "\0.,"[size % 3], size % 2};
+    table_dialect given = {.encoding = size % 13 == 0 ? "latin1" : NULL,
+                           .delimiter = "\0,; \t\n|"[size % 7],
+                           .decimal_mark = "\0.,"[size % 3],
+                           .skipped_lines = size % 2,
+                           .footer_is_given = size % 5 < 2,
+                           .footer_lines = size % 5 == 1,
+                           .has_header = (answer)(size / 2 % 3),
+                           .keeps_comments = (answer)(size / 4 % 3),
+                           .keeps_empty_rows = (answer)(size / 8 % 3),
+                           .missing = missing,
+                           .missing_count = size % 11 % 3};
     check_round_trip(read_text(text, size, NULL, (table_dialect){0}));
-    check_round_trip(read_text(text, size, columns[size % 4], (table_dialect){0}));
-    check_round_trip(read_text(text, size, NULL, given));
+    check_round_trip(read_text(text, size, columns[size % 6], (table_dialect){0}));
+    check_round_trip(read_text(text, size, size % 4 ? NULL : "price", given));
     return 0;
 }

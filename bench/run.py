@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cliffs
+import libraries
 import versus
 
 import fusecast
@@ -65,6 +66,7 @@ def main() -> None:
         "cpp": cpp,
         "instructions": instructions,
         "styles": lambda: _run(PROGRAMS / "styles"),
+        "libraries": libraries.compare,
         "dask": lambda: _run(sys.executable, HERE / "dask_haversine.py"),
         "streaming": lambda: _run(sys.executable, HERE / "streaming.py"),
     }

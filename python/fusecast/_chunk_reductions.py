@@ -1,103 +1,163 @@
 """Reductions across chunks.
 
-Each chunk is reduced in the task that computes it. What the chunks leave is again a Dask array,
-with one element for each chunk along the reduced axes, and is combined by more trees.
+Each chunk is reduced in the task that computes it, to the C library's state of that reduction. The
+states are again a Dask array, of records, with one element for each chunk along the reduced axes.
+Neighbours are merged a few at a time until one is left, so no task depends on many others.
 """
 
 import math
 from typing import Any
 
+import dask.array as da
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from fusecast._chunks import DaskArray, Planner
+from fusecast import _core
+from fusecast._chunks import DaskArray, Planner, Task
 from fusecast._lazy import Lazy, call, node
+from fusecast._types import Step
 
-# The partial results along an axis that one task combines.
-_FAN_IN = 8
-
-
-def _widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Floats accumulate in double precision, so that rounding comes once, at the end."""
-    return np.promote_types(dtype, np.float64) if dtype.kind in "fc" else dtype
+# About how many states one task merges.
+_FAN_IN = 16
 
 
-class _Reducer:
-    """Reductions of one operand over one set of axes. Their results keep those axes."""
+class _Reduction:
+    """What a worker needs to know of one. Its results keep the reduced axes."""
 
-    def __init__(self, planner: Planner, operand: Lazy, axes: tuple[int, ...]) -> None:
-        self.planner, self.operand, self.axes = planner, operand, axes
-        self.chunks = planner.chunks(operand)
-        self.count = math.prod(operand.shape[axis] for axis in axes)
+    def __init__(self, reduction: Lazy, axes: tuple[int, ...]) -> None:
+        (operand,) = reduction.operands
+        self.axes, self.rank, self.dtype = axes, operand.ndim, operand.dtype
+        self.layout: Step = ("layout", operand.shape, operand.dtype)
+        self.name, self.options = reduction.function, {**reduction.options, "keepdims": True}
 
-    def compute(self, reduction: Lazy) -> DaskArray:
-        name, options, dtype = reduction.function, reduction.options, reduction.dtype
-        assert name is not None
-        if self._is_in_one_chunk(self.operand):
-            whole = node(name, [self.operand], {**options, "keepdims": True})
-            return self.planner.per_chunk(self.operand, [whole], self.axes)[0]
-        if name in ("argmin", "argmax"):
-            result = self._position(name)
-        elif name in ("var", "std"):
-            result = self._variance(options["ddof"])
-            result = call("sqrt", result) if name == "std" else result
-        elif name in ("sum", "prod", "mean"):
-            terms = self.operand.astype(dtype) if "dtype" in options else self.operand
-            result = self._fold("prod" if name == "prod" else "sum", terms, dtype=_widened(dtype))
-            result = result / self.count if name == "mean" else result
-        else:
-            result = self._fold(name, self.operand)
-        return self.planner.array(result if result.dtype == dtype else result.astype(dtype))
+    def _after(self, steps: list[Step]) -> tuple[tuple[Step, ...], int]:
+        """The steps with the reduction's own at their end, and its position."""
+        return (*steps, self.layout, (self.name, (len(steps),), self.options)), len(steps) + 1
 
-    def _is_in_one_chunk(self, tree: Lazy) -> bool:
-        chunks = self.planner.chunks(tree)
-        return all(len(chunks[axis]) == 1 for axis in self.axes)
+    def state(self, steps: list[Step], root: int, options: Any, places: Any) -> Any:
+        """The state of a chunk. `places` has its start and length on each reduced axis."""
+        corner = [0] * self.rank
+        for axis, (start, _) in zip(self.axes, places, strict=True):
+            corner[axis] = int(start)
+        listed, own = self._after(steps)
+        parts = _core.reduce_piece(listed, (own, root), options, tuple(corner))
+        return _records(math.prod(int(length) for _, length in places), parts)
 
-    def _reduction(self, name: str, tree: Lazy, **options: Any) -> Lazy:
-        return node(name, [tree], {"axis": self.axes, "keepdims": True, **options})
+    def record_dtype(self) -> np.dtype[Any]:
+        sample = np.zeros((1,) * self.rank, self.dtype)
+        dtype: np.dtype[Any] = self.state(
+            [(None, sample, None)], 0, {}, [(0, 1)] * len(self.axes)
+        ).dtype
+        return dtype
 
-    def _fold(self, name: str, tree: Lazy, **options: Any) -> Lazy:
-        """For a reduction whose partial results combine by the same reduction."""
-        while True:
-            partial = self._reduction(name, tree, **options)
-            (array,) = self.planner.per_chunk(tree, [partial], self.axes)
-            if self._is_in_one_chunk(tree):
-                return self.planner.leaf(array)
-            tree = self.planner.leaf(
-                array.rechunk(dict.fromkeys(self.axes, _FAN_IN), method="tasks")
-            )
+    def merged(self, records: Any, *, finish: bool) -> Any:
+        steps: list[Step] = []
+        counts = []
+        for place in np.ndindex(*(records.shape[axis] for axis in self.axes)):
+            index = [slice(None)] * self.rank
+            for axis, i in zip(self.axes, place, strict=True):
+                index[axis] = slice(i, i + 1)
+            state = records[tuple(index)]
+            counts.append(int(state["count"].flat[0]))
+            steps += [(None, state[part], None) for part in records.dtype.names[1:]]
+        listed, own = self._after(steps)
+        parts = _core.merge_states(listed, (own, *range(len(steps))), {}, tuple(counts), finish)
+        return parts[0] if finish else _records(sum(counts), parts)
 
-    def _partials(self, *results: Lazy) -> list[Lazy]:
-        arrays = self.planner.per_chunk(self.operand, results, self.axes)
-        return [self.planner.leaf(array) for array in arrays]
 
-    def _chunk_lengths(self, axis: int) -> np.ndarray[Any, Any]:
-        shape = [-1 if i == axis else 1 for i in range(self.operand.ndim)]
-        return np.array(self.chunks[axis]).reshape(shape)
+def _records(count: int, parts: tuple[Any, ...]) -> Any:
+    fields = dict(zip(("count", "value", "extra"), (np.int64(count), *parts), strict=False))
+    records = np.empty(parts[0].shape, [(name, x.dtype) for name, x in fields.items()])
+    for name, values in fields.items():
+        records[name] = values
+    return records
 
-    def _variance(self, ddof: int) -> Lazy:
-        """The spread within the chunks plus that between them, so each chunk is read once."""
-        x = self.operand.astype(np.promote_types(self.operand.dtype, np.float64))
-        means, variances = self._partials(self._reduction("mean", x), self._reduction("var", x))
-        counts: Any = math.prod(map(self._chunk_lengths, self.axes))
-        mean = self._fold("sum", means * counts) / self.count
-        squares = self._fold("sum", (variances + abs(means - mean) ** 2) * counts)
-        return squares / max(self.count - ddof, 0)
 
-    def _position(self, name: str) -> Lazy:
-        """The first position in the whole array at which a chunk found the extreme, or a NaN."""
-        extreme = name.removeprefix("arg")
-        x = self.operand
-        values, within = self._partials(self._reduction(extreme, x), self._reduction(name, x))
-        position: Any = 0
-        stride = 1
-        for axis in reversed(self.axes):
-            lengths = self._chunk_lengths(axis)
-            position = (within % lengths + (lengths.cumsum(axis) - lengths)) * stride + position
-            within = within // lengths
-            stride *= x.shape[axis]
-        is_found = (values == self._fold(extreme, values)) | call("isnan", values)
-        return self._fold("min", call("where", is_found, position, self.count))
+class _ChunkState:
+    """A task whose last arguments say where its chunk lies."""
+
+    def __init__(self, task: Task, reduction: _Reduction) -> None:
+        self.task, self.reduction = task, reduction
+
+    def __call__(self, *arguments: Any) -> Any:
+        task, count = self.task, len(self.reduction.axes)
+        steps = task.steps_over(arguments[:-count])
+        places = [x[0] for x in arguments[-count:]]
+        return self.reduction.state(steps, task.root, task.options, places)
+
+
+def _places(lengths: tuple[int, ...]) -> DaskArray:
+    starts = np.cumsum(lengths) - lengths
+    return da.from_array(np.rec.fromarrays([starts, lengths]).view(np.ndarray), 1)
+
+
+def _across_chunks(planner: Planner, reduction: Lazy, axes: tuple[int, ...]) -> DaskArray:
+    (operand,) = reduction.operands
+    how, chunks = _Reduction(reduction, axes), planner.chunks(operand)
+    states = planner.per_chunk(
+        operand,
+        lambda task: _ChunkState(task, how),
+        how.record_dtype(),
+        axes,
+        [(_places(chunks[axis]), (axis,)) for axis in axes],
+    )
+    every_axis = tuple(range(operand.ndim))
+    while True:
+        left = [axis for axis in axes if states.shape[axis] > 1]
+        # Along one axis at a time, unless they are short.
+        width = _FAN_IN
+        group = {}
+        for axis in left:
+            group[axis] = min(width, states.shape[axis])
+            width //= group[axis]
+        grouped = states.rechunk(group, method="tasks")
+        finish = all(grouped.numblocks[axis] == 1 for axis in axes)
+        states = da.blockwise(
+            how.merged,
+            every_axis,
+            grouped,
+            every_axis,
+            token="fusecast-merge",
+            adjust_chunks={axis: (1,) * grouped.numblocks[axis] for axis in axes},
+            meta=np.empty((0,) * operand.ndim, reduction.dtype if finish else states.dtype),
+            finish=finish,
+        )
+        if finish:
+            return states
+
+
+def _integer_spread(planner: Planner, reduction: Lazy, axes: tuple[int, ...]) -> DaskArray:
+    """NumPy truncates the mean and then each square, so the chunks must be read twice."""
+    (x,), dtype = reduction.operands, reduction.dtype
+    count = math.prod(x.shape[axis] for axis in axes)
+
+    def total(terms: Lazy) -> Lazy:
+        options = {"axis": axes, "keepdims": True, "dtype": dtype}
+        return planner.leaf(_kept(planner, node("sum", [terms], options), axes), None, x.rules)
+
+    deviations = x - (total(x) / count).astype(dtype)
+    freedom = max(count - reduction.options["ddof"], 0)
+    variance = (total(deviations * deviations) / freedom).astype(dtype)
+    is_root = reduction.function == "std"
+    return planner.array(call("sqrt", variance).astype(dtype) if is_root else variance)
+
+
+def _kept(planner: Planner, reduction: Lazy, axes: tuple[int, ...]) -> DaskArray:
+    """The reduction with length 1 on its axes."""
+    (operand,) = reduction.operands
+    chunks = planner.chunks(operand)
+    if not operand.size:
+        values = reduction.materialize()
+        return da.from_array(
+            values if reduction.options["keepdims"] else np.expand_dims(values, axes)
+        )
+    if all(len(chunks[axis]) == 1 for axis in axes):
+        assert reduction.function is not None
+        whole = node(reduction.function, [operand], {**reduction.options, "keepdims": True})
+        return planner.per_chunk(operand, None, whole.dtype, axes, result=whole)
+    if reduction.function in ("var", "std") and reduction.dtype.kind not in "fc":
+        return _integer_spread(planner, reduction, axes)
+    return _across_chunks(planner, reduction, axes)
 
 
 def reduce_chunks(planner: Planner, reduction: Lazy) -> DaskArray:
@@ -106,7 +166,7 @@ def reduce_chunks(planner: Planner, reduction: Lazy) -> DaskArray:
     given = reduction.options["axis"]
     is_whole = given is None or operand.ndim == 0
     axes = range(operand.ndim) if is_whole else normalize_axis_tuple(given, operand.ndim)
-    array = _Reducer(planner, operand, tuple(sorted(axes))).compute(reduction)
+    array = _kept(planner, reduction, tuple(sorted(axes)))
     if reduction.options["keepdims"] or not axes:
         return array
     return array[tuple([0 if axis in axes else slice(None) for axis in range(operand.ndim)])]

@@ -4,8 +4,8 @@ Within such a tree a Dask array is a *stand-in*, an ndarray of its shape and dty
 memory. So the library checks and types the tree as a whole, before any task runs.
 """
 
-import math
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import dask.array as da
@@ -22,34 +22,27 @@ Chunks: TypeAlias = tuple[tuple[int, ...], ...]
 
 def stand_in(array: DaskArray, name: str | None = None) -> np.ndarray[Any, Any]:
     what = f"'{name}'" if name else "a Dask array"
-    if any(map(math.isnan, array.shape)):
-        raise ValueError(f"{what} has chunks of unknown size: call its .compute_chunk_sizes()")
     if type(array._meta) is not np.ndarray:
         raise TypeError(f"{what} has chunks of type {type(array._meta).__name__}, not ndarray")
     return np.broadcast_to(as_plain(np.zeros((), array.dtype), name), array.shape)
 
 
-class _Task:
-    """What a worker runs: trees, with the chunks that it is given in place of some leaves."""
+class Task:
+    """What a worker runs: a tree, with the chunks that it is given in place of some leaves."""
 
-    def __init__(
-        self, steps: list[Step], places: list[int], roots: tuple[int, ...], options: Options
-    ) -> None:
-        self.steps, self.places, self.roots, self.options = steps, places, roots, options
+    def __init__(self, steps: list[Step], places: list[int], root: int, options: Options) -> None:
+        self.steps, self.places, self.root, self.options = steps, places, root, options
 
-    def __call__(self, *chunks: Any) -> Any:
+    def steps_over(self, chunks: Sequence[Any]) -> list[Step]:
         steps = self.steps.copy()
         for place, chunk in zip(self.places, chunks, strict=True):
             steps[place] = (None, np.asarray(as_plain(chunk)), None)
-        results = _core.materialize_trees(tuple(steps), self.roots, self.options)
-        if len(results) == 1:
-            return results[0]
-        return np.asarray(np.rec.fromarrays(results), _record(results))
+        return steps
 
-
-def _record(fields: Sequence[Any]) -> np.dtype[Any]:
-    """A task has one result, so several are the fields of a record."""
-    return np.dtype([("", field.dtype) for field in fields])
+    def __call__(self, *chunks: Any) -> Any:
+        return _core.materialize_trees(tuple(self.steps_over(chunks)), (self.root,), self.options)[
+            0
+        ]
 
 
 def _common_chunks(length: int, chunkings: list[tuple[int, ...]]) -> tuple[int, ...]:
@@ -86,20 +79,27 @@ class Planner:
         if id(tree.value) in self._arrays:
             array = self._arrays[id(tree.value)][1]
             if (array.dtype, array.chunks) == (tree.dtype, self.chunks(tree)):
-                return array.copy()
-        return self.per_chunk(tree, [tree])[0]
+                return copy.copy(array)  # Dask's arrays can be assigned to
+        return self.per_chunk(tree, None, tree.dtype)
 
     def per_chunk(
-        self, tree: Lazy, results: Sequence[Lazy], reduced: Sequence[int] = ()
-    ) -> list[DaskArray]:
-        """Compute `results`, which are built on `tree`, together for each chunk of `tree`.
+        self,
+        tree: Lazy,
+        wrap: Callable[[Task], Callable[..., Any]] | None,
+        dtype: np.dtype[Any],
+        reduced: Sequence[int] = (),
+        extras: Sequence[tuple[DaskArray, tuple[int, ...]]] = (),
+        result: Lazy | None = None,
+    ) -> DaskArray:
+        """Compute `tree`, or a `result` built on it, for each chunk of `tree`.
 
-        Each leaves a chunk with length 1 on the `reduced` axes.
+        `wrap` makes another function of that task, which also takes the chunks of `extras` along
+        the given axes. A chunk comes to length 1 on the `reduced` axes.
         """
         cap = self._options.get("element_cap")
         if cap is not None and tree.size > cap:
             raise ValueError(f"a tree of {tree.size} elements is over the cap of {cap}")
-        task, operands = self._task(results)
+        task, operands = self._task(tree if result is None else result)
         chunks = self.chunks(tree)
         arguments: list[Any] = []
         for values in operands:
@@ -108,31 +108,30 @@ class Planner:
                 (1,) if n == 1 else chunks[i] for i, n in zip(axes, values.shape, strict=True)
             ]
             arguments += [self._cut(values, tuple(wanted)), axes]
-        dtype = results[0].dtype if len(results) == 1 else _record(results)
-        array = da.blockwise(
-            task,
+        return da.blockwise(
+            wrap(task) if wrap else task,
             tuple(range(tree.ndim)),
             *arguments,
+            *(part for extra in extras for part in extra),
             token="fusecast",
             adjust_chunks={i: (1,) * len(x) if i in reduced else x for i, x in enumerate(chunks)},
             align_arrays=False,
             meta=np.empty((0,) * tree.ndim, dtype),
         )
-        return [array[field] for field in dtype.names] if dtype.names else [array]
 
-    def _task(self, results: Sequence[Lazy]) -> tuple[_Task, list[np.ndarray[Any, Any]]]:
-        listed, roots = linearize(results)
+    def _task(self, result: Lazy) -> tuple[Task, list[np.ndarray[Any, Any]]]:
+        listed, (root,) = linearize([result])
         steps = list(listed)
         places = [i for i, step in enumerate(steps) if isinstance(step[1], np.ndarray)]
         operands = [steps[place][1] for place in places]
         for place in places:
             steps[place] = (None, None, None)
         options: Options = {
-            "align": results[0].rules.get("align", "trailing"),
+            "align": result.rules.get("align", "trailing"),
             "order": self._options.get("order", "K"),
             "memory_cap": self._options.get("memory_cap"),
         }
-        return _Task(steps, places, roots, options), operands
+        return Task(steps, places, root, options), operands
 
     def _cut(self, values: np.ndarray[Any, Any], chunks: Chunks) -> DaskArray:
         if id(values) not in self._arrays or values.size == 0:  # Dask rechunks nothing empty

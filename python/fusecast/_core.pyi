@@ -79,6 +79,17 @@ def place_in_formula(formula: Formula, at: int, /) -> str: ...
 def materialize_trees(
     steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
 ) -> tuple[Any, ...]: ...
+def reduce_piece(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], corner: Shape, /
+) -> tuple[Any, ...]: ...
+def merge_states(
+    steps: tuple[Step, ...],
+    roots: tuple[int, ...],
+    options: Mapping[str, Any],
+    counts: tuple[int, ...],
+    finish: bool,
+    /,
+) -> tuple[Any, ...]: ...
 def describe_tree(
     steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
 ) -> tuple[Shape, np.dtype[Any], Any]: ...

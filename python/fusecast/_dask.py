@@ -24,7 +24,7 @@ def _view(array: DaskArray, view: Lazy) -> DaskArray:
     if view.function == "transpose":
         return array.transpose(view.options["axes"] or ())
     if view.function == "reshape":
-        return array.reshape(view.shape)
+        return da.reshape(array, view.shape)
     if view.rules.get("align") == "leading":
         array = array[(..., *[None] * (view.ndim - array.ndim))]
     return da.broadcast_to(array, view.shape)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from fusecast import _core, _foreign
-from fusecast._lazy import Lazy, has_library, leaf, linearize, rules_of
+from fusecast._lazy import Lazy, has_library, lazy, leaf, linearize, rules_of
 from fusecast._libraries import library_of
 from fusecast._operands import as_plain, is_array
 from fusecast._reading import Reading
+from fusecast._recipes import taken_apart
 from fusecast._types import Options, Rules
 
 
@@ -54,6 +55,12 @@ def run(
             for name, value in operands.items()
             if name in reads or isinstance(value, Lazy) or _is_writable_kind(value)
         }
+    repeated = None
+    if not explain and assigns.isdisjoint(operands):
+        repeated = taken_apart(formula, operands, options)
+    if repeated and (recalled := repeated.recalled()):
+        return recalled[0]
+
     rules = rules_of(options.get("strict", False), options.get("align", "trailing"))
     takes_text = any(map(has_library, operands.values()))
     trees = {
@@ -67,7 +74,15 @@ def run(
         reading = Reading(formula, trees, written, options)
         if assigns or len(operands) < len(formula.names):
             reading.check_names(known_names, from_scope)
-        return "\n".join(map(explain_lazy, reading.trees())) if explain else reading.run()
+        if explain:
+            value = reading.value()
+            return "\n".join(
+                map(explain_lazy, map(lazy, value if type(value) is tuple else [value]))
+            )
+        result = reading.run()
+        if repeated:
+            repeated.remember(Reading(formula, trees, written, options).value)
+        return result
 
     steps, positions = linearize(list(trees.values()))
     roots = tuple(map(dict(zip(trees, positions, strict=True)).get, formula.names))

@@ -156,7 +156,7 @@ class Lazy(ArrayOperators):
         args: tuple[Any, ...],
         kwargs: Mapping[str, Any],
     ) -> Any:
-        if name and "out" not in kwargs and any(map(has_library, (*args, *kwargs.values()))):
+        if name and "out" not in kwargs and any(map(has_library, arguments_in(args, kwargs))):
             tree = written_call(_form_of(name, plainly, args[0]), name, args, kwargs)
             if (
                 tree.written is None
@@ -213,6 +213,21 @@ def _computed_if_lazy(value: Any) -> Any:
     return value.materialize() if isinstance(value, Lazy) else value
 
 
+def arguments_in(args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
+    """A call's arguments, with lists and tuples spread out."""
+    found: list[Any] = []
+
+    def note(value: Any) -> Any:
+        found.append(value)
+        return value
+
+    given = [*args, *kwargs.values()]
+    if not any(type(x) in (list, tuple) for x in given):
+        return given
+    replace_within(given, note)
+    return found
+
+
 def has_library(value: object) -> bool:
     return (value.library if isinstance(value, Lazy) else library_of(value)) is not None
 
@@ -263,6 +278,8 @@ def node(
 
 def _as_operand(value: Any) -> Lazy | None:
     """None for what only a library can compute with, such as a string."""
+    if isinstance(value, list | tuple) and any(map(has_library, arguments_in(value, {}))):
+        return None
     try:
         return value if isinstance(value, Lazy) else leaf(value)
     except TypeError:
@@ -278,19 +295,18 @@ def written_call(form: Form, name: str, args: tuple[Any, ...], kwargs: Mapping[s
     operands = [_as_operand(x) for x in given]
     if call is None or any(x is None for x in operands):
         call = None
-        given = [x for x in (*args, *kwargs.values()) if isinstance(x, Lazy) or library_of(x)]
+        given = [x for x in arguments_in(args, kwargs) if isinstance(x, Lazy) or library_of(x)]
         operands = [_as_operand(x) for x in given]
     elif form == "operator" and name in OPERATORS and not call.options:
         return node(name, operands, call.options)
 
     places = {id(x): Operand(i) for i, x in enumerate(given)}
-    written = Written(
-        form,
-        name,
-        tuple([places.get(id(x), x) for x in args]),
-        {keyword: places.get(id(x), x) for keyword, x in kwargs.items()},
-        call is not None,
-    )
+
+    def placed(value: Any) -> Any:
+        return places.get(id(value)) or replace_within(value, lambda x: places.get(id(x), x))
+
+    keywords = {keyword: placed(x) for keyword, x in kwargs.items()}
+    written = Written(form, name, tuple(map(placed, args)), keywords, call is not None)
     return node(call.function if call else name, operands, call.options if call else {}, written)
 
 

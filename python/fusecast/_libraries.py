@@ -11,8 +11,9 @@ import copy
 import functools
 import importlib
 import importlib.util
+import math
 import sys
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -76,12 +77,17 @@ class Library:
             return args[0] + 1j * args[1]
         if name == "copy":
             return self.copy(args[0])
+        if name == "setitem":
+            changed = self.copy(args[0])
+            changed[args[1]] = args[2]
+            return changed
         return self.function(name, args, kwargs)
 
     def function(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         if name == "astype":
             return args[0].astype(*args[1:], **kwargs)
-        return numpy_function(name, args[0])(*args, **kwargs)
+        result = numpy_function(name, args[0] if args else None)(*args, **kwargs)
+        return result[0] if name == "histogram" else result  # the edges are a call of their own
 
     def truth(self, value: Any) -> Any:
         if np.isscalar(value):
@@ -140,6 +146,22 @@ class Library:
         """Put together what the engine has computed of a `Fused`."""
         raise NotImplementedError
 
+    # ---- Repeating a formula without recognising it again: see _recipes ----
+
+    def kind(self, value: Any, arrays: list[Any]) -> Hashable:
+        """All of an operand that `open` and `fuse` look at, but for what `agree` compares.
+
+        It appends the arrays that `open` finds in it. None declines.
+        """
+        return None
+
+    def agree(self, values: Sequence[Any]) -> bool:
+        return True
+
+    def labels_again(self, fused: Fused, values: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:
+        """How to find the labels of `fused` for other operands in the place of `values`."""
+        raise NotImplementedError
+
 
 def _is_bare_array(value: object) -> bool:
     """Whether it is a subclass of ndarray that adds nothing to what its elements mean."""
@@ -154,7 +176,9 @@ def _is_bare_array(value: object) -> bool:
 
 def numpy_function(name: str, operand: object) -> Callable[..., Any]:
     """NumPy's function for one of the engine's, or SciPy's where NumPy has none."""
-    function = getattr(np, name, None)
+    function: Any = np
+    for part in name.split("."):  # as in `add.reduce`
+        function = getattr(function, part, None)
     if function is None and importlib.util.find_spec("scipy"):
         function = getattr(importlib.import_module("scipy.special"), name, None)
     if function is None:
@@ -198,9 +222,17 @@ def _library_of_class(kind: type) -> Library | None:
     return OWN_CLASS if _has_arithmetic(kind) else None
 
 
+def _is_left_to_dask(value: Any) -> bool:
+    """Dask's style needs chunks of numbers whose sizes are known."""
+    if type(value) is not getattr(sys.modules.get("dask.array"), "Array", None):
+        return False
+    return type(value._meta) is np.ndarray and (value.dtype.kind in "mM" or math.isnan(value.size))
+
+
 def library_of(value: object) -> Library | None:
     """None for what only holds numbers, or has a style."""
     kind: Any = type(value)
     if kind is np.ndarray or kind is np.memmap:
         return _module("fusecast._dates") if value.dtype.kind in "mM" else None  # type: ignore[attr-defined]
-    return _library_of_class(kind)
+    library = _library_of_class(kind)
+    return OWN_CLASS if library is None and _is_left_to_dask(value) else library

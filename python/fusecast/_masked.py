@@ -1,7 +1,8 @@
 """NumPy's masked arrays. Fused, the mask is a second result of the same pass."""
 
 import functools
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -139,6 +140,17 @@ class Masked(Library):
         result._update_from(labels)
         result._sharedmask = False
         return result
+
+    def kind(self, value: Any, arrays: list[Any]) -> Hashable:
+        if type(value) is not np.ma.MaskedArray:
+            return None
+        data, mask = value.data, np.ma.getmask(value)
+        arrays += (data,) if mask is np.ma.nomask else (data, mask)
+        has_own_fill = value._fill_value is not None  # type: ignore[attr-defined]
+        return type(data) is np.ndarray, data.dtype, data.shape, mask is np.ma.nomask, has_own_fill
+
+    def labels_again(self, fused: Fused, values: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:
+        return operator.itemgetter([x is fused.labels for x in values].index(True))
 
 
 LIBRARY = Masked()

@@ -1,7 +1,7 @@
 """pandas: Series and DataFrames whose labels agree are fused, and pandas aligns any others."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,8 @@ def _is_fusible(dtype: object) -> bool:
 def _same_axis(a: Any, b: Any) -> bool:
     if a is b:
         return True
-    return bool(a.names == b.names and (a.is_(b) or (a.dtype == b.dtype and a.equals(b))))
+    is_equal = a.is_(b) or (a.dtype == b.dtype and a.equals(b))
+    return bool(is_equal and ((a.nlevels == 1 and a.name is b.name) or a.names == b.names))
 
 
 def _common_name(names: Sequence[Any]) -> Any:
@@ -339,6 +340,29 @@ class Pandas(Library):
             return pd.DataFrame(values, *labels.axes, copy=False)
         array = values if gaps is None else _NULLABLE[values.dtype.kind](values, gaps)
         return pd.Series(array, labels.axes[0], name=labels.name, copy=False)
+
+    def kind(self, value: Any, arrays: list[Any]) -> Hashable:
+        if type(value) is not pd.Series or value.attrs or not value.flags.allows_duplicate_labels:
+            return None
+        array, name = value.values, value.name
+        if type(name) not in (str, int, type(None)):
+            return None
+        if type(array) is np.ndarray and _is_fusible(array.dtype):
+            arrays.append(array)
+            return name, array.dtype, array.shape
+        if type(array) not in _NULLABLE.values():
+            return None
+        arrays += (array._data, array._mask)
+        return name, array._data.dtype, array.shape, _nan_is_missing()
+
+    def agree(self, values: Sequence[Any]) -> bool:
+        index = values[0].index
+        return all(_same_axis(index, x.index) for x in values[1:])
+
+    def labels_again(self, fused: Fused, values: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:
+        axes, name = fused.labels
+        position = [x.index is axes[0] for x in values].index(True)
+        return lambda others: _Labels((others[position].index,), name)
 
 
 @functools.cache

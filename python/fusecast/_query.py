@@ -30,6 +30,14 @@ class _Names:
         raise ValueError(f"'{name}' is both a column and a value that was passed: rename the value")
 
 
+def _pandas_rows(table: Any, chosen: Any) -> Any:
+    if is_instance(chosen, "pandas", "Series") and chosen.index.is_(table.index):
+        is_nullable = not isinstance(chosen.dtype, np.dtype)
+        truths = chosen.to_numpy(bool, na_value=False) if is_nullable else chosen.values
+        return table.take(truths.nonzero()[0])
+    return table.loc[chosen]
+
+
 def query(
     table: _Table,
     formula: str | _core.Formula,
@@ -55,4 +63,5 @@ def query(
             f"a query must give True or False for each of the {len(rows)} rows, not {dtype} of "
             f"shape {getattr(chosen, 'shape', ())}"
         )
-    return rows.loc[chosen] if is_pandas else rows.filter(chosen)  # type: ignore[no-any-return]
+    filtered: _Table = _pandas_rows(rows, chosen) if is_pandas else rows.filter(chosen)
+    return filtered

@@ -9,15 +9,18 @@ A term's value is a `Lazy`, or a number, slice, dtype or string as Python has th
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from fusecast import _core
 from fusecast._lazy import (
     Lazy,
+    arguments_in,
     call,
     has_library,
     lazy,
@@ -29,10 +32,12 @@ from fusecast._lazy import (
     written_call,
 )
 from fusecast._libraries import library_of
+from fusecast._operators import replace_within
+from fusecast._routines import is_routine, refuse_writing
 from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Options, RunOptions
 from fusecast._undo import Undo
-from fusecast._walk import updated
+from fusecast._walk import Walk, caps_in, updated
 from fusecast._written import COMPARISONS, Form
 
 _CONSTANTS = {"pi": np.pi, "inf": np.inf, "nan": np.nan}
@@ -43,8 +48,9 @@ _BITWISE = {"bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
 _WEAK = (bool, int, float, complex)
 # fc_name_kind
 _UNBOUND, _BOUND_TO_VALUE, _BOUND_TO_ARRAY = range(3)
-# Methods of ndarray that the engine has as functions, and that change their object.
-_MUTATING = frozenset({"sort", "partition", "put", "resize", "fill"})
+_MEASURES = ("shape", "size", "ndim", "len")
+# The routines that a library's method of the same name may answer. NumPy's function does the rest.
+_ROUTINE_METHODS = frozenset({"cumsum", "cumprod", "diff", "isin", "median", "quantile"})
 _LONGEST_CACHED_TEXT = 16384
 
 
@@ -107,12 +113,12 @@ class Reading:
         kinds = bytes([bound.get(name, _UNBOUND) for name in self.formula.names])
         _core.check_names(self.formula, kinds, known_names, from_scope)
 
-    def trees(self) -> list[Lazy]:
-        """Those of the last statement, with nothing written."""
+    def value(self) -> Any:
+        """That of the last statement, with nothing written."""
         for statement in self.statements:
             value = self._value_of(statement)
             self._define(statement, value)
-        return [lazy(x) for x in (value if isinstance(value, tuple) else [value])]
+        return value
 
     def run(self) -> Any:
         with Undo(self.options) as undo:
@@ -165,7 +171,13 @@ class Reading:
 
     def _write(self, index: int, value: Any, undo: Undo) -> Any:
         terms, head = self.statements[index]
-        destination = self._destination(terms[head.operands[0]], terms)
+        target = terms[head.operands[0]]
+        if target.kind == "subscript" and self._basic_index(target) is None:
+            # `x[mask] = v` writes all of the `x` that has `v` in those places.
+            whole, places = (self.values[i] for i in target.operands)
+            value = self._scattered("setitem", [whole, places, value])
+            target = terms[target.operands[0]]
+        destination = self._destination(target, terms)
         # A temporary means the values that its operands had, and those are about to change.
         live = [
             name
@@ -196,17 +208,28 @@ class Reading:
         if term.kind == "attribute":
             return operator.attrgetter(term.word)
         given = [self.values[i] for i in term.operands[1:]]
-        if term.kind == "subscript" and (taken := translate("getitem", (None, *given), {})):
-            if taken.function == "getitem":
-                key = taken.options["index"]
-                # With an ellipsis NumPy gives a view even of one element.
-                whole = key if ... in key else (*key, ...)
-                return None if whole == (...,) else operator.itemgetter(whole)
-        elif term.word in ("reshape", "transpose"):
+        if term.kind == "subscript" and (key := self._basic_index(term)) is not None:
+            # With an ellipsis NumPy gives a view even of one element.
+            whole = key if ... in key else (*key, ...)
+            return None if whole == (...,) else operator.itemgetter(whole)
+        if term.word in ("reshape", "transpose"):
             args, kwargs = _arguments(term.word, [None, *given])
             extra = {"copy": False} if term.word == "reshape" else {}
             return lambda array: getattr(np, term.word)(array, *args[1:], **kwargs, **extra)
         raise TypeError("only a view made of integers and slices can be assigned to")
+
+    def _basic_index(self, subscript: Term) -> tuple[Any, ...] | None:
+        taken = translate("getitem", (None, self.values[subscript.operands[1]]), {})
+        return None if taken is None else taken.options["index"]
+
+    def _scattered(self, name: str, args: list[Any]) -> Lazy:
+        """`setitem` or a ufunc's `at`. Into a plain array go bare numbers, by position."""
+        if has_library(args[0]) and name == "setitem":
+            return written_call("function", name, tuple(args), {})
+        if has_library(args[0]):
+            raise TypeError(f"{name} takes a plain array to write to")
+        self._check_caps(name, arguments_in(args, {}))
+        return call(name, *replace_within(args, lambda x: np.asarray(x) if _is_foreign(x) else x))
 
     # ---- Terms ----
 
@@ -220,13 +243,13 @@ class Reading:
         if kind == "operator":
             if word in COMPARISONS:
                 self._check_sides(term, terms)
-            return self._update(word, operands) if is_update else _operate(word, operands)
+            return self._update(word, operands) if is_update else self._operate(word, operands)
         if kind in ("function", "method"):
-            return _call("method" if kind == "method" else "function", word, operands)
+            return self._call("method" if kind == "method" else "function", word, operands)
         if kind == "attribute":
-            return _apply("attribute", "transpose" if word == "T" else word, operands, {})
+            return self._apply("attribute", "transpose" if word == "T" else word, operands, {})
         if kind == "subscript":
-            return _apply("operator", "getitem", operands, {})
+            return self._apply("operator", "getitem", operands, {})
         if kind == "slice":
             if any(isinstance(bound, Lazy) for bound in operands):
                 raise TypeError("part of a slice must be a constant integer")
@@ -254,7 +277,7 @@ class Reading:
                 continue
             left, right = (self.values[i] for i in side.operands)
             starts_with_number = type(left) in _WEAK and type(right) not in _WEAK
-            if (on_right and starts_with_number) or _is_truth(left) or _is_truth(right):
+            if (on_right and starts_with_number) or self._is_truth(left) or self._is_truth(right):
                 symbol = _BITWISE[side.word]
                 raise SyntaxError(
                     f"'{symbol}' binds tighter than a comparison; put each comparison in "
@@ -266,22 +289,85 @@ class Reading:
         old = operands[0]
         if has_library(old):
             return written_call("update", name, tuple(operands), {})
-        new = _operate(name, operands)
+        new = self._operate(name, operands)
         if not isinstance(old, Lazy) or new.library:
             return new
         return updated(old, new, self.options.get("casting", "same_kind"))
 
+    def _described(self, value: Any) -> tuple[tuple[int, ...], Any]:
+        if has_library(value):
+            return Walk(self.options).describe(value)
+        return lazy(value).shape, lazy(value).dtype
 
-def _is_truth(value: Any) -> bool:
-    return getattr(getattr(value, "dtype", np.dtype(type(value))), "kind", None) == "b"
+    def _is_truth(self, value: Any) -> bool:
+        return getattr(self._described(value)[1], "kind", None) == "b"
+
+    # ---- Calls ----
+
+    def _operate(self, name: str, operands: list[Any]) -> Any:
+        if name == "where" and all(type(x) in _WEAK for x in operands):
+            return operands[1 if operands[0] else 2]  # it follows Python, and stays weak
+        return self._apply("operator", name, operands, {})
+
+    def _call(self, form: Form, word: str, given: list[Any]) -> Any:
+        name = _ALIASES.get(word) or _core.function_named(word) or word
+        args, kwargs = _arguments(name, given)
+        if name in _MEASURES:
+            return _measure(name, self._described(args[0])[0], *args[1:], **kwargs)
+        if name.endswith(".at"):
+            return self._scattered(name, args)
+        if name in ("getitem", "setitem"):
+            raise TypeError(f"write {name} with square brackets")
+        if word == "abs":
+            form = "operator"
+        elif len(given) == 1 and name in np.sctypeDict:
+            form, name, args = "function", "astype", [*args, np.dtype(name)]
+        elif is_routine(name):
+            refuse_writing(name, args, kwargs)
+            if name not in TRANSLATORS and (name not in _ROUTINE_METHODS or len(args) > 2):
+                form = "function"
+        return self._apply(form, name, args, kwargs)
+
+    def _apply(self, form: Form, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        given = arguments_in(args, kwargs)
+        if any(map(has_library, given)):
+            return written_call(form, name, tuple(args), kwargs)
+        if name == "copy" or (name == "ones_like" and len(given) == 1):
+            return number_of(call("where", True, args[0] if name == "copy" else True, args[0]))
+        if name == "complex":
+            return number_of(node(name, args, {}))
+        if name not in TRANSLATORS and not is_routine(name):
+            raise TypeError(f"only an operand of a library such as pandas has the method '{name}'")
+        if name in TRANSLATORS and name != "getitem":  # a list is of axes, and None is a default
+            args = [tuple(x) if type(x) is list else x for x in args]
+            kwargs = {
+                k: tuple(x) if type(x) is list else x for k, x in kwargs.items() if x is not None
+            }
+        if caps_in(self.options):
+            is_ours = name in TRANSLATORS and translate(name, tuple(args), kwargs)
+            if not is_ours or any(isinstance(x, Lazy) and x.has_routine for x in given):
+                self._check_caps(name, given)
+        return number_of(call(name, *args, **kwargs))
+
+    def _check_caps(self, name: str, given: list[Any]) -> None:
+        """For a call that is computed at once if it meets an operand with a style."""
+        if (caps := caps_in(self.options)) and any(map(_is_foreign, given)):
+            raise ValueError(
+                f"{name} is not fused for these operands, so {caps[0]} cannot be honoured: "
+                "pass plain arrays, or leave it out"
+            )
 
 
-def _operate(name: str, operands: list[Any]) -> Any:
-    if name == "where":  # of numbers alone it follows Python, and stays weak
-        condition, *choices = operands
-        if all(type(x) in _WEAK for x in operands):
-            return choices[not condition]
-    return _apply("operator", name, operands, {})
+def _is_foreign(value: Any) -> bool:
+    return isinstance(value, Lazy) and value.is_foreign
+
+
+def _measure(name: str, shape: tuple[int, ...], axis: int | None = None) -> Any:
+    if name == "size":
+        return math.prod(shape) if axis is None else shape[normalize_axis_index(axis, len(shape))]
+    if name == "len" and not shape:
+        raise TypeError("len() of unsized object")
+    return shape if name == "shape" else len(shape) if name == "ndim" else shape[0]
 
 
 def _arguments(name: str, given: list[Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -289,29 +375,3 @@ def _arguments(name: str, given: list[Any]) -> tuple[list[Any], dict[str, Any]]:
     if name in ("reshape", "transpose") and len(args) > 2:
         args[1:] = [tuple(args[1:])]
     return args, {x.name: x.value for x in given if isinstance(x, _Keyword)}
-
-
-def _call(form: Form, word: str, given: list[Any]) -> Any:
-    name = _ALIASES.get(word) or _core.function_named(word) or word
-    args, kwargs = _arguments(name, given)
-    if word == "abs":
-        form = "operator"
-    elif name in _MUTATING:
-        form = "function"
-    elif len(given) == 1 and name in np.sctypeDict:
-        form, name, args = "function", "astype", [*args, np.dtype(name)]
-    return _apply(form, name, args, kwargs)
-
-
-def _apply(form: Form, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-    if any(map(has_library, (*args, *kwargs.values()))):
-        return written_call(form, name, tuple(args), kwargs)
-    if name in ("copy", "ones_like"):
-        return number_of(call("where", True, args[0] if name == "copy" else True, args[0]))
-    if name == "complex":
-        return number_of(node(name, args, {}))
-    if name not in TRANSLATORS:
-        raise TypeError(f"only an operand of a library such as pandas has the method '{name}'")
-    args = [tuple(x) if isinstance(x, list) else x for x in args]
-    kwargs = {k: tuple(x) if isinstance(x, list) else x for k, x in kwargs.items() if x is not None}
-    return number_of(call(name, *args, **kwargs))

@@ -4,15 +4,17 @@ The library matches and checks their arguments, so a node only records the call.
 `args` and `kwargs` as they were given, with `{"operand": i}` in the place of each array.
 """
 
+import inspect
 import operator
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from fusecast import _core
+from fusecast._libraries import OWN_CLASS, numpy_function
 from fusecast._translate import Call
+from fusecast._written import Written
 
 NAMES = frozenset(_core.routine_names())
 
@@ -21,10 +23,6 @@ _LONGEST_LIST = 64
 _LITERALS = (type(None), type(Ellipsis), bool, int, float, complex, str)
 # People call these for an array to write into, or for a number.
 _NEVER_LAZY = {"zeros_like", "ones_like", "full_like", "size", "ndim", "shape"}
-
-
-def _numpy_function(name: str) -> Any:
-    return operator.getitem if name == "getitem" else reduce(getattr, name.split("."), np)
 
 
 _BY_FUNCTION: dict[object, str] = {
@@ -91,5 +89,16 @@ def _filled(template: Any, operands: Sequence[Any]) -> Any:
 def call_numpy(name: str, operands: Sequence[Any], options: Mapping[str, Any]) -> Any:
     """Make a node's call on other objects, so that their own library answers."""
     kwargs = {key: _filled(value, operands) for key, value in options["kwargs"].items()}
-    result = _numpy_function(name)(*_filled(options["args"], operands), **kwargs)
-    return result[0] if name == "histogram" else result
+    form: Any = "operator" if name == "getitem" else "function"
+    return OWN_CLASS.call(Written(form, name, _filled(options["args"], operands), kwargs))
+
+
+def refuse_writing(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    """A formula's call may go to a library unchecked by the engine, and must only compute."""
+    try:
+        given = inspect.signature(numpy_function(name, None)).bind_partial(*args).arguments
+    except ValueError:  # one written in C, in which `out` comes third at the earliest
+        given = {"out": True} if len(args) > 2 + name.endswith(("reduce", "accumulate")) else {}
+    for keyword, value in (*given.items(), *kwargs.items()):
+        if keyword in ("out", "copy", "overwrite_input", "inplace") and value is not None:
+            raise TypeError(f"in a formula {name} takes no '{keyword}': to write in place, assign")

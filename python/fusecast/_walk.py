@@ -11,7 +11,7 @@ So a node's value is a `Lazy` if it is plain, a `Fused` if it is pending, or the
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,13 +19,11 @@ import numpy as np
 from fusecast import _core, _foreign
 from fusecast._lazy import Lazy, bare_numbers, leaf, materialize, node, number_of, walk
 from fusecast._libraries import OWN_CLASS, Fused, Library, library_of
-from fusecast._operators import replace_within
 from fusecast._style import Style, outline
 from fusecast._translate import VIEWS
 from fusecast._types import Casting, RunOptions, Shape
 from fusecast._written import Written, usual_spelling
 
-_CAPS = ("memory_cap", "element_cap", "work_cap")
 # In an explanation, the value of a call that a library would compute.
 _UNKNOWN = object()
 
@@ -44,6 +42,11 @@ class LibraryStyle(Style):
 
     def _can_trace(self, operand: Any) -> bool:
         return False
+
+
+def caps_in(options: Mapping[str, Any]) -> list[str]:
+    caps = ("memory_cap", "element_cap", "work_cap")
+    return [cap for cap in caps if options.get(cap) is not None]
 
 
 def updated(old: Lazy, new: Lazy, casting: Casting = "same_kind") -> Lazy:
@@ -76,7 +79,8 @@ class Walk:
         self._values: dict[int, Any] = {}  # by node
         self._opened: dict[int, Fused | None] = {}  # by node, where the value is a library's object
         self._shared: set[int] = set()  # nodes whose value may be an operand, or a view of one
-        self._notes: list[str] | None = None  # a list while explaining
+        self._notes: list[str] | None = None  # a list while nothing may be computed
+        self._has_called = False  # whether any call was left to a library
 
     # ---- What is asked of a tree ----
 
@@ -134,6 +138,14 @@ class Walk:
         head = f"The result is what {tree.library.name} gives."
         return "\n\n".join([head, *self._notes]) + "\n"
 
+    def fused(self, trees: Sequence[Lazy]) -> list[Fused | Lazy] | None:
+        """The trees for the engine, if no call is left to a library. It computes nothing."""
+        self._notes = []
+        self._follow(trees)
+        values = [self._values[id(tree)] for tree in trees]
+        is_whole = not self._has_called and all(isinstance(x, Fused | Lazy) for x in values)
+        return values if is_whole else None
+
     # ---- Following the calls ----
 
     def _follow(self, trees: Sequence[Lazy]) -> None:
@@ -172,13 +184,13 @@ class Walk:
             if fused is not None:
                 return fused
 
+        self._has_called = True
         if not is_free or current.function == "reshape":
             self._check_options(library, call, current, values)
         args = [self._computed_operand(x) for x in current.operands]
         if self._notes is not None and not is_free:
             return self._note(f"{call.name} is left to {library.name}.")
         call = call.over(args)
-        call = call._replace(args=replace_within(call.args, self._argument))
         if call.form == "method" and isinstance(values[0], Lazy) and call.is_translated:
             call = call._replace(form="function")
         result = library.call(call)
@@ -216,7 +228,7 @@ class Walk:
     def _check_options(
         self, library: Library, call: Written, current: Lazy, values: list[Any]
     ) -> None:
-        given = [cap for cap in _CAPS if self._options.get(cap) is not None]
+        given = caps_in(self._options)
         if current.rules and len({_shape_of(x) for x in values} - {()}) > 1:
             given += current.rules
         if given:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -68,6 +68,10 @@ def _style_of_call(call: Lazy, styles: list[Style], rank: int) -> Style:
     return functools.reduce(lambda right, left: combine(left, right), reversed(styles))
 
 
+def _rank_of_operand(value: Any) -> int:
+    return int(value.ndim if hasattr(value, "ndim") else np.ndim(value))
+
+
 def _winner_among_leaves(tree: Lazy) -> Style:
     """A library's tree has no ranks to follow, and its style lasts through every call."""
     styles = dict.fromkeys(style_of(x.value) for x in tree.leaves() if x.is_foreign)
@@ -84,7 +88,7 @@ def winner(tree: Lazy) -> Style:
             rank = _rank_of_call(node, max(ranks[id(x)] for x in node.operands))
             style = _style_of_call(node, [styles[id(x)] for x in node.operands], rank)
         elif node.is_foreign and (declared := style_of(node.value)):
-            style, rank = declared, 0 if declared.free else np.ndim(node.value)
+            style, rank = declared, 0 if declared.free else _rank_of_operand(node.value)
         else:
             style, rank = DenseStyle(node.ndim), node.ndim
         styles[id(node)], ranks[id(node)] = style, rank

@@ -3,7 +3,10 @@ from `np.std(s)`."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
+
+from fusecast._operators import replace_within
 
 Form: TypeAlias = Literal["operator", "update", "function", "method", "attribute"]
 
@@ -44,7 +47,8 @@ def in_place(name: str) -> Callable[[Any, Any], Any]:
     return update
 
 
-class Operand(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Operand:
     """Stands among the arguments for one of the node's operands."""
 
     position: int
@@ -60,11 +64,10 @@ class Written(NamedTuple):
 
     def over(self, operands: Sequence[Any]) -> "Written":
         """The call with these values in place of each `Operand`."""
-        args = tuple([operands[x.position] if type(x) is Operand else x for x in self.args])
-        kwargs = {
-            keyword: operands[x.position] if type(x) is Operand else x
-            for keyword, x in self.kwargs.items()
-        }
+        args, kwargs = replace_within(
+            (self.args, dict(self.kwargs)),
+            lambda x: operands[x.position] if type(x) is Operand else x,
+        )
         return Written(self.form, self.name, args, kwargs, self.is_translated)
 
 

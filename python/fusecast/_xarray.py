@@ -125,8 +125,9 @@ def _named_axes(frame: Any, axes: Sequence[int]) -> list[Hashable]:
 def _reduced_frame(frame: xr.DataArray, axis: Sequence[int] | None, keepdims: bool) -> xr.DataArray:
     gone = set(frame.dims if axis is None else _named_axes(frame, axis))
     sizes = {k: 1 if k in gone else n for k, n in frame.sizes.items() if keepdims or k not in gone}
-    kept = frame.drop_vars([k for k, x in frame.coords.variables.items() if gone & set(x.dims)])
-    return xr.DataArray(_no_data(tuple(sizes.values())), kept.coords, tuple(sizes))
+    lost = [k for k, x in frame.coords.variables.items() if not gone.isdisjoint(x.dims)]
+    coords = frame.drop_vars(lost).coords if len(lost) < len(frame.coords) else None
+    return xr.DataArray(_no_data(tuple(sizes.values())), coords, tuple(sizes))
 
 
 def _view(array: Any, function: str, options: Mapping[str, Any]) -> Any:
@@ -248,6 +249,8 @@ class Xarray(Library):
             return _view(first, taken.function, taken.options)
         if taken and call.name in ("argmin", "argmax"):
             return _position(call.name, first, taken.options)
+        if call.name in ("cumsum", "cumprod", "median"):
+            call = call._replace(form="function")  # which takes an axis or a name
         if taken:  # the method's first argument is a name, not a number
             given = dict(zip(("axis", "dtype"), call.args[1:], strict=False))
             call = call._replace(args=(first,), kwargs={**call.kwargs, **given})

@@ -233,6 +233,11 @@ PyObject *explain_tree(PyObject *module, PyObject *args);
 PyObject *tree_text(PyObject *module, PyObject *args);
 PyObject *broadcast_shapes(PyObject *module, PyObject *args);
 
+/* ---- reductions.c ---- */
+
+PyObject *reduce_piece(PyObject *module, PyObject *args);
+PyObject *merge_states(PyObject *module, PyObject *args);
+
 /* ---- styles.c ---- */
 
 PyObject *combine_styles(PyObject *module, PyObject *args);

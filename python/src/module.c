@@ -74,6 +74,8 @@ static PyMethodDef functions[] = {
     {"check_names", check_names, METH_VARARGS, NULL},
     {"place_in_formula", place_in_formula, METH_VARARGS, NULL},
     {"materialize_trees", materialize_trees, METH_VARARGS, NULL},
+    {"reduce_piece", reduce_piece, METH_VARARGS, NULL},
+    {"merge_states", merge_states, METH_VARARGS, NULL},
     {"describe_tree", describe_tree, METH_VARARGS, NULL},
     {"explain_tree", explain_tree, METH_VARARGS, NULL},
     {"tree_text", tree_text, METH_VARARGS, NULL},

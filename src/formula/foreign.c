@@ -159,6 +159,9 @@ fc_term *fc_parse_written_call(fc_parser *parser, fc_call_parser *parse, fc_call
                         ? parse_listed_call(parser, parse, callee, arguments, count)
                         : parse(parser, callee, arguments, count);
     if (!term) return NULL;
+    /* A routine's own operands are as written, but for the `add` of `add.reduce(x)`. */
+    if (term->kind == FC_TERM_ROUTINE && term->count < count) arguments[0]->is_implied = true;
+    if (term->kind == FC_TERM_TUPLE) return term; /* of routines, as `histogram` gives */
     for (fc_term *other = *added; other; other = other->next) {
         other->is_implied = other != term;
         if (other == term) term->written = written;

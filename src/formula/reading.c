@@ -15,6 +15,7 @@ typedef struct reading {
 } reading;
 
 static fc_syntax_kind kind_of(const fc_term *term) {
+    if (term->kind == FC_TERM_ROUTINE && strchr(term->as.routine, '.')) return FC_SYNTAX_FUNCTION;
     if (term->written) return term->written->is_method ? FC_SYNTAX_METHOD : FC_SYNTAX_FUNCTION;
     switch (term->kind) {
     case FC_TERM_NAME:
@@ -31,7 +32,7 @@ static fc_syntax_kind kind_of(const fc_term *term) {
     case FC_TERM_SLICE: return FC_SYNTAX_SLICE;
     case FC_TERM_KEYWORD: return FC_SYNTAX_KEYWORD;
     case FC_TERM_CALL: return FC_SYNTAX_OPERATOR;
-    case FC_TERM_ROUTINE: /* one that no call was written for: `x.shape` */
+    case FC_TERM_ROUTINE: return FC_SYNTAX_FUNCTION; /* `x.shape` is read as `shape(x)` */
     case FC_TERM_PART:
     case FC_TERM_TRANSPOSE: return FC_SYNTAX_ATTRIBUTE;
     default: return FC_SYNTAX_SUBSCRIPT;
@@ -47,7 +48,7 @@ static fc_status tell(reading *r, fc_syntax syntax, fc_term *const *operands) {
 }
 
 static fc_status tell_term(reading *r, const fc_term *term) {
-    const fc_written_call *written = term->written;
+    const fc_written_call *written = term->kind == FC_TERM_ROUTINE ? NULL : term->written;
     fc_extent word = written ? written->name : term->token;
     fc_syntax syntax = {.kind = kind_of(term),
                         .id = term->index,
@@ -60,6 +61,9 @@ static fc_status tell_term(reading *r, const fc_term *term) {
                                                      : fc_op_name(term->as.op);
         syntax.length = strlen(syntax.word);
         syntax.in_parentheses = term->precedence == FC_BINDS_NOTHING;
+    } else if (term->kind == FC_TERM_ROUTINE) {
+        syntax.word = term->as.routine;
+        syntax.length = strlen(syntax.word);
     } else if (syntax.kind == FC_SYNTAX_STRING) {
         syntax.word++;
         syntax.length -= 2;

@@ -2,6 +2,9 @@
 
 import os
 import pickle
+import subprocess
+import sys
+import textwrap
 
 import dask
 import dask.array as da
@@ -128,6 +131,9 @@ def test_reductions_combine_across_chunks(name, dtype):
         "std(x, axis=1, ddof=9)",
         "sum(x * 50, axis=1, dtype=int8)",
         "mean(x, axis=0, dtype=float32)",
+        "var(where(isnan(x), 3, x*7.3), axis=1, dtype=int16)",
+        "std(where(isnan(x), 3, x*7.3), dtype=int64, ddof=1)",
+        "std(float32(x[:, 1:3]) * 1e38)",
     ],
 )
 def test_reductions_with_ties_nans_and_options(formula):
@@ -141,6 +147,30 @@ def test_sums_across_chunks_keep_their_accuracy():
     assert fc.evaluate("sum(x)").compute() == 3
     x = da.from_array(1e9 + np.arange(4.0), 2)
     assert fc.evaluate("var(x)", {"x": x}).compute() == 1.25
+
+
+@pytest.mark.parametrize("name", ["argmax", "var"])
+def test_no_task_of_a_reduction_feeds_or_needs_many(name):
+    """Dask's ordering of such a graph takes memory that grows with the square of the chunks."""
+    values = np.random.default_rng(4).integers(0, 50, (30, 20)).astype(float)
+    result = fc.call(name, da.from_array(values, 1)).materialize()
+    needs, feeds = dask.core.get_deps(dict(result.dask))
+    assert max(map(len, needs.values())) <= 16
+    assert max(map(len, feeds.values())) <= 30
+    assert_close(result.compute(), getattr(values, name)())
+
+
+def test_with_query_planning():
+    script = """
+        import dask, numpy as np, fusecast as fc
+        dask.config.set({"array.query-planning": True, "scheduler": "synchronous"})
+        import dask.array as da
+        x = np.arange(12.0).reshape(3, 4) % 5
+        for text in ("x", "x*2 + row", "x[1:] - x[:-1]", "x.T", "x - mean(x, axis=0)", "argmax(x)"):
+            got = fc.evaluate(text, {"x": da.from_array(x, 2), "row": x[0]}).compute()
+            assert np.allclose(got, fc.evaluate(text, {"x": x, "row": x[0]})), text
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True)
 
 
 def test_nothing_is_computed_and_each_chunk_is_one_task():
@@ -188,6 +218,13 @@ def test_options(names):
     assert_same(out, expected)
 
 
+def test_dates_and_chunks_of_unknown_size_are_left_to_dask(names):
+    b = np.asarray(names["b"])
+    assert_same(fc.evaluate("b[0][b[0] > 2] + 1", names).compute(), b[0][b[0] > 2] + 1)
+    t = np.array(["2024-01-01", "NaT", "2024-01-05"], "M8[D]")
+    assert_same(fc.evaluate("t - t[0]", {"t": da.from_array(t, 2)}).compute(), t - t[0])
+
+
 def test_refusals_come_at_once(names):
     a = names["a"]
     with pytest.raises(ValueError, match="broadcast"):
@@ -195,8 +232,6 @@ def test_refusals_come_at_once(names):
     for formula in ("a += 1", "a[1:] = 0"):
         with pytest.raises(TypeError, match="no memory to write"):
             fc.evaluate(formula, names)
-    with pytest.raises(ValueError, match="compute_chunk_sizes"):
-        fc.evaluate("x + 1", {"x": a[a > 2]})
     with pytest.raises(TypeError, match="MaskedArray"):
         fc.evaluate("x + 1", {"x": da.ma.masked_less(a, 2)})
     with pytest.raises(TypeError, match="DaskStyle and SparseStyle"):

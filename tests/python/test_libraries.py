@@ -3,6 +3,7 @@
 import datetime
 import fractions
 import pickle
+import weakref
 
 import astropy.units
 import numpy as np
@@ -181,6 +182,34 @@ def test_a_tree_knows_its_shape_and_dtype():
     k = fc.lazy(pd.Series([1, None], dtype="Int8"))
     assert ((k + 1).shape, (k + 1).dtype) == ((2,), pd.Int8Dtype())
     assert (k[1:] + k).shape == (2,)
+
+
+def test_a_repeated_formula_follows_its_operands_and_keeps_none():
+    formula = fc.Formula("(a*k + b) / 2, a.sum()")
+
+    def check(a, b, k=2):
+        got = fc.evaluate(formula, {"a": a, "b": b, "k": k})
+        assert_series_equal(got[0], (a * k + b) / 2)
+        assert got[1] == a.sum()
+
+    a, b = pd.Series([1.0, 2], name="a"), pd.Series([10.0, 30], name="a")
+    for others in [(a, a)] * 3 + [(a, b)] * 3 + [(a, b, 3)] * 3:
+        check(*others)
+    check(b, a, 3)
+    check(a.set_axis([5, 6]), b.set_axis([5, 6]), 3)
+    check(a, b[::-1], 3)
+    check(a, b.rename("b"), 3)
+    check(a.astype("Float64").mask(a > 1), b, 3)
+    check(a, b.to_numpy(), 3)
+
+    m = np.ma.array([1.0, 2], mask=[0, 1], fill_value=5)
+    for _ in range(3):
+        fc.evaluate("m + 1", {"m": m})
+    got = fc.evaluate("m + 1", {"m": np.ma.array([3.0, 4], mask=[1, 0], fill_value=7)})
+    assert got.filled().tolist() == [7, 5]
+    alive = weakref.ref(m.base), weakref.ref(m._mask)
+    del m
+    assert [ref() for ref in alive] == [None, None]
 
 
 def test_query(table):

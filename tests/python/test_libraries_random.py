@@ -55,7 +55,9 @@ def compare(rng, make, plain, extras, assert_alike):
         text = truth(rng, 2, extras) if rng.random() < 0.3 else number(rng, 3, extras)
         function = eval(f"lambda a, b, c, k, w, v: {text}", {"np": np})
         trees = names | {name: fc.lazy(names[name]) for name in "abc"}
-        ways = (lambda: fc.evaluate(text, names), lambda: function(**trees).materialize())  # noqa: B023
+        # The third call of a formula follows what the second has kept.
+        ways = [lambda: fc.evaluate(text, names)] * 3  # noqa: B023
+        ways.append(lambda: function(**trees).materialize())  # noqa: B023
         with warnings.catch_warnings(action="ignore"):
             try:
                 expected = function(**names)

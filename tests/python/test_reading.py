@@ -94,6 +94,12 @@ def check(kind, formula):
         "x[0, 0] = n[2]",
         "x.T[...] = n[0]; z.real = x",
         "x = x[::-1] * n",
+        "x[: len(x) // 2, x.ndim - 1 :] * x.size + x.shape[-1]",
+        "x + arange(3) + zeros(x.shape) + n[[0, 2, 1]]",
+        "nansum(x, axis=0) + cumsum(x, axis=1) + x.cumprod(0) + median(x, axis=0)",
+        "roll(n, 1) + isin(x, [1, 4]) + nan_to_num(f), take(n, [2, 1, 0])",
+        "concatenate([n, n*2]), diff(x), n[n > 1]",
+        "n[n > 1] = 7; n[[0]] += 2; n",
         " + ".join(["x"] * 500),
     ],
     ids=lambda formula: formula[:30],
@@ -135,6 +141,39 @@ def test_the_same_errors_with_nothing_written(kind, formula, error, message):
             fc.evaluate(formula, operands)
         for name, value in plain_operands().items():
             assert_same(np.asarray(operands[name]), np.asarray(value))
+
+
+@pytest.mark.parametrize("kind", ["style", "subclass"])
+def test_routines_with_dots_and_pairs(kind):
+    check(kind, "add.reduce(x) + np.linalg.norm(x), sum(x, where=x > 2), histogram(x, 3)[0]")
+    check(kind, "histogram(x, bins=3)")
+    check("style", "add.at(n, [0, 0], n[1:])")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "cumsum(x, 0, None, f)",
+        "x.cumsum(0, None, f)",
+        "take(x, [1, 0], axis=0, out=f)",
+        "add.accumulate(x, 0, None, f)",
+        "concatenate([x], 0, f)",
+        "nan_to_num(x, False)",
+        "median(x, overwrite_input=True)",
+        "x.diff(inplace=True)",
+    ],
+)
+def test_no_argument_makes_a_routine_write(kind, formula):
+    operands = operands_of(kind, formula)
+    with pytest.raises(TypeError, match="in a formula"):
+        fc.evaluate(formula, operands)
+    assert_same(np.asarray(operands["f"]), plain_operands()["f"])
+
+
+@pytest.mark.parametrize("formula", ["pad(n, 1000)", "n[:1] + zeros(1000)"])
+def test_a_routine_does_not_escape_a_cap(kind, formula):
+    with pytest.raises(ValueError, match=r"cap|dimension"):
+        fc.evaluate(formula, operands_of(kind, formula), element_cap=100)
 
 
 def test_an_array_in_scope_is_not_overwritten_by_accident(kind):

@@ -15,7 +15,7 @@ _MARKS = {
 
 
 def draw(times: dict[str, dict[str, float]], path: Path) -> None:
-    figure = Figure(figsize=(7.5, 4.8), layout="constrained")
+    figure = Figure(figsize=(7.5, 1.2 + 0.17 * len(times)), layout="constrained")
     axes = figure.subplots()
     for peer, (marker, colour) in _MARKS.items():
         names = [name for name, row in times.items() if peer in row]
@@ -24,10 +24,10 @@ def draw(times: dict[str, dict[str, float]], path: Path) -> None:
             axes.scatter(ratios, names, marker=marker, color=colour, label=peer, s=28, zorder=3)
     axes.axvline(1, color="#d55e00", label="Fusecast")
     axes.set_xscale("log")
-    ticks = [1, 2, 5, 10, 20, 50, 100, 200]
+    ticks = [0.5, 1, 2, 5, 10, 20, 50, 100, 200]
     axes.set_xticks(ticks, [str(tick) for tick in ticks])
     axes.set_xlabel("Time per call, as a multiple of Fusecast's (right of the line is slower)")
-    axes.invert_yaxis()
+    axes.set_ylim(len(times), -1)
     axes.grid(color="#e4e4e4")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=6, frameon=False)

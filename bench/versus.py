@@ -1,7 +1,10 @@
 """Fusecast beside its peers: time, the first call, and peak memory."""
 
+import os
 import shutil
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -9,7 +12,7 @@ import chart
 import numpy as np
 import peers
 from measure import Runner, microseconds, peak_bytes, print_table, side_by_side
-from workloads import WORKLOADS, Workload, uniform
+from workloads import FRESH, WIDER, WORKLOADS, Workload, uniform
 
 import fusecast
 
@@ -29,7 +32,7 @@ def _without_recycling(runner: Runner) -> Runner:
 
 def _print_mean(leads: dict[str, float]) -> None:
     mean = statistics.geometric_mean(lead for name, lead in leads.items() if name != "tiny")
-    print(f"Geometric mean over all workloads but tiny: {mean:.2f}\n")
+    print(f"Geometric mean, without tiny: {mean:.2f}\n")
 
 
 def _times(workload: Workload, julia: peers.Julia | None) -> dict[str, float]:
@@ -51,28 +54,41 @@ def _times(workload: Workload, julia: peers.Julia | None) -> dict[str, float]:
     return times
 
 
-def compare_times(chart_file: Path | None) -> None:
+def compare_times(chart_file: Path) -> None:
     program = shutil.which("julia")
     julia = peers.Julia(program) if program else None
     times = {workload.name: _times(workload, julia) for workload in WORKLOADS}
     if julia:
         print(f"Julia {julia.version}\n")
         julia.close()
+    _print_times(times)
+    for workloads in (WIDER, FRESH):
+        more = {workload.name: _times(workload, None) for workload in workloads}
+        _print_times(more)
+        times |= more
+    chart.draw({name: row for name, row in times.items() if name != "tiny"}, chart_file)
 
+
+def _print_times(times: dict[str, dict[str, float]]) -> None:
     unrecycled = {name: row.pop(UNRECYCLED) for name, row in times.items() if UNRECYCLED in row}
     best = {
         name: min(time for peer, time in row.items() if peer != "Fusecast")
         for name, row in times.items()
     }
     leads = {name: best[name] / row["Fusecast"] for name, row in times.items()}
+    names = [
+        name for name in (*peers.IN_PROCESS, "Julia") if any(name in r for r in times.values())
+    ]
     print_table(
-        ["µs per call", *times["tiny"], "Best peer ÷ Fusecast"],
+        ["µs per call", *names, "Best peer ÷ Fusecast"],
         [
-            [name, *map(microseconds, row.values()), f"{leads[name]:.2f}"]
+            [name, *(microseconds(row[n]) if n in row else "" for n in names), f"{leads[name]:.2f}"]
             for name, row in times.items()
         ],
     )
     _print_mean(leads)
+    if not unrecycled:
+        return
 
     leads |= {name: best[name] / time for name, time in unrecycled.items()}
     print_table(
@@ -80,8 +96,6 @@ def compare_times(chart_file: Path | None) -> None:
         [[name, microseconds(time), f"{leads[name]:.2f}"] for name, time in unrecycled.items()],
     )
     _print_mean(leads)
-    if chart_file:
-        chart.draw({name: row for name, row in times.items() if name != "tiny"}, chart_file)
 
 
 def compare_first_calls() -> None:
@@ -96,6 +110,17 @@ def compare_first_calls() -> None:
             samples.append(time.perf_counter() - start)
         rows.append([name, microseconds(statistics.median(samples))])
     print_table(["First call of a new formula", "Median µs"], rows)
+    _compare_compiling()
+
+
+def _compare_compiling() -> None:
+    script = Path(__file__).with_name("first_compile.py")
+    rows = []
+    for choice in ("never", "always"):
+        environment = os.environ | {"FUSECAST_COMPILE": choice}
+        medians = subprocess.check_output([sys.executable, script], env=environment, text=True)
+        rows.append([f"`{choice}`", *(microseconds(float(m)) for m in medians.split())])
+    print_table(["FUSECAST_COMPILE, median µs", "4 operations", "13 operations"], rows)
 
 
 def _peak_of_nearest(points: int) -> int:

@@ -188,3 +188,112 @@ WIDER = [
     ),
     Workload("zsquare", "z*z + c", lambda: {name: _complex(100_000) for name in "zc"}),
 ]
+
+
+def _channels() -> Operands:
+    return {name: _integers(np.uint16, 4000, 1200, 1600) + np.uint16(1) for name in ("red", "nir")}
+
+
+# Written after the tuning had ended, as a check that it carries over.
+FRESH = [
+    Workload("ndvi", "(float32(nir) - float32(red)) / (float32(nir) + float32(red))", _channels),
+    Workload(
+        "huber",
+        "mean(where(abs(a - b) < 0.3, 0.5*(a - b)**2, 0.3*(abs(a - b) - 0.15)))",
+        lambda: _vectors("ab", 800_000),
+    ),
+    Workload(
+        "adam",
+        "p - 0.001*(0.9*m + 0.1*g) / (sqrt(0.999*v + 0.001*g*g) + 1e-8)",
+        lambda: {name: _single(600_000) for name in "pmvg"},
+    ),
+    Workload(
+        "rmsnorm",
+        "x / sqrt(mean(x*x, axis=-1, keepdims=True) + 1e-6) * w",
+        lambda: {"x": _single(1024, 1024), "w": _single(1024)},
+    ),
+    Workload(
+        "softplus",
+        "log1p(exp(-abs(x))) + maximum(x, 0)",
+        lambda: {"x": _single(700_000, low=-6, high=6)},
+    ),
+    Workload(
+        "rgb565",
+        "((uint16(p[..., 0]) >> 3) << 11) | ((uint16(p[..., 1]) >> 2) << 5)"
+        " | (uint16(p[..., 2]) >> 3)",
+        lambda: {"p": _integers(np.uint8, 256, 900, 1600, 4)},
+    ),
+    Workload(
+        "leap",
+        "(y % 4 == 0) & (y % 100 != 0) | (y % 400 == 0)",
+        lambda: {"y": _integers(np.int32, 3000, 1_000_000)},
+    ),
+    Workload(
+        "xorshift",
+        "(s ^ (s << 13)) ^ ((s ^ (s << 13)) >> 7)",
+        lambda: {"s": _integers(np.uint64, 2**63, 120_000)},
+    ),
+    Workload(
+        "sobel",
+        "abs(g[:-2, 2:] + 2*g[1:-1, 2:] + g[2:, 2:] - g[:-2, :-2] - 2*g[1:-1, :-2] - g[2:, :-2])",
+        lambda: {"g": _integers(np.int16, 256, 1080, 1920)},
+    ),
+    Workload(
+        "wave",
+        "2*u[1:-1] - v[1:-1] + 0.25*(u[2:] - 2*u[1:-1] + u[:-2])",
+        lambda: _vectors("uv", 60_000),
+    ),
+    Workload(
+        "iou",
+        "maximum(minimum(b, d) - maximum(a, c), 0) / (maximum(b, d) - minimum(a, c))",
+        lambda: {
+            "a": _single(900, 1),
+            "b": _single(900, 1) + 1,
+            "c": _single(700),
+            "d": _single(700) + 1,
+        },
+    ),
+    Workload(
+        "gravity",
+        "r * m / sum(r*r, axis=1, keepdims=True)**1.5",
+        lambda: {"r": uniform(150_000, 3) + 0.1, "m": uniform(150_000, 1)},
+    ),
+    Workload(
+        "cosine",
+        "sum(a*q, axis=1) / sqrt(sum(a*a, axis=1))",
+        lambda: {"a": _single(12_000, 128), "q": _single(128)},
+    ),
+    Workload(
+        "outliers",
+        "sum(abs(x - m) > 0.4, axis=1)",
+        lambda: {"x": uniform(1500, 700), "m": uniform(1500, 1)},
+    ),
+    Workload(
+        "peak", "max(i*i + q*q, axis=-1)", lambda: {name: _single(256, 4096) for name in "iq"}
+    ),
+    Workload(
+        "mixer",
+        "z*conj(w) + 0.5*z",
+        lambda: {name: _complex(300_000).astype(np.complex64) for name in "zw"},
+    ),
+    Workload(
+        "quantise",
+        "int16(clip(rint(x*32767), -32768, 32767))",
+        lambda: {"x": _single(1_500_000, low=-1.2, high=1.2)},
+    ),
+    Workload("fade", "t**3 * (t*(6*t - 15) + 10)", lambda: _vectors("t", 250_000)),
+    Workload(
+        "dewpoint",
+        "243.04*(log(h) + 17.625*t/(243.04 + t)) / (17.625 - log(h) - 17.625*t/(243.04 + t))",
+        lambda: {"h": _single(24, 180, 360, low=0.1), "t": _single(24, 180, 360, high=35)},
+    ),
+    Workload(
+        "payoff",
+        "mean(maximum(s*exp(0.2*z - 0.02) - k, 0), axis=0)",
+        lambda: {
+            "z": uniform(20_000, 1, low=-3, high=3),
+            "s": uniform(50) + 1,
+            "k": uniform(50) + 1,
+        },
+    ),
+]

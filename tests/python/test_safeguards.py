@@ -152,8 +152,8 @@ def test_the_command_reads_any_spelling_of_a_dtype(descr, tmp_path):
 
 
 def test_the_command_warns_of_invented_integers_and_caps_its_work():
-    run = command("7 // n + int8(x)", "n=[0, 1]", "x=[1, nan]")
-    assert (run.returncode, run.stdout) == (0, "[1 7]\n")
+    run = command("7 // n + int8(x)", "n=[0, 1]", "x=[1, -inf]")
+    assert (run.returncode, run.stdout) == (0, "[   1 -121]\n")
     assert "divided by zero" in run.stderr
     assert "cast to an integer" in run.stderr
     assert "work cap" in command("sum(n)", "n=[0, 1]", "--work-cap", "0").stderr

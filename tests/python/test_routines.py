@@ -110,7 +110,8 @@ histogram(s, s[1:])[0]; histogram(g, 3, (-1, 1), weights=x)[0]; histogram(x, 5, 
 histogram(wide, 100)[0]; histogram(wide, 9)[1]; histogram(linspace(0, 1, 101), 100)[0]
 histogram(x*0, 3)[1]; histogram(z, 2)[0]; histogram(k, [0, 3, 8], weights=k)[0]
 histogram(odd, s)[0]
-isin(n.astype(uint64), ravel([n, n + 1])); isin((long*50).astype(int8), k - 4); isin(picks.astype(int16), picks[:99])
+isin(abs(n).astype(uint64), ravel([n, n + 1]))
+isin((long*50).astype(int8), k - 4); isin(picks.astype(int16), picks[:99])
 pad(t, 2)[::-2, 1]; pad(v[::2], 5); searchsorted(s[::2], x); searchsorted(broadcast_to(s[2], 3), x)
 reshape(pad(x, 1), (14, 4)); ravel(pad(x[:, :1], ((1, 1), (0, 0)))); pad(x, 1)[i, i]
 """
@@ -330,3 +331,8 @@ def test_float32_gaps_are_summed_accurately():
     a = np.full(3_000_000, 0.1, np.float32)
     a[::3] = np.nan
     assert fc.evaluate("nansum(a)") == np.float32(2_000_000 * float(a[1]))
+
+
+def test_a_huge_unsigned_integer_is_no_negative_one():
+    a, members = np.array([2**64 - 5, 5], np.uint64), np.arange(-50, 50)
+    assert fc.evaluate("isin(a, members)", {"a": a, "members": members}).tolist() == [False, True]

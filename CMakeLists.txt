@@ -40,11 +40,29 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ${hosted})
 # Results match NumPy's bit for bit only if a*b + c stays two roundings.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off -fno-math-errno
-                    -fno-semantic-interposition $<$<BOOL:${FUSECAST_WERROR}>:-Werror>)
+                    $<$<BOOL:${FUSECAST_WERROR}>:-Werror>)
+# In C an enumerator is an int, but newer clangs warn as if this were C++.
+add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion>)
+if(MSVC)
+  message(FATAL_ERROR "On Windows, Fusecast builds with MinGW-w64's gcc or clang")
+elseif(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0602 __USE_MINGW_ANSI_STDIO=1 _FILE_OFFSET_BITS=64)
+  add_compile_options(-Wno-float-conversion) # which MinGW's isnan and signbit give
+  # gcc spills wide vectors as if Windows' stack were aligned for them.
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
+elseif(NOT APPLE)
+  add_compile_options(-fno-semantic-interposition)
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(cmake/library.cmake)
+if(hosted)
+  include(cmake/system.cmake)
+endif()
+if(FUSECAST_SOURCES)
+  include(cmake/sources.cmake)
+endif()
 
 function(add_part wanted folder)
   if(wanted)
@@ -54,6 +72,9 @@ function(add_part wanted folder)
   endif()
 endfunction()
 
+if(WIN32 OR APPLE)
+  set(FUSECAST_CLI OFF)
+endif()
 if(FUSECAST_TESTS)
   enable_testing()
 endif()

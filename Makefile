@@ -17,7 +17,8 @@ PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=
 
 .PHONY: all tools demo install clean python bench firmware fuzz coverage format \
 	test test-tools test-build test-c test-sanitize test-python \
-	check lint tidy test-thread test-fuzz test-aarch64 test-install
+	check lint tidy test-thread test-fuzz test-aarch64 test-install \
+	test-musl test-windows build-macos
 
 all: tools
 	@scripts/build release programs
@@ -113,6 +114,31 @@ endif
 
 .deps/arm64:
 	@scripts/unpack arm64 $@ libcmocka0 libcmocka-dev libsleef3 libsleef-dev
+
+# ---- Other systems ----
+
+.deps/sources:
+	@scripts/unpack source $@ cmocka libcsv
+
+test-musl: tools .deps/sources
+	@scripts/need musl-tools
+	@scripts/build musl
+	$(CTEST) build-musl
+
+test-windows: export WINEPREFIX = $(CURDIR)/.deps/wine
+test-windows: export WINEDEBUG = -all
+test-windows: tools .deps/sources
+	@scripts/need gcc-mingw-w64-x86-64-posix wine wine64
+	@wine wineboot --init >/dev/null 2>&1
+	@scripts/build windows
+	$(CTEST) build-windows
+
+.deps/zig: | .venv/bin/pip
+	.venv/bin/pip install --quiet --target $@ 'ziglang~=0.17.1'
+
+build-macos: tools .deps/sources .deps/zig
+	@scripts/build macos-arm64
+	@scripts/build macos-x86-64
 
 test-install: python
 	@scripts/need git g++ clang libclang-rt-dev pkg-config

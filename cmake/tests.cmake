@@ -28,6 +28,8 @@ target_compile_definitions(test_settings INTERFACE
   $<$<BOOL:${CMAKE_CROSSCOMPILING}>:TEST_EMULATED>)
 # Optimising the tests themselves any further takes longer than it saves.
 target_compile_options(test_settings INTERFACE -Og)
+# cmocka declares its messages in Microsoft's old formats, which lack %td.
+target_compile_options(test_settings INTERFACE $<$<PLATFORM_ID:Windows>:-Wno-format>)
 target_link_libraries(test_settings INTERFACE
   fusecast ${CMOCKA_LIBRARY} m Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -36,6 +38,10 @@ add_library(test_support STATIC ${sources})
 target_link_libraries(test_support PUBLIC test_settings)
 
 file(GLOB sources CONFIGURE_DEPENDS tests/c/test_*.c)
+# These ask Linux itself about threads, masks and forks.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  list(FILTER sources EXCLUDE REGEX "test_(platform|pool|unload)\\.c$")
+endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
@@ -66,5 +72,7 @@ if("compile" IN_LIST folders)
   target_link_libraries(list_encodings PRIVATE test_settings)
 endif()
 
-add_dependencies(test_unload fusecast_shared)
-target_compile_definitions(test_unload PRIVATE SHARED_LIBRARY="$<TARGET_FILE:fusecast_shared>")
+if(TARGET test_unload)
+  add_dependencies(test_unload fusecast_shared)
+  target_compile_definitions(test_unload PRIVATE SHARED_LIBRARY="$<TARGET_FILE:fusecast_shared>")
+endif()

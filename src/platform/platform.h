@@ -1,4 +1,5 @@
-/* What the library needs from its surroundings. hosted/ has it for POSIX, bare/ for firmware. */
+/* What the library needs from its surroundings. hosted/ has it for operating systems, bare/ for
+ * firmware. */
 #ifndef FC_PLATFORM_PLATFORM_H
 #define FC_PLATFORM_PLATFORM_H
 
@@ -39,12 +40,14 @@ bool fc_platform_stack_holds(size_t bytes);
 
 /* Declares a large buffer for an arena to start in. On a short stack it is all but empty, and the
  * arena allocates. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #if FC_ROOMY
 #define FC_STACK_BUFFER(name, bytes)                                                               \
     _Alignas(64) char name[fc_platform_stack_holds(bytes) ? (size_t)(bytes) : 64]
 #else
 #define FC_STACK_BUFFER(name, bytes) _Alignas(max_align_t) char name[bytes]
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The rounding and flush-to-zero modes, which workers take on from the caller. */
 uint64_t fc_platform_float_mode(void);

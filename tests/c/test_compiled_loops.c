@@ -1,13 +1,11 @@
 /* Whole loops against the kernels: layouts, tails, spills, several results and folds. Sanitizers
  * cannot see into compiled code, so operands lie against pages that may not be read. */
-#define _DEFAULT_SOURCE
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/dtype.h"
 #include "support/compiled.h"
+#include "support/pages.h"
 
 enum { AREA_BYTES = 1 << 17, AREAS = 3 };
 
@@ -19,12 +17,9 @@ static char *areas[AREAS];
 
 static int map_areas(void **state) {
     (void)state;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
     for (int i = 0; i < AREAS; i++) {
-        char *map =
-            mmap(NULL, AREA_BYTES + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (map == MAP_FAILED || mprotect(map + page, AREA_BYTES, PROT_READ | PROT_WRITE)) return 1;
-        areas[i] = map + page;
+        areas[i] = map_guarded(AREA_BYTES);
+        if (!areas[i]) return 1;
     }
     return 0;
 }
@@ -32,7 +27,7 @@ static int map_areas(void **state) {
 /* Awkward values, `step` items apart, that touch one end of an area. */
 static const fc_expr *guarded(int area, bool at_the_end, fc_dtype dtype, ptrdiff_t rows,
                               ptrdiff_t columns, ptrdiff_t step) {
-    ptrdiff_t size = (ptrdiff_t)fc_item_size(dtype), items = (rows * columns - 1) * labs(step) + 1;
+    ptrdiff_t size = (ptrdiff_t)fc_item_size(dtype), items = (rows * columns - 1) * llabs(step) + 1;
     assert_true(items * size <= AREA_BYTES);
     char *low = areas[area] + (at_the_end ? AREA_BYTES - items * size : 0);
     memcpy(low, data_of(awkward(dtype, FC_SHAPE(items))), (size_t)(items * size));

@@ -117,7 +117,8 @@ static fc_status write_ignoring_step(const fc_array *self, fc_run run, const voi
 }
 
 TEST(a_faulty_write_is_found_out_and_the_sample_put_back) {
-    fc_array_type type = backwards_type;
+    static fc_array_type type;
+    type = backwards_type;
     const fc_expr *memory = VECTOR(0, 1, 2, 0, 4, 5);
     const fc_expr *x = over(&type, memory, FC_SHAPE(6));
     assert_conforms(x);

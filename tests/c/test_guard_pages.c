@@ -1,10 +1,9 @@
 /* Operands and results that touch a page which may not be accessed: one byte too far is a crash. */
 #define _DEFAULT_SOURCE
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "support/arrays.h"
+#include "support/pages.h"
 
 enum { AREA_BYTES = 1 << 17, RESULT = 3 };
 
@@ -14,12 +13,9 @@ static bool at_the_end;
 
 static int map_areas(void **state) {
     (void)state;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
     for (size_t i = 0; i < COUNT_OF(areas); i++) {
-        char *map =
-            mmap(NULL, AREA_BYTES + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (map == MAP_FAILED || mprotect(map + page, AREA_BYTES, PROT_READ | PROT_WRITE)) return 1;
-        areas[i] = map + page;
+        areas[i] = map_guarded(AREA_BYTES);
+        if (!areas[i]) return 1;
         /* Positive and of ordinary size in every dtype, and in either byte order. */
         for (size_t j = 0; j < AREA_BYTES; j++) areas[i][j] = (char)random_between(0x3e, 0x3f);
     }

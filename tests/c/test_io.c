@@ -33,8 +33,10 @@ static FILE *npy_of(int version, const char *dictionary, const void *elements, s
 /* Releases the array. */
 static void assert_prints(fc_array *array, const char *expected) {
     char text[512] = "";
-    FILE *file = fmemopen(text, sizeof text, "w");
+    FILE *file = tmpfile();
     assert_int_equal(fc_array_print(array, file, NULL), FC_OK);
+    rewind(file);
+    assert_in_range(fread(text, 1, sizeof text, file), 1, sizeof text - 1);
     fclose(file);
     assert_string_equal(text, expected);
     fc_array_release(array);
@@ -101,10 +103,12 @@ TEST(names_what_is_wrong_with_a_header) {
 
 TEST(a_file_cut_anywhere_is_truncated) {
     char whole[256];
-    FILE *file = fmemopen(whole, sizeof whole, "w");
+    FILE *file = tmpfile();
     fc_array *array = fc_array_arange(NULL, FC_INT32, 0, 3, 1, NULL);
     assert_int_equal(fc_npy_write(array, file, NULL), FC_OK);
     assert_int_equal(ftell(file), 128 + 12);
+    rewind(file);
+    assert_int_equal(fread(whole, 1, sizeof whole, file), 128 + 12);
     fclose(file);
     fc_array_release(array);
     for (size_t size = 1; size < 128 + 12; size++)
@@ -148,8 +152,7 @@ TEST(failures_to_write_are_reported) {
                           fc_array_custom(NULL, &opaque, FC_INT64, FC_SHAPE(2), NULL, 0, NULL)};
     const fc_status expected[] = {FC_ERROR_IO, FC_ERROR_USER, FC_ERROR_TYPE};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-        char room[200];
-        FILE *file = fmemopen(room, sizeof room, "w");
+        FILE *file = i ? tmpfile() : fopen(TEST_DATA "/style-pairs.csv", "rb");
         assert_int_equal(fc_npy_write(arrays[i], file, NULL), expected[i]);
         assert_int_equal(fc_array_print(arrays[i], file, NULL), expected[i]);
         fclose(file);

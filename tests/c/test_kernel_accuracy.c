@@ -20,7 +20,15 @@ static bool is_within_bound(fc_op op, fc_dtype dtype, worst_error worst) {
     return false;
 }
 
+/* They are glibc's long double functions. Those of musl and MinGW are no judge. */
+static void need_references(void) {
+#ifndef __GLIBC__
+    skip();
+#endif
+}
+
 TEST(every_function_is_within_its_bound) {
+    need_references();
     int broken = 0;
     for (fc_op op = FC_ADD; fc_op_name(op); op++)
         for (fc_dtype dtype = FC_FLOAT16; dtype <= FC_COMPLEX128; dtype++)
@@ -30,6 +38,7 @@ TEST(every_function_is_within_its_bound) {
 }
 
 TEST(whole_powers_are_within_the_bound_of_power) {
+    need_references();
     int broken = 0;
     for (fc_dtype dtype = FC_FLOAT32; dtype <= FC_FLOAT64; dtype++)
         for (int n = -FC_LARGEST_WHOLE_POWER; n <= FC_LARGEST_WHOLE_POWER; n++)

@@ -155,6 +155,9 @@ TEST(special_values_are_those_of_c) {
                                    0.5, -0.5, 0x1p100, -0x1p100, INFINITY, -INFINITY, NAN};
     for (fc_op op = FC_ADD; fc_op_name(op); op++) {
         if (!has_real_reference(op)) continue;
+#ifdef _WIN32
+        if (op == FC_GAMMA) continue; /* MinGW's tgammal, the reference, is wrong at its poles */
+#endif
         size_t pairs = fc_op_arity(op) == 2 ? COUNT_OF(edges) * COUNT_OF(edges) : COUNT_OF(edges);
         for (size_t i = 0; i < pairs; i++)
             for (fc_dtype dtype = FC_FLOAT32; dtype <= FC_FLOAT64; dtype++)

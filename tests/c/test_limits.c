@@ -1,9 +1,9 @@
 /* The largest trees and arrays, on a thread with a small stack. */
 #define _DEFAULT_SOURCE
 #include <string.h>
-#include <sys/mman.h>
 
 #include "support/arrays.h"
+#include "support/pages.h"
 
 enum { NODE_LIMIT = 100000 };
 
@@ -134,16 +134,15 @@ TEST(positions_and_counts_pass_32_bits) {
 
 /* Only the pages that are touched take memory. */
 TEST(offsets_pass_32_bits) {
-    uint8_t *memory = mmap(NULL, (size_t)past_32_bits, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_true(memory != MAP_FAILED);
+    char *memory = map_guarded((size_t)past_32_bits);
+    assert_non_null(memory);
     const fc_expr *x = fc_wrap(test_graph, FC_UINT8, memory, FC_SHAPE(past_32_bits));
     const fc_expr *spread = SLICED(x, EVERY(1 << 24));
     assert_assigned(SLICED(x, FROM(-3)), fc_int(test_graph, 7));
     assert_assigned(spread, fc_add(SLICED(spread, EVERY(-1)), SLICED(x, FC_AT(-1))));
     assert_memory_equal(memory + past_32_bits - 6, ((uint8_t[]){0, 7, 0, 7, 7, 7}), 6);
     assert_everywhere(fc_reduce(FC_SUM, spread, NULL), 7 * 257);
-    munmap(memory, (size_t)past_32_bits);
+    unmap_guarded(memory, (size_t)past_32_bits);
 }
 
 int main(void) {

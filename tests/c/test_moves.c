@@ -18,7 +18,7 @@ typedef struct buffer {
 static buffer random_buffer(side strides, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t size) {
     ptrdiff_t down = (rows - 1) * strides.row, along = (columns - 1) * strides.column;
     ptrdiff_t skew = random_between(0, 3);
-    size_t bytes = (size_t)(skew + labs(down) + labs(along) + size);
+    size_t bytes = (size_t)(skew + llabs(down) + llabs(along) + size);
     char *memory = malloc(bytes);
     assert_non_null(memory);
     for (size_t i = 0; i < bytes; i += 8)

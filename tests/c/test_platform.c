@@ -11,7 +11,9 @@
 
 #include <cmocka.h>
 
+#include "platform/hosted/system.h"
 #include "platform/hosted/threads.h"
+#include "platform/linux/quotas.h"
 #include "platform/platform.h"
 
 #define MIB ((size_t)1 << 20)
@@ -117,15 +119,15 @@ static void control_groups_limit_the_thread_count(void **state) {
     (void)state;
     assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/v2-parent"), 3);
     assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/v1-container"), 1);
-    assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/v1-unlimited"), FC_MAX_THREADS);
-    assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/absent"), FC_MAX_THREADS);
+    assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/v1-unlimited"), LLONG_MAX);
+    assert_int_equal(fc_cpu_quota(TEST_DATA "/cgroups/absent"), LLONG_MAX);
 }
 
 static void a_block_larger_than_the_machine_is_refused(void **state) {
     (void)state;
     assert_int_equal(fc_memory_quota(TEST_DATA "/cgroups/v2-parent"), 256 * MIB);
     assert_int_equal(fc_memory_quota(TEST_DATA "/cgroups/absent"), LLONG_MAX);
-    assert_null(fc_platform_allocate(NULL, fc_machine_memory() + 1, 64));
+    assert_null(fc_platform_allocate(NULL, fc_system_memory() + 1, 64));
 }
 
 int main(void) {

@@ -156,7 +156,7 @@ static void check_random(problem p) {
     p.fold.position = 5000;
     p.fold.position_step = random_between(0, 3) ? random_between(1, 3) : -2;
 
-    ptrdiff_t down = (p.fold.rows - 1) * p.fold.row_stride, bytes = labs(down) + row;
+    ptrdiff_t down = (p.fold.rows - 1) * p.fold.row_stride, bytes = llabs(down) + row;
     ptrdiff_t rare = length + random_between(0, 1);
     char *data = allocate(bytes, 1);
     for (ptrdiff_t i = 0; i < bytes; i += part) store_random(data + i, &p, i % size, rare);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "platform/platform.h"
 #include "support/arrays.h"
 
 enum { MOST_WORKERS = 8 };
@@ -121,11 +122,12 @@ TEST(workers_take_on_the_callers_rounding_and_flushing) {
     int most_workers = 0;
     fc_context_set_threads(test_context, 2);
     fc_context_set_executor(test_context, execute_elsewhere, &most_workers);
+    uint64_t usual = fc_platform_float_mode();
     fesetround(FE_UPWARD);
     const fc_expr *rounded = materialized(fc_add(ones, tiny));
     start_flushing_to_zero();
     const fc_expr *flushed = materialized(fc_divide(tiny, NUMBER(3)));
-    fesetenv(FE_DFL_ENV);
+    fc_platform_set_float_mode(usual);
     assert_int_equal(most_workers, 2);
     assert_everywhere(rounded, 1 + 0x1p-52);
     assert_everywhere(flushed, 0);

@@ -41,6 +41,9 @@ static void evaluate_with(void *library) {
 
 static void unloading_ends_the_workers(void **state) {
     (void)state;
+#ifndef __GLIBC__
+    skip(); /* musl never unloads a library */
+#endif
     setenv("FUSECAST_NUM_THREADS", "3", 1);
     for (useconds_t idle = 0; idle <= 10000; idle += 10000) {
         void *library = dlopen(SHARED_LIBRARY, RTLD_NOW);

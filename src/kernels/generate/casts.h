@@ -38,7 +38,7 @@ FC_FOLDED void warn_of_invalid(ptrdiff_t count, const item *x, fc_dtype to) {
                                    : 0x1p64F;
     __typeof__(bits_of(limit)) invalid = 0;
     for (ptrdiff_t i = 0; i < count; i++)
-        invalid |= (scalar_real(x[i]) >= -limit) & (scalar_real(x[i]) < limit) ? 0 : ~0U;
+        invalid |= ((scalar_real(x[i]) >= -limit) & (scalar_real(x[i]) < limit)) ? 0 : ~0U;
     if (invalid) fc_warn(FC_WARNING_INVALID_CAST);
 #else
     (void)count, (void)x, (void)to;

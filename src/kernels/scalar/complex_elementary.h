@@ -5,7 +5,7 @@
 
 #include <complex.h>
 
-#include "kernels/scalar/complex.h"
+#include "kernels/scalar/complex_wide.h"
 
 typedef BY_PRECISION(float, double) _Complex native;
 
@@ -19,39 +19,32 @@ static inline item from_native(native x) { return (item){__real__ x, __imag__ x}
     from_native((native)MATH_FOR(__builtin_##name,                                                 \
                                  (wide)0)(__builtin_complex((wide)(x).re, (wide)(x).im)))
 
+/* musl and MinGW take these from textbook formulas, which can lose every digit. */
+#if defined(__GLIBC__) || defined(__APPLE__) || defined(__NEWLIB__)
+#define OURS_OR(name, theirs) theirs
+#else
+#define OURS_OR(name, theirs)                                                                      \
+    (sizeof(wide) > sizeof(real) && scalar_isfinite(x) ? narrowed(wide_##name(widened(x)))         \
+                                                       : (theirs))
+#endif
+
 static inline item scalar_sqrt(item x) { return COMPLEX(csqrt, x); }
 static inline item scalar_exp(item x) { return COMPLEX(cexp, x); }
-static inline item scalar_log(item x) { return COMPLEX(clog, x); }
+static inline item scalar_log(item x) { return OURS_OR(log, COMPLEX(clog, x)); }
 static inline item scalar_sin(item x) { return COMPLEX(csin, x); }
 static inline item scalar_cos(item x) { return COMPLEX(ccos, x); }
-static inline item scalar_tan(item x) { return WIDE_COMPLEX(ctan, x); }
-static inline item scalar_arcsin(item x) { return COMPLEX(casin, x); }
-static inline item scalar_arccos(item x) { return COMPLEX(cacos, x); }
-static inline item scalar_arctan(item x) { return WIDE_COMPLEX(catan, x); }
+static inline item scalar_tan(item x) { return OURS_OR(tan, WIDE_COMPLEX(ctan, x)); }
+static inline item scalar_arcsin(item x) { return OURS_OR(arcsin, COMPLEX(casin, x)); }
+static inline item scalar_arccos(item x) { return OURS_OR(arccos, COMPLEX(cacos, x)); }
+static inline item scalar_arctan(item x) { return OURS_OR(arctan, WIDE_COMPLEX(catan, x)); }
 static inline item scalar_sinh(item x) { return COMPLEX(csinh, x); }
 static inline item scalar_cosh(item x) { return COMPLEX(ccosh, x); }
-static inline item scalar_tanh(item x) { return WIDE_COMPLEX(ctanh, x); }
-static inline item scalar_arcsinh(item x) { return COMPLEX(casinh, x); }
-static inline item scalar_arccosh(item x) { return COMPLEX(cacosh, x); }
-static inline item scalar_arctanh(item x) { return WIDE_COMPLEX(catanh, x); }
+static inline item scalar_tanh(item x) { return OURS_OR(tanh, WIDE_COMPLEX(ctanh, x)); }
+static inline item scalar_arcsinh(item x) { return OURS_OR(arcsinh, COMPLEX(casinh, x)); }
+static inline item scalar_arccosh(item x) { return OURS_OR(arccosh, COMPLEX(cacosh, x)); }
+static inline item scalar_arctanh(item x) { return OURS_OR(arctanh, WIDE_COMPLEX(catanh, x)); }
 
 static inline real scalar_angle(item x) { return MATH2(atan2, x.im, x.re); }
-
-typedef struct wide_item {
-    wide re, im;
-} wide_item;
-
-static inline wide_item widened(item x) { return (wide_item){(wide)x.re, (wide)x.im}; }
-static inline item narrowed(wide_item x) { return (item){(real)x.re, (real)x.im}; }
-
-static inline wide_item wide_product(wide_item x, wide_item y) {
-    return (wide_item){x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
-}
-
-static inline wide_item wide_reciprocal(wide_item x) {
-    wide norm = x.re * x.re + x.im * x.im;
-    return (wide_item){x.re / norm, -x.im / norm};
-}
 
 static inline item scaled(item x, wide factor) {
     return narrowed((wide_item){(wide)x.re * factor, (wide)x.im * factor});
@@ -106,14 +99,6 @@ static inline item whole_power(item x, int exponent) {
         if (rest & 1) result = wide_product(result, base);
     }
     return narrowed(exponent < 0 ? wide_reciprocal(result) : result);
-}
-
-/* Near 1 the logarithm is small, and a large exponent would magnify a rounding of the norm. */
-static inline wide_item wide_log(wide_item x) {
-    wide norm = x.re * x.re + x.im * x.im;
-    bool near_one = 2 * norm > 1 && norm < 2;
-    wide twice = near_one ? MATH(log1p, (x.re - 1) * (x.re + 1) + x.im * x.im) : MATH(log, norm);
-    return (wide_item){twice / 2, MATH2(atan2, x.im, x.re)};
 }
 
 /* As in NumPy, whole exponents below 100 multiply, which keeps (1+1j)**2 exactly 2j. */

@@ -31,16 +31,21 @@ static inline real scalar_sinh(real x) { return WIDELY(sinh, x); }
 static inline real scalar_cosh(real x) { return WIDELY(cosh, x); }
 static inline real scalar_tanh(real x) { return WIDELY(tanh, x); }
 static inline real scalar_arcsinh(real x) { return WIDELY(asinh, x); }
-static inline real scalar_arccosh(real x) { return WIDELY(acosh, x); }
+/* musl's acosh can give a number far below its domain. */
+static inline real scalar_arccosh(real x) { return x < 1 ? (real)NAN : WIDELY(acosh, x); }
 static inline real scalar_arctanh(real x) { return WIDELY(atanh, x); }
 
 static inline real scalar_erf(real x) { return WIDELY(erf, x); }
 static inline real scalar_erfc(real x) { return WIDELY(erfc, x); }
-static inline real scalar_gamma(real x) { return WIDELY(tgamma, x); }
+/* MinGW's gives NaN far past its overflow. */
+static inline real scalar_gamma(real x) { return x > 200 ? (real)INFINITY : WIDELY(tgamma, x); }
 
 #define scalar_float_power scalar_power
 
-/* Plain lgamma writes to a global. Every libm has these, but strict C does not declare them. */
+#ifdef _WIN32
+static inline real scalar_gammaln(real x) { return WIDELY(lgamma, x); }
+#else
+/* Plain lgamma writes to a global. Other libms have these, but strict C does not declare them. */
 /* NOLINTBEGIN(readability-redundant-declaration) */
 float lgammaf_r(float, int *);
 double lgamma_r(double, int *);
@@ -54,6 +59,7 @@ static inline real scalar_gammaln(real x) {
                            : lgamma_r, long double
                            : lgammal_r)((wide)x, &sign);
 }
+#endif
 
 /* The nearest whole number is taken off before multiplying by pi, so the zeros are exact. */
 FC_ONE_COPY real scalar_sinc(real x) {

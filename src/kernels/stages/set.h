@@ -6,7 +6,7 @@
     vector v0, vector v1, vector v2, vector v3, vector v4, vector v5, vector v6, vector v7
 #define STAGE_PARAMETERS const fc_stage *stage, char *const *places, ptrdiff_t index
 
-typedef void running_stage(STAGE_PARAMETERS, RUNNING_VALUE);
+typedef FC_STAGE_CONVENTION void running_stage(STAGE_PARAMETERS, RUNNING_VALUE);
 
 /* Hands the next stage `each(k)` for the eight vectors. */
 #define PASS_ON(each)                                                                              \
@@ -88,7 +88,7 @@ FC_FOLDED vector combine(fc_stage_op op, vector v, operand a, operand b, operand
 
 #define FROM_REGISTERS(k) combine(op, v##k, a, b, c, k)
 #define DEFINE_RUNNING(NAME, scalars, small)                                                       \
-    static void running_##NAME##_##scalars(STAGE_PARAMETERS, RUNNING_VALUE) {                      \
+    static FC_STAGE_CONVENTION void running_##NAME##_##scalars(STAGE_PARAMETERS, RUNNING_VALUE) {  \
         const fc_stage_op op = FC_STAGE_##NAME;                                                    \
         OPERANDS(scalars);                                                                         \
         PASS_ON(FROM_REGISTERS);                                                                   \
@@ -97,7 +97,7 @@ RUNNING_STAGES(DEFINE_RUNNING)
 
 #define FROM_MEMORY(k) combine(op, part(v, k), a, b, c, k)
 #define DEFINE_LOADING(NAME, scalars, small)                                                       \
-    static void loading_##NAME##_##scalars(STAGE_PARAMETERS) {                                     \
+    static FC_STAGE_CONVENTION void loading_##NAME##_##scalars(STAGE_PARAMETERS) {                 \
         const fc_stage_op op = FC_STAGE_##NAME;                                                    \
         OPERANDS(scalars);                                                                         \
         operand v = op == FC_STAGE_LOAD ? a : operand_of(stage, places, index, LOADED, 0);         \
@@ -110,7 +110,7 @@ LOADING_STAGES(DEFINE_LOADING)
 #define HORNER_STEP(k) v##k = v##k * x##k + coefficient
 #define AS_IT_IS(k) v##k
 
-static void horner_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
+static FC_STAGE_CONVENTION void horner_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
     operand variable = operand_of(stage, places, index, 0, 0);
     vector ALL_EIGHT(LOAD_VARIABLE);
     for (;; stage++) {
@@ -126,13 +126,13 @@ static void horner_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
         write((to) + 3 * LANES, v3), write((to) + 4 * LANES, v4), write((to) + 5 * LANES, v5),     \
         write((to) + 6 * LANES, v6), write((to) + 7 * LANES, v7)
 
-static void spill_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
+static FC_STAGE_CONVENTION void spill_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
     real *cell = (real *)places[stage->places[0]];
     WRITE_ALL(store, cell);
     ((fc_loading_stage *)stage[1].code)(stage + 1, places, index);
 }
 
-static void store_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
+static FC_STAGE_CONVENTION void store_stage(STAGE_PARAMETERS, RUNNING_VALUE) {
     (void)stage;
     real *to = (real *)places[0] + index;
     WRITE_ALL(store, to);
@@ -166,7 +166,7 @@ static fc_stage_code *find(fc_stage_op op, unsigned scalars, bool loads) {
 }
 
 #define DEFINE_WIDENING(name, type, each)                                                          \
-    static void name(STAGE_PARAMETERS) {                                                           \
+    static FC_STAGE_CONVENTION void name(STAGE_PARAMETERS) {                                       \
         const type *from = (const type *)places[stage->places[0]] + index;                         \
         PASS_ON(each);                                                                             \
     }

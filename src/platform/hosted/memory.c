@@ -3,12 +3,9 @@
  * glibc reuses a freed block of up to 32 MiB, whose pages need no second fault, but only for
  * malloc. aligned_alloc asks for a little more than it later frees, so it maps every large block
  * afresh. */
-#define _DEFAULT_SOURCE
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#include "platform/hosted/threads.h"
-#include "platform/platform.h"
+#include "platform/hosted/system.h"
 
 #ifndef __has_feature
 #define __has_feature(feature) 0
@@ -21,7 +18,7 @@
 #endif
 
 enum {
-    HUGE_PAGE = 2 << 20,
+    HUGE_PAGE = FC_HUGE_PAGE,
     LARGE = 2 * HUGE_PAGE,
     /* A tail shorter than this is faulted in sooner as small pages than as one huge page. */
     SHORT_TAIL = HUGE_PAGE / 8,
@@ -45,7 +42,7 @@ static char *allocate_aligned(size_t bytes, size_t alignment) {
 /* Only a hint, for the whole huge pages within the block. */
 static void ask_for_huge_pages(char *memory, size_t bytes) {
     size_t head = -(uintptr_t)memory & (HUGE_PAGE - 1);
-    madvise(memory + head, (bytes - head) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    fc_system_ask_for_huge_pages(memory + head, (bytes - head) / HUGE_PAGE * HUGE_PAGE);
 }
 
 static void *allocate_large(size_t bytes, size_t alignment) {
@@ -64,11 +61,21 @@ static void *allocate_large(size_t bytes, size_t alignment) {
     return memory;
 }
 
+static size_t machine_memory(void) {
+    static atomic_size_t known;
+    size_t bytes = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!bytes) {
+        bytes = fc_system_memory();
+        atomic_store_explicit(&known, bytes, memory_order_relaxed);
+    }
+    return bytes;
+}
+
 void *fc_platform_allocate(void *data, size_t bytes, size_t alignment) {
     (void)data;
     if (bytes < LARGE) return allocate_aligned(bytes, alignment);
     /* A kernel that overcommits would grant more, and kill the process as it filled the block. */
-    return bytes <= fc_machine_memory() ? allocate_large(bytes, alignment) : NULL;
+    return bytes <= machine_memory() ? allocate_large(bytes, alignment) : NULL;
 }
 
 void fc_platform_release(void *data, void *memory, size_t bytes) {

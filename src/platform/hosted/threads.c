@@ -1,149 +1,20 @@
-#define _GNU_SOURCE
 #include "platform/hosted/threads.h"
 
-#include <limits.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/sysinfo.h>
-#include <unistd.h>
 
-#include "platform/platform.h"
-
-static int at_most(long long count, int limit) { return count < limit ? (int)count : limit; }
-
-/* The number in field 0 or 1 of a file; 0 if there is none, as for "max". */
-static long long read_field(const char *folder, const char *name, int field) {
-    char path[PATH_MAX], line[64], *rest = line;
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path) return 0;
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    if (!fgets(line, sizeof line, file)) line[0] = '\0';
-    fclose(file);
-    long long first = strtoll(line, &rest, 10);
-    return field == 0 ? first : strtoll(rest, NULL, 10);
-}
-
-/* What one control group allows, or LLONG_MAX. */
-typedef long long group_quota(const char *folder, bool version_2);
-
-static long long least(long long a, long long b) { return a < b ? a : b; }
-
-static long long cpus_of_group(const char *folder, bool version_2) {
-    long long quota = read_field(folder, version_2 ? "cpu.max" : "cpu.cfs_quota_us", 0);
-    if (quota <= 0) return LLONG_MAX;
-    long long period = read_field(folder, version_2 ? "cpu.max" : "cpu.cfs_period_us", version_2);
-    return period > 0 ? (quota - 1) / period + 1 : LLONG_MAX;
-}
-
-static long long memory_of_group(const char *folder, bool version_2) {
-    long long bytes = read_field(folder, version_2 ? "memory.max" : "memory.limit_in_bytes", 0);
-    return bytes > 0 ? bytes : LLONG_MAX;
-}
-
-/* Every ancestor's quota binds too. In a container, often only the topmost folder exists.
- * `controller` is "" in version 2. */
-static long long quota_of_lineage(const char *root, const char *controller, const char *group,
-                                  group_quota *quota_of) {
-    char folder[PATH_MAX];
-    long long quota = LLONG_MAX;
-    int length = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%s/", root, controller, group);
-    if (length >= (int)sizeof folder) return quota;
-    char *below_mount = folder + length - strlen(group) - 1;
-    for (char *slash; (slash = strrchr(below_mount, '/'));) {
-        *slash = '\0';
-        quota = least(quota, quota_of(folder, !*controller));
-    }
-    return quota;
-}
-
-static bool lists(char *controllers, const char *wanted) {
-    for (char *name; (name = strsep(&controllers, ","));)
-        if (strcmp(name, wanted) == 0) return true;
-    return false;
-}
-
-/* Each line of /proc/self/cgroup is "id:controllers:group", with no controllers in version 2. */
-static long long quota_of_process(const char *root, const char *controller, group_quota *quota_of) {
-    char line[PATH_MAX];
-    long long quota = LLONG_MAX;
-    snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
-    FILE *file = fopen(line, "re");
-    if (!file) return quota;
-    while (fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
-        char *group = line;
-        strsep(&group, ":");
-        char *controllers = strsep(&group, ":");
-        if (!group) continue;
-        bool version_2 = controllers[0] == '\0';
-        if (version_2 || lists(controllers, controller))
-            quota =
-                least(quota, quota_of_lineage(root, version_2 ? "" : controller, group, quota_of));
-    }
-    fclose(file);
-    return quota;
-}
-
-int fc_cpu_quota(const char *root) {
-    return at_most(quota_of_process(root, "cpu", cpus_of_group), FC_MAX_THREADS);
-}
-
-long long fc_memory_quota(const char *root) {
-    return quota_of_process(root, "memory", memory_of_group);
-}
-
-size_t fc_machine_memory(void) {
-    static atomic_size_t known;
-    size_t bytes = atomic_load_explicit(&known, memory_order_relaxed);
-    if (bytes) return bytes;
-    struct sysinfo machine;
-    if (sysinfo(&machine) != 0) return PTRDIFF_MAX;
-    long long memory = least((long long)machine.totalram * machine.mem_unit, fc_memory_quota(""));
-    bytes = (size_t)least(memory + (long long)machine.totalswap * machine.mem_unit, PTRDIFF_MAX);
-    atomic_store_explicit(&known, bytes, memory_order_relaxed);
-    return bytes;
-}
-
-enum { MASK_SETS = 8 };
-
-static cpu_set_t cpus_at_load[MASK_SETS];
-
-__attribute__((constructor)) static void note_cpus_at_load(void) {
-    sched_getaffinity(getpid(), sizeof cpus_at_load, cpus_at_load);
-}
-
-/* The main thread's mask, since the first caller may be a thread pinned to one CPU. */
-static int read_process_cpus(cpu_set_t *mask) {
-    if (sched_getaffinity(getpid(), sizeof cpus_at_load, mask) != 0) return 0;
-    return CPU_COUNT_S(sizeof cpus_at_load, mask);
-}
-
-static int cpus_in_affinity_mask(void) {
-    cpu_set_t mask[MASK_SETS];
-    int count = read_process_cpus(mask);
-    return count ? count : 1;
-}
-
-/* A main thread with one CPU has no use for workers there, so it has only pinned itself. */
-void fc_use_process_cpus(void) {
-    cpu_set_t mask[MASK_SETS];
-    sched_setaffinity(0, sizeof mask, read_process_cpus(mask) > 1 ? mask : cpus_at_load);
-}
+#include "platform/hosted/system.h"
 
 /* 0 unless it starts with a positive number. OMP_NUM_THREADS may be a list, such as "4,2". */
 static int count_in_variable(const char *name) {
     const char *text = getenv(name);
     long long count = text ? strtoll(text, NULL, 10) : 0;
-    return count > 0 ? at_most(count, FC_MAX_THREADS) : 0;
+    return count < 0 ? 0 : count < FC_MAX_THREADS ? (int)count : FC_MAX_THREADS;
 }
 
 int fc_count_threads(void) {
     int count = count_in_variable("FUSECAST_NUM_THREADS");
     if (!count) count = count_in_variable("OMP_NUM_THREADS");
-    return count ? count : at_most(cpus_in_affinity_mask(), fc_cpu_quota(""));
+    return count ? count : fc_system_cpus();
 }
 
 int fc_platform_threads(void) {

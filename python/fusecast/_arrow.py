@@ -67,6 +67,9 @@ class Arrow(Library):
         form, name, args, kwargs, _ = call
         if name in ("getitem", "copy"):
             return super().call(call)
+        kwargs = {k: x for k, x in kwargs.items() if k != "axis" or x not in (None, 0, -1)}
+        if name in ("argmin", "argmax") and len(args) == 1 and not kwargs:
+            return pc.index(*args, getattr(pc, name.removeprefix("arg"))(*args))
         if name in _THREE_VALUED and (name.startswith("logical") or all(map(_is_boolean, args))):
             return getattr(pc, _THREE_VALUED[name])(*map(self.truth, args))
         if name == "where" and form != "method":

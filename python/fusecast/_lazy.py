@@ -56,7 +56,9 @@ class Lazy(ArrayOperators):
     def _described(self) -> Description:
         if self.is_sized_by_values:
             return _core.describe_tree(*linearize([self]), self.rules)
-        if self._description is None:
+        if self._description is None and _follows_from_operands(self):
+            self._description = _describe(self)
+        elif self._description is None:
             self._description = (*_foreign.claimant().describe(self), None)
         return self._description
 
@@ -146,6 +148,10 @@ class Lazy(ArrayOperators):
     def take(self, *args: Any, **kwargs: Any) -> Lazy:
         return self._method("take", args, kwargs)
 
+    def __iter__(self) -> Iterator[Any]:
+        # A library may take `self[i]` for a label.
+        return iter(self.materialize()) if self.library else super().__iter__()
+
     def _computed(self) -> Any:
         return self.materialize()
 
@@ -195,6 +201,9 @@ def _form_of(name: str, plainly: Callable[..., Any], first: object) -> Form:
 
 def _lazy_routine(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
     """Return None for a call that only NumPy, or the library of an operand, can make."""
+    is_one_value = name != "histogram" and not kwargs.keys() & {"out", "returned", "retstep"}
+    if is_one_value and any(map(has_library, arguments_in(args, kwargs))):
+        return call(name, *args, **kwargs)
     try:
         function, operands, options = routine_call(name, args, kwargs)
         trees = [lazy(x) for x in operands]
@@ -342,6 +351,13 @@ def _is_sized_by_values(call: Lazy) -> bool:
     return call.function == "getitem" and any(x.dtype == bool for x in call.operands[1:])
 
 
+def _follows_from_operands(call: Lazy) -> bool:
+    """Whether a foreign call can be described without going over its whole tree again."""
+    if call.library or not call.function:
+        return False
+    return all(x._description and x._description[2] is not ... for x in call.operands)
+
+
 def _describe(call: Lazy) -> Description:
     """Check one call over the shapes and dtypes of its operands, whatever lies below them."""
     steps: list[Step] = []
@@ -452,6 +468,9 @@ def call(function: str, /, *args: Any, **kwargs: Any) -> Lazy:
     """Call one of the engine's functions by name, lazily: `call("erf", x)`."""
     translator = TRANSLATORS.get(_core.function_named(function) or function)
     if is_routine(function) and translate(function if translator else None, args, kwargs) is None:
+        if any(map(has_library, arguments_in(args, kwargs))):
+            form: Form = "operator" if function == "getitem" else "function"
+            return written_call(form, function, args, kwargs)
         return node(*routine_call(function, args, kwargs))
     if translator is None:
         raise ValueError(f"there is no function {function!r}")

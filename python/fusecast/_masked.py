@@ -11,6 +11,7 @@ from fusecast import _core
 from fusecast._gaps import apply, either, is_ufunc, stretched, values_of
 from fusecast._lazy import Lazy, leaf, node, number_of
 from fusecast._libraries import Fused, Library, numpy_function
+from fusecast._operators import replace_within
 from fusecast._translate import VIEWS
 from fusecast._written import COMPARISONS, KEYWORDS, Written
 
@@ -28,6 +29,7 @@ _INTEGER_DIVISIONS = frozenset({"floor_divide", "remainder", "fmod", "reciprocal
 _SAFE_FUNCTIONS = VIEWS - {"broadcast_to"} | {
     *("sum", "prod", "mean", "var", "std", "min", "max", "any", "all", "argmin", "argmax"),
     *("cumsum", "cumprod", "round", "clip", "astype", "ones_like", "flip", "roll"),
+    *("nansum", "nanprod", "nanmean", "nanmin", "nanmax", "nanvar", "nanstd"),
 }
 # A quotient this large counts as a division by zero.
 _HUGE = 1 / np.finfo(float).tiny
@@ -52,9 +54,40 @@ def _newly_masked(name: str, is_own: bool, operands: list[Lazy], result: Lazy) -
     return _OUTSIDE_DOMAIN[name](operands[0]) if name in _OUTSIDE_DOMAIN else None
 
 
+def _as_index(index: Any) -> Any:
+    """NumPy would choose by what lies under the mask. A masked condition chooses nothing."""
+    if not isinstance(index, np.ma.MaskedArray):
+        return index
+    if index.dtype != bool and np.ma.is_masked(index):
+        raise TypeError("a masked position cannot be an index: pass the array's .filled(value)")
+    return index.filled(False)
+
+
+class _NoneOnInstances:
+    def __get__(self, instance: object, owner: type) -> Any:
+        return Lazy.__array_ufunc__ if instance is None else None
+
+
+class _LazyOverMasked(Lazy):
+    """MaskedArray's arithmetic gives way to an object whose `__array_ufunc__` is None, and NumPy's
+    ufuncs ask its class. So `m + lazy(n)` is a lazy tree, and `np.sin(lazy(n))` too."""
+
+    __slots__ = ()
+    __array_ufunc__: Any = _NoneOnInstances()
+
+
 class Masked(Library):
     name = "numpy.ma"
     priority = 1
+    lazy_class = _LazyOverMasked
+
+    def call(self, call: Written) -> Any:
+        args, kwargs = list(call.args), dict(call.kwargs)
+        if call.name in ("getitem", "setitem", "take") and len(args) > 1:
+            args[1] = replace_within(args[1], _as_index)
+        for keyword in kwargs.keys() & {"where", "indices"}:
+            kwargs[keyword] = _as_index(kwargs[keyword])
+        return super().call(call._replace(args=tuple(args), kwargs=kwargs))
 
     def function(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         if is_ufunc(name) or name in _SAFE_FUNCTIONS:

@@ -194,7 +194,7 @@ def _choose(index: Any, condition: Any, x: Any, y: Any) -> Any:
     truth = pd.Series(condition, index)
     is_gap = truth.isna().to_numpy()
     is_true = truth.to_numpy(bool, na_value=False)
-    are_numpys = all(_core.is_plain(z) or _is_fusible(getattr(z, "dtype", None)) for z in (x, y))
+    are_numpys = all(_core.is_plain(z.values if isinstance(z, pd.Series) else z) for z in (x, y))
     if are_numpys and not is_gap.any():
         return pd.Series(np.where(is_true, x, y), index)
     both = pd.concat([pd.Series(z, index) for z in (y, x)], ignore_index=True)
@@ -240,7 +240,13 @@ class Pandas(Library):
             if any(is_labelled):
                 return _where(*operands)
             length = next(len(x) for x in args if isinstance(x, self.classes))
-            return _choose(pd.RangeIndex(length), *operands).array
+            return _choose(pd.RangeIndex(length), *operands).values
+        if (
+            name in ("cumsum", "cumprod")
+            and isinstance(args[0], pd.Series)
+            and not (args[1:] or kwargs)
+        ):
+            return getattr(args[0], name)()  # NumPy's would take a nullable column for floats
         result = super().function(name, args, kwargs)
         # NumPy strips the labels in those of its element-wise functions that are no ufuncs.
         is_elementwise = name == "ones_like" or _core.function_named(name) is not None

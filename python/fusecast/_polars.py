@@ -49,6 +49,8 @@ class Polars(Library):
     def function(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         if any(isinstance(x, pl.DataFrame) for x in args):
             raise TypeError(f"a Polars DataFrame has no function {name}: pass its columns")
+        if any(isinstance(x, np.ma.MaskedArray) for x in args):
+            raise TypeError(f"in {name}, Polars would ignore the mask of a masked array")
         if name == "where":
             return _where(self.truth(args[0]), *args[1:])
         if name in _METHODS and isinstance(args[0], pl.Series):

@@ -224,12 +224,16 @@ class Reading:
 
     def _scattered(self, name: str, args: list[Any]) -> Lazy:
         """`setitem` or a ufunc's `at`. Into a plain array go bare numbers, by position."""
-        if has_library(args[0]) and name == "setitem":
-            return written_call("function", name, tuple(args), {})
         if has_library(args[0]):
-            raise TypeError(f"{name} takes a plain array to write to")
+            if name != "setitem":
+                raise TypeError(f"{name} takes a plain array to write to")
+            return written_call("function", name, tuple(args), {})
         self._check_caps(name, arguments_in(args, {}))
-        return call(name, *replace_within(args, lambda x: np.asarray(x) if _is_foreign(x) else x))
+        whole, places, *values = args
+        # The index is left to its library, which knows what a gap in it means.
+        keeps_index = name == "setitem" and any(map(has_library, arguments_in([places], {})))
+        bare = replace_within([whole, None if keeps_index else places, *values], _bare)
+        return call(name, bare[0], places if keeps_index else bare[1], *bare[2:])
 
     # ---- Terms ----
 
@@ -360,6 +364,10 @@ class Reading:
 
 def _is_foreign(value: Any) -> bool:
     return isinstance(value, Lazy) and value.is_foreign
+
+
+def _bare(value: Any) -> Any:
+    return lazy(np.asarray(value), **value.rules) if _is_foreign(value) else value
 
 
 def _measure(name: str, shape: tuple[int, ...], axis: int | None = None) -> Any:

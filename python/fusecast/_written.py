@@ -1,5 +1,8 @@
 """How a call was written, since libraries tell `a * b` from `np.multiply(a, b)`, and `s.std()`
-from `np.std(s)`."""
+from `np.std(s)`.
+
+Stored pickles of lazy trees name `Written` and `Operand`, and hold their fields.
+"""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence

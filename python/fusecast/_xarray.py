@@ -222,6 +222,11 @@ def _position(name: str, array: Any, options: Mapping[str, Any]) -> Any:
     return found.expand_dims(dims).transpose(*array.dims) if options["keepdims"] else found
 
 
+def _nan_if_masked(value: Any) -> Any:
+    is_masked = isinstance(value, np.ma.MaskedArray)
+    return np.where(value.mask, np.nan, value.data) if is_masked else value
+
+
 def _is_fusible(data: Any) -> bool:
     if is_instance(data, "dask.array", "Array"):
         is_known = type(data._meta) is np.ndarray and not np.isnan(data.size)
@@ -258,7 +263,9 @@ class Xarray(Library):
 
     def function(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         if name in ("where", "ones_like"):
-            return getattr(xr, name)(*args)
+            # In its arithmetic xarray takes a masked value for NaN, but here it would show.
+            given = [_nan_if_masked(x) for x in args]
+            return getattr(xr, name)(*given)
         is_method = name in REDUCTIONS or name in ("clip", "round", "cumsum", "cumprod", "median")
         if is_method and isinstance(args[0], self.classes):
             if len(args) == 2 and isinstance(args[1], int) and name not in ("clip", "round"):

@@ -61,12 +61,25 @@ bool scope_is_ambient(const scope *self) {
     return is_ambient(self->locals) || is_ambient(self->globals);
 }
 
+/* A table of Polars raises an error of its own for a column that it lacks. */
+static bool lacks_column(PyObject *mapping, PyObject *name) {
+    PyObject *type = NULL;
+    PyObject *value = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    bool lacks =
+        PyObject_HasAttrString(mapping, "columns") && PySequence_Contains(mapping, name) == 0;
+    PyErr_Restore(type, value, traceback);
+    return lacks;
+}
+
 static bool find_in(PyObject *mapping, PyObject *name, PyObject **value) {
     if (PyDict_CheckExact(mapping)) {
         *value = Py_XNewRef(PyDict_GetItemWithError(mapping, name));
     } else {
         *value = PyObject_GetItem(mapping, name);
-        if (!*value && PyErr_ExceptionMatches(PyExc_KeyError)) PyErr_Clear();
+        if (!*value && (PyErr_ExceptionMatches(PyExc_KeyError) || lacks_column(mapping, name)))
+            PyErr_Clear();
     }
     return *value || !PyErr_Occurred();
 }

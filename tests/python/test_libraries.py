@@ -29,7 +29,9 @@ def every_way(text, **names):
     yield fc.evaluate(text, names)
     yield function(*map(fc.lazy, names.values())).materialize()
     yield fc.fuse(function)(*names.values())
-    if firsts and isinstance(firsts[0], pd.Series | pd.DataFrame | xr.DataArray):
+    if firsts and isinstance(
+        firsts[0], pd.Series | pd.DataFrame | xr.DataArray | np.ma.MaskedArray
+    ):
         tree = function(*firsts, fc.lazy(last))
         yield pickle.loads(pickle.dumps(tree)).materialize()
 
@@ -75,6 +77,7 @@ def test_a_method_and_a_function_differ_as_in_pandas():
 def test_nullable_integers_stay_exact_and_missing(dtype):
     for got in every_way("k + 1", k=pd.Series([LARGE, None], dtype=dtype)):
         assert_series_equal(got, pd.Series([LARGE + 1, None], dtype=dtype), check_exact=True)
+    assert fc.evaluate("cumsum(k)", {"k": pd.Series([LARGE, None], dtype=dtype)})[0] == LARGE
 
 
 @pytest.mark.parametrize("dtype", ["boolean", "bool[pyarrow]"])
@@ -182,6 +185,7 @@ def test_a_tree_knows_its_shape_and_dtype():
     k = fc.lazy(pd.Series([1, None], dtype="Int8"))
     assert ((k + 1).shape, (k + 1).dtype) == ((2,), pd.Int8Dtype())
     assert (k[1:] + k).shape == (2,)
+    assert list(fc.lazy(pd.Series([5, 6], [1, 0])) + 1) == [6, 7]
 
 
 def test_a_repeated_formula_follows_its_operands_and_keeps_none():
@@ -255,6 +259,7 @@ def test_polars():
     assert (fc.lazy(k) + 1).materialize().to_list() == [LARGE + 1, None, 2]
     assert fc.evaluate("where(k > 1, k, 0)").to_list() == [LARGE, None, 0]
     assert fc.evaluate("clip(k, 2, 5), k > 1 or True")[0].to_list() == [5, None, 2]
+    assert fc.evaluate("t = k*0; t + pi", k.to_frame()).to_list() == [np.pi, None, np.pi]
     s = pl.Series([1.0, None, 3])
     assert fc.evaluate("sum(s), mean(s), std(s), s.std()") == (4, 2, 1, 2**0.5)
     assert fc.evaluate("sqrt(s*s).fill_null(0)", {"s": s}).to_list() == [1, 0, 3]
@@ -269,7 +274,7 @@ def test_arrow(make):
         "k > 1 or True": [True, True, True],
         "k if k > 1 else 0": [LARGE, None, 0],
         "n / 2": [1.5, None, 0.5],
-        "n - mean(n)": [1, None, -1],
+        "n - mean(n, axis=0) + argmax(n)": [1, None, -1],
         "sqrt(n*n) / sum(n)": [0.75, None, 0.25],
         "k[1:].fill_null(5) % 2": [1, 1],
     }
@@ -293,6 +298,35 @@ def test_hidden_values_reach_no_result():
     for a, b in zip(*results, strict=True):
         assert a.tolist() == b.tolist()
     assert all(x.mask.tolist() == [False, True, False] for x in results[0][5:-1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "v[m > 50]",
+        "m[m*2 > 50]",
+        "sum(v, where=m > 50)",
+        "v[m > 50] = 0",
+        "nansum(m) + nanmean(m) + nanmax(m) + nanstd(m) + median(m) + average(m)",
+        "concatenate([m, m]) + roll(m, 1)[0] + cumsum(m)[2] + diff(m)[0]",
+        "where(s > 0, m, 0)",
+        "where(r > 0, m, 0)",
+    ],
+)
+def test_hidden_values_reach_no_routine_or_other_library(text):
+    def result(hidden):
+        m, v = np.ma.array([1.0, hidden, 3], mask=[0, 1, 0]), np.ones(3)
+        got = fc.evaluate(text, {"m": m, "v": v, "s": pd.Series(v), "r": xr.DataArray(v)})
+        return np.ma.filled(got if np.ma.isMaskedArray(got) else np.asarray(got), 0)
+
+    assert_same(result(99), result(-99))
+
+
+def test_masks_last_by_every_way_in():
+    a, b = np.ma.array([1.0, 2, 3], mask=[1, 0, 0]), np.ma.array([1.0, 2, 3], mask=[0, 1, 0])
+    for got in every_way("a*np.sqrt(b*b)", a=a, b=b):
+        assert got.tolist() == [None, None, 9]
+    assert fc.call("concatenate", [a, b]).materialize().count() == 4
 
 
 def test_a_masked_destination_takes_the_mask():

@@ -42,11 +42,16 @@ def shared():
     return tree
 
 
+def masked(m):
+    return np.sqrt(m[1:]).cumsum(axis=1) / m.std(ddof=1)
+
+
 def write(folder):
     folder.mkdir(exist_ok=True)
     stored = {name: build(fc.lazy(X, "x"), fc.lazy(N)) for name, build in TREES.items()}
     stored["shared"] = shared()
     stored["rules"] = fc.lazy(X, "x", strict=True, align="leading") * X[:, 0]
+    stored["masked"] = masked(fc.lazy(np.ma.masked_greater(X, 10)))
     (folder / "lazy.pickle").write_bytes(pickle.dumps(stored, protocol=4))
     (folder / "formula.pickle").write_bytes(pickle.dumps(fc.Formula(TEXT), protocol=4))
 
@@ -79,6 +84,12 @@ def test_a_stored_tree_keeps_its_sharing_labels_and_rules(load):
     assert stored["rules"].leaves()[0].label == "x"
     assert stored["rules"].rules == {"strict": True, "align": "leading"}
     assert_same((stored["rules"] + X[:, 1]).materialize(), X * X[:, :1] + X[:, 1:2])
+
+
+def test_a_stored_tree_keeps_how_a_librarys_calls_were_written():
+    stored = pickle.loads((VERSIONS[1] / "lazy.pickle").read_bytes())
+    got, expected = stored["masked"].materialize(), masked(np.ma.masked_greater(X, 10))
+    assert_same(got.filled(0), expected.filled(0))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cliffs
+import fused
 import libraries
 import versus
 
@@ -61,6 +62,7 @@ def main() -> None:
         "peers": lambda: versus.compare_times(arguments.chart),
         "first-call": versus.compare_first_calls,
         "memory": versus.compare_memory,
+        "programs": fused.compare,
         "cliffs": cliffs.sweep,
         "loops": loops,
         "cpp": cpp,

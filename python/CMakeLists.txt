@@ -1,7 +1,7 @@
 # The extension module. A build in a checkout also leaves the whole package in <build>/python.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
-file(GLOB binding_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS src/*.c)
 python_add_library(fusecast_python MODULE ${binding_sources})
 target_compile_definitions(fusecast_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_include_directories(fusecast_python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
@@ -18,10 +18,11 @@ endif()
 if(SKBUILD)
   install(TARGETS fusecast_python LIBRARY DESTINATION fusecast)
 else()
-  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
        fusecast/*.py fusecast/*.pyi fusecast/py.typed)
-  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fusecast)
   foreach(module ${modules})
+    get_filename_component(folder ${module} DIRECTORY)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
          SYMBOLIC)
   endforeach()

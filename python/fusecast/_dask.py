@@ -80,13 +80,6 @@ class DaskStyle(Style):
         values = leaf(self.copy(tree, **options).compute(), None, tree.rules)
         super().copyto(destination, values, **options)
 
-    def _can_trace(self, operand: Any) -> bool:
-        try:
-            stand_in(operand)
-        except (TypeError, ValueError):
-            return False
-        return True
-
     def _layout(self, operand: Any, name: str | None) -> Any:
         return stand_in(operand, name)
 

@@ -20,15 +20,6 @@ if TYPE_CHECKING:
 class Handler(Protocol):
     def claims(self, value: object) -> bool: ...
 
-    def can_trace(self, value: object) -> bool:
-        """Whether @fuse may stand in for a claimed operand."""
-
-    def can_fuse(self, tree: Lazy) -> bool:
-        """Whether the root means to its operands what it means to NumPy, as @fuse needs."""
-
-    def result_class(self, operands: Sequence[object]) -> type | None:
-        """The class of a call's result, where the classes of its operands tell."""
-
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]: ...
 
     def explain(self, tree: Lazy) -> str: ...

@@ -20,7 +20,6 @@ def _packed(part: Any, dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
 
 
 class SparseStyle(Style):
-    _has_own_reductions = True  # SciPy's follow the stored entries, and some are sparse
     _yields_to_libraries = True
 
     def __init__(self, rank: int) -> None:
@@ -57,12 +56,6 @@ class SparseStyle(Style):
                 "take the result as a new array"
             )
         super().copyto(destination, tree, **options)
-
-    def _can_trace(self, operand: Any) -> bool:
-        is_array = isinstance(operand, scipy.sparse.sparray)
-        return (
-            is_array and operand.ndim <= _MOST_AXES and _core.is_plain(np.empty(0, operand.dtype))
-        )
 
     def _elements(self, operand: Any, name: str | None) -> Any:
         if operand.ndim > _MOST_AXES:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, Unpack, final
 
 import numpy as np
 
+from fusecast import _core
 from fusecast._lazy import Lazy
 from fusecast._libraries import library_of
 from fusecast._operands import as_plain, is_instance
@@ -40,6 +41,11 @@ class Style:
     """For a type that is no array: the style beats nothing without a rule."""
     refuses_conflict: ClassVar[bool] = False
     """Meeting another array style with no rule is an error, and not a dense result."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not cls.__module__.startswith("fusecast."):
+            _core.expect_styles(True)  # @fuse must now look at every operand
 
     def rule(self, other: Style) -> Style | None:
         """Name the winner against `other`, on whichever side it stands, or decline with None."""
@@ -103,11 +109,7 @@ class Style:
 
     # The rest is for the styles of this package, whose classes were not written for it.
 
-    _has_own_reductions: ClassVar[bool] = False
     _yields_to_libraries: ClassVar[bool] = False
-
-    def _can_trace(self, operand: Any) -> bool:
-        return True
 
     def _elements(self, operand: Any, name: str | None) -> Any:
         """What the engine reads in place of an operand of this style."""

@@ -8,12 +8,11 @@ import numpy as np
 from fusecast import _core
 from fusecast._lazy import Lazy, leaf
 from fusecast._libraries import library_of
-from fusecast._operands import is_instance
 from fusecast._style import outline, style_of
 from fusecast._types import Options, RunOptions, Shape
 from fusecast._undo import Undo
 from fusecast._walk import LibraryStyle, Walk
-from fusecast._winner import REDUCTIONS, winner, winner_of_assignment
+from fusecast._winner import winner, winner_of_assignment
 
 
 def _destinations(out: Any, count: int) -> tuple[Any, ...]:
@@ -46,21 +45,6 @@ class StyleHandler:
 
     def claims(self, value: object) -> bool:
         return style_of(value) is not None
-
-    def can_trace(self, value: object) -> bool:
-        style = style_of(value)
-        return style is not None and style._can_trace(value)
-
-    def can_fuse(self, tree: Lazy) -> bool:
-        return tree.function not in REDUCTIONS or not winner(tree.operands[0])._has_own_reductions
-
-    def result_class(self, operands: Sequence[object]) -> type | None:
-        for operand in operands:
-            if is_instance(operand, "dask.array", "Array"):
-                return operand.__class__
-        arrays = [x for x in operands if not np.isscalar(x)]
-        is_sparse = all(is_instance(x, "scipy.sparse", "sparray") for x in arrays)
-        return arrays[0].__class__ if arrays and is_sparse else None
 
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]:
         if _is_walked(tree):

@@ -40,9 +40,6 @@ class LibraryStyle(Style):
     def copyto(self, destination: Any, tree: Lazy, **options: Unpack[RunOptions]) -> None:
         Walk(options).write(destination, tree)
 
-    def _can_trace(self, operand: Any) -> bool:
-        return False
-
 
 def caps_in(options: Mapping[str, Any]) -> list[str]:
     caps = ("memory_cap", "element_cap", "work_cap")

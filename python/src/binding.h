@@ -259,6 +259,11 @@ PyObject *run_formula(PyObject *module, PyObject *args);
 /* Offers the strings in a list as suggestions for a name that is not bound. */
 bool suggest_from(evaluation *self, PyObject *names, fc_bind_options *binding);
 
+/* ---- fuse/ ---- */
+
+/* Adds to the module what @fuse needs. */
+bool init_fuse(PyObject *module);
+
 /* ---- history.c ---- */
 
 /* Each thread remembers its last formula and options for re_evaluate, but no array. */

@@ -104,6 +104,6 @@ PyMODINIT_FUNC PyInit__core(void) {
         !init_history())
         return NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module && !add_constants(module)) Py_CLEAR(module);
+    if (module && !(add_constants(module) && init_fuse(module))) Py_CLEAR(module);
     return module;
 }

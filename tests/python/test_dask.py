@@ -182,7 +182,6 @@ def test_nothing_is_computed_and_each_chunk_is_one_task():
     for result in (
         fc.evaluate("sin(x)**2 + x*row - 1"),
         (np.sin(fc.lazy(x)) ** 2 + row).materialize(),
-        fc.fuse(lambda x, row: np.sin(x) ** 2 + x * row - 1)(x, row),
     ):
         assert len(set(result.dask) - set(x.dask) - set(row.dask)) == 4
     assert fc.evaluate("x - std(x, axis=0)").chunks == x.chunks

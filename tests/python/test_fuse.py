@@ -1,32 +1,31 @@
-"""@fuse gives the plain function's answer, in one pass where it can."""
+"""@fuse cannot be seen: values, types, layouts, writes and errors are the plain function's."""
 
+import asyncio
 import collections
+import concurrent.futures
 import copy
 import dataclasses
+import functools
+import inspect
+import itertools
+import json
+import pickle
+import sys
+import traceback
+import warnings
+import weakref
 
 import numpy as np
 import pytest
 import scipy.special
 
 import fusecast as fc
-from fusecast import _core
+import random_programs
 from oracle import assert_close, assert_same
 
-Pair = collections.namedtuple("Pair", "low high")
+pytestmark = pytest.mark.usefixtures("no_styles")
+
 X = np.linspace(0.5, 6, 12).reshape(3, 4)
-
-
-@pytest.fixture
-def passes(monkeypatch):
-    """The number of trees in each run of the engine."""
-    counts, run = [], _core.materialize_trees
-
-    def counted(steps, roots, options):
-        counts.append(len(roots))
-        return run(steps, roots, options)
-
-    monkeypatch.setattr(_core, "materialize_trees", counted)
-    return counts
 
 
 def gauss(x, mu=0.5, s=2):
@@ -53,22 +52,6 @@ def gelu(x):
 
 def nested(x):
     return fc.fuse(gauss)(x * 2) / len(x) / np.size(x)
-
-
-@pytest.mark.parametrize("function", [gauss, standardize, softmax, distances, gelu, nested])
-def test_one_pass(function, passes):
-    got = fc.fuse(function)(X)
-    assert passes == [1]
-    assert type(got) is np.ndarray
-    assert_close(got, function(X))
-
-
-def test_several_results_share_a_pass(passes):
-    got = fc.fuse(lambda x: {"pair": Pair(x - 1, x + 1), "rest": [x * 2, "text", x]})(x=X)
-    assert passes == [3]
-    assert_same(got["pair"].high, X + 1)
-    assert got["rest"][1] == "text"
-    assert got["rest"][2] is X
 
 
 def cannot_be_fused(x):
@@ -162,7 +145,7 @@ def writes_through_flat(x):
     return before + x
 
 
-def stand_ins_within_sequences(x):
+def arrays_within_sequences(x):
     raw = np.concatenate(collections.deque([x * 2, x]))
     total = x + [x[0] * 2, x[1], x[2]]  # noqa: RUF005
     np.asarray(x)[...] = 0
@@ -184,6 +167,7 @@ def loops_for_long(x):
 @pytest.mark.parametrize(
     "function",
     [
+        *(gauss, standardize, softmax, distances, gelu, nested),
         cannot_be_fused,
         unusual_arguments,
         fancy_indices,
@@ -198,7 +182,7 @@ def loops_for_long(x):
         accumulates_into_its_own_array,
         writes_after_asarray,
         writes_through_flat,
-        stand_ins_within_sequences,
+        arrays_within_sequences,
         copies,
         loops_for_long,
     ],
@@ -245,8 +229,6 @@ def test_errors():
         fc.fuse(lambda x: x + x.T)(X)
     with pytest.raises(TypeError):
         fc.fuse(lambda x: x & x)(X)
-    with pytest.raises(ValueError, match="strict"):
-        fc.fuse(strict=True)(lambda x: x[:, 0] + x[:, :1])(X)
 
 
 def test_it_wraps_functions_and_methods():
@@ -261,3 +243,389 @@ def test_it_wraps_functions_and_methods():
     assert_same(Model().predict(X), 3 * X)
     assert (Model.predict.__name__, Model.predict.__doc__) == ("predict", "Scale.")
     assert fc.fuse(gauss)(0.5) == 1
+
+
+@pytest.mark.parametrize("first", range(0, 300, 100))
+def test_random_programs(first):
+    for seed in range(first, first + 100):
+        source = random_programs.Writer(seed).source()
+        expected = random_programs.observe(source, seed, lambda function: function)
+        assert random_programs.observe(source, seed, fc.fuse) == expected, f"seed {seed}: {source}"
+
+
+DTYPES = "? i1 u1 i2 u4 i8 u8 f2 f4 f8 c8 c16".split()  # noqa: SIM905
+NUMBERS = [True, 2, -1, 300, 2**63, 0.5, 2.0, 1j, np.float32(2), np.int8(2), np.array(2.0)]
+
+
+def outcome(function, *operands):
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        try:
+            return function(*map(copy.copy, operands))
+        except (TypeError, ValueError, ArithmeticError) as error:
+            return type(error), str(error)
+
+
+def assert_same_outcome(plain, fused, *operands):
+    expected, got = outcome(plain, *operands), outcome(fused, *operands)
+    assert type(got) is type(expected), operands
+    if isinstance(expected, tuple):
+        assert got == expected, operands
+    else:
+        assert (got.dtype, got.shape) == (expected.dtype, expected.shape), operands
+        tolerance = 8 * np.finfo(got.dtype).eps if got.dtype.kind in "fc" else 0
+        assert np.allclose(got, expected, tolerance, tolerance, equal_nan=True), operands
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(f"return x {op} y" for op in ("+", "-", "*", "/", "//", "%", "**", "&", "<<", "<", "==")),
+        *(f"x {op}= y; return x" for op in ("+", "/", "**", "|")),
+        *("return y - x", "return y ** x", "x[1:] = y; return x", "x[x > 1] = y; return x"),
+        *("return np.where(x > 1, x, y)", "return np.clip(x, 1, y)", "return x.clip(y, None)"),
+        *("return np.full_like(x, y)", "return np.maximum(x, y, out=x)", "x[0] = y; return x"),
+        *("t = x.copy(); t *= y; return t", "x[x > 1] *= y; return x", "return np.hypot(x, y)"),
+    ],
+)
+def test_every_pair_of_dtypes(body):
+    scope = {"np": np}
+    exec(f"def function(x, y): {body}", scope)
+    arrays = [np.array([1, 2, 3]).astype(dtype) for dtype in DTYPES]
+    for x, y in itertools.product(arrays, [*NUMBERS, *(array[1:2] for array in arrays)]):
+        if "**" in body and x.dtype.kind == "c" and np.all(y == 300):
+            continue  # NumPy's own error grows with the exponent
+        assert_same_outcome(scope["function"], fc.fuse(scope["function"]), x, y)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"x.{name}({axis})" for name in ("sum", "mean", "max", "any") for axis in ("", "0")),
+        *(
+            "np.prod(x, axis=(0, -1), keepdims=True)",
+            "x.std(1, ddof=1)",
+            "np.var(x)",
+            "x.argmin(1)",
+        ),
+        *("x.sum(dtype=float)", "x.sum(dtype='i1')", "x.sum(2)", "x.var(0, ddof=2)", "x.sum(())"),
+        *("-x", "+x", "~x", "abs(x)", "x ** 2", "x ** 0.5", "x ** -1", "np.sqrt(x)", "np.floor(x)"),
+        *("x.round(1)", "np.round(x)", "x.real * 2", "x.imag * 2", "np.sign(x)", "np.conj(x)"),
+        *("(-x.real).astype('u1')", "x.astype(complex)", "x.astype(bool)", "np.outer(x[0], x[1])"),
+        *(
+            "np.where(x, 1, 0.5)",
+            "np.where(x, 1, 0)",
+            "np.ones_like(x, int)",
+            "x[:0] * 2",
+            "x[True]*2",
+        ),
+    ],
+)
+def test_every_dtype(text):
+    plain = eval(f"lambda x: {text}")
+    for dtype in [*DTYPES, ">f8", "q", "g"]:
+        assert_same_outcome(plain, fc.fuse(plain), np.array([[1, 2, 3], [3, 0, 1]]).astype(dtype))
+
+
+@pytest.mark.parametrize("length", [3, 40])  # NumPy reuses large temporaries, with their layouts
+def test_layouts_are_numpys(length):
+    def function(x, y):
+        return (
+            x * 2 + y,
+            y + x * 2,
+            y - x * 2,
+            np.add(x * 2, y),
+            x.sum(1) * 2,
+            np.zeros_like(x[::2]),
+        )
+
+    cube = np.ones((length, length, length))
+    views = [cube.transpose(axes) for axes in itertools.permutations(range(3))]
+    fused = fc.fuse(function)
+    for x, y in itertools.product(views, [*views, cube[0].T, cube[:, :1]]):
+        assert [r.strides for r in fused(x, y)] == [r.strides for r in function(x, y)]
+
+
+@pytest.mark.parametrize("limit", [0.5, 0.999, 2])
+def test_masks_that_pick_many_few_or_none(limit):
+    def function(x, y):
+        mask = y > limit
+        x[y > limit] = np.exp(y[y > limit]) + x[y > limit]
+        picked = np.cumsum(x[mask])
+        x[mask] = 1 - x[mask]
+        y[mask] = 0
+        return x, y, picked
+
+    x, y = np.random.default_rng(0).random((2, 100, 100))
+    results = [f(x.copy(), y.copy()) for f in (fc.fuse(function), function)]
+    for got, expected in zip(*results, strict=True):
+        assert_close(got, expected)
+
+
+def test_an_error_comes_on_its_line_after_the_earlier_statements():
+    @fc.fuse
+    def function(x, y):
+        t = x * 2
+        x += t
+        try:
+            u = t + 1
+            u = u + y
+            x[...] = 0
+        except ValueError as error:
+            return u, traceback.extract_tb(error.__traceback__)[-1].line
+
+    x = X.copy()
+    u, line = function(x, np.ones(5))
+    assert line == "u = u + y"
+    assert_same(u, X * 2 + 1)
+    assert_same(x, X + X * 2)
+
+
+def test_unknown_code_sees_real_arrays():
+    def function(x):
+        t = x * 2 + 1
+        before = t * 3
+        np.random.default_rng(0).shuffle(t)
+        return before + t, isinstance(x - 1, np.ndarray), json.dumps((t + 1).tolist()), bytes(t * 2)
+
+    got, expected = fc.fuse(function)(X), function(X)
+    assert_same(got[0], expected[0])
+    assert got[1:] == expected[1:]
+
+
+def test_code_that_reads_the_frame_finds_the_temporaries():
+    compute = fc.evaluate
+
+    def by_locals(x):
+        t = x * 2 + 1
+        u = t * t
+        return locals()["t"] + u
+
+    def by_formula(x):
+        t = x * 2 + 1
+        u = t * t
+        return compute("t + 0") + u
+
+    def by_closure(x):
+        t = x * 2 + 1
+        u = t * t
+        return (lambda: t)() + u
+
+    for function in (by_locals, by_formula, by_closure):
+        assert_same(fc.fuse(function)(X), function(X))
+
+
+def test_a_debugger_sees_every_line_and_variable():
+    def function(x):
+        t = x * 2
+        u = t + 1
+        return u * u
+
+    def seen_in(traced):
+        seen = []
+
+        def tracer(frame, event, _):
+            if frame.f_code.co_name == "function" and event == "return":
+                seen.extend(value.tolist() for value in frame.f_locals.values())
+            return tracer
+
+        before = sys.gettrace()
+        sys.settrace(tracer)
+        try:
+            traced(X)
+        finally:
+            sys.settrace(before)
+        return seen
+
+    assert seen_in(fc.fuse(function)) == seen_in(function)
+
+
+def test_numpy_runs_where_its_errors_would_be_seen():
+    fused = fc.fuse(lambda x: 1 / (x - x) + 1)
+    assert np.isinf(fused(X)).all()
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        fused(X)
+    calls = []
+    with np.errstate(divide="call", call=lambda *details: calls.append(details)):
+        fused(X)
+    assert len(calls) == 1
+    with warnings.catch_warnings():
+        assert np.isinf(fused(X)).all()
+        warnings.simplefilter("error")
+        with pytest.raises(RuntimeWarning):
+            fused(X)
+
+
+def test_numbers_follow_python():
+    fused = fc.fuse(lambda a, b: (a * b, a // b, a % b, a / b, a**b, -a))
+    for a, b in itertools.product([-7, 2**62, 0, 2.5, -0.0, 1e308, np.float64(3)], [3, -2, 0, 0.5]):
+        assert repr(outcome(fused, a, b)) == repr(outcome(fused.__wrapped__, a, b))
+
+
+def test_memory_maps(tmp_path):
+    def function(m):
+        m[1:] = m[:-1] * 2 + 1
+        m[0] += 1
+        return m[1:], m * 2, m.copy(), m.T, m.sum(axis=0), np.zeros_like(m), m[m > 2], np.asarray(m)
+
+    maps = [np.memmap(tmp_path / name, float, "w+", shape=X.shape) for name in "ab"]
+    maps[0][:] = maps[1][:] = X
+    for got, expected in zip(fc.fuse(function)(maps[0]), function(maps[1]), strict=True):
+        assert type(got) is type(expected)
+        assert_same(np.asarray(got), np.asarray(expected))
+
+
+def test_writes_reach_objects_with_their_own_subscripts():
+    class Dataset:
+        def __init__(self):
+            self.values, self.log = np.zeros((3, 4)), []
+
+        def __getitem__(self, index):
+            self.log.append("read")
+            return self.values[index].copy()
+
+        def __setitem__(self, index, value):
+            self.log.append(type(value))
+            self.values[index] = value
+
+    @fc.fuse
+    def function(data, x):
+        data[...] = x * 2 + 1
+        data[1:] += x[1:] * 2
+
+    data = Dataset()
+    function(data, X)
+    assert data.log == [np.ndarray, "read", np.ndarray]
+    assert_same(data.values, X * 2 + 1 + X * [[0], [2], [2]])
+
+
+def test_a_result_does_not_overwrite_an_array_that_is_still_in_use():
+    kept = np.ones(10_000)
+
+    def same(x):
+        return x
+
+    @fc.fuse
+    def function(x):
+        return same(x) * 2 + 1, same(kept[:]) * 2 + 1, x * same(3) + 1, np.cumsum(x) * 2 + x
+
+    assert [result[0] for result in function(kept)] == [3, 3, 4, 3]
+    assert (kept == 1).all()
+
+
+def test_an_array_that_is_replaced_is_reused_only_if_nothing_else_has_it():
+    def function(x, keep):
+        y, z = x + 0, x + 1
+        kept = keep(y)
+        for _ in range(2):
+            y, z = y * 2 + z, z[::-1] - y
+        x = x * 2 + 1
+        return x, y, z, kept() if callable(kept) else kept
+
+    for keep in (id, lambda y: y, lambda y: y[1:], memoryview, weakref.ref, lambda y: [y]):
+        x = np.arange(1000.0)
+        got, expected = fc.fuse(function)(x, keep), function(x.copy(), keep)
+        np.testing.assert_equal(got[: 3 + (keep is not id)], expected[: 3 + (keep is not id)])
+        assert_same(x, np.arange(1000.0))
+
+
+def test_generators_and_coroutines():
+    @fc.fuse
+    def halves(x):
+        while True:
+            x = x * 0.5 + 0
+            x = x + (yield x * 2) * 2
+
+    @fc.fuse
+    async def doubled(x):
+        t = x * 2 + 1
+        return t * await asyncio.sleep(0, 2) - 1
+
+    assert inspect.isgeneratorfunction(halves)
+    running = halves(X)
+    assert_same(next(running), X)
+    assert_same(running.send(1), X * 0.5 + 2)
+    assert_same(asyncio.run(doubled(X)), (X * 2 + 1) * 2 - 1)
+
+
+def test_recursion_defaults_and_rebound_names(monkeypatch):
+    def scaled(x, by=2, *, plus=0):
+        return np.abs(x) * by + plus
+
+    @fc.fuse
+    def function(x, depth=2, *, step=1):
+        return function(scaled(x) + step, depth - 1) if depth else x
+
+    assert_same(function(X), (X * 2 + 1) * 2 + 1)
+    scaled.__defaults__, scaled.__kwdefaults__ = (1,), {"plus": 1}
+    assert_same(function(X, 1), X + 1 + 1)
+    monkeypatch.setattr(np, "abs", np.negative)
+    assert_same(function(X, 1), -X + 1 + 1)
+    monkeypatch.setattr(np, "abs", lambda x: 0)
+    assert function(X, 1) == 2
+
+
+def test_other_callables():
+    class Scale:
+        def __call__(self, x, by=2):
+            return x * by + 0
+
+        @fc.fuse
+        @staticmethod
+        def static(x):
+            return x * 2 + 0
+
+    for target in (Scale(), Scale().__call__, functools.partial(Scale(), by=2), Scale.static):
+        assert_same(fc.fuse(target)(X), X * 2)
+    assert_same(fc.fuse(np.negative)(X), -X)
+    with pytest.raises(TypeError, match="takes a function"):
+        fc.fuse(True)
+
+
+def test_threads_share_a_function():
+    @fc.fuse
+    def function(x, number):
+        for _ in range(50):
+            x[1:] = x[:-1] * 0 + number
+        return x[1:].sum()
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        totals = pool.map(function, np.zeros((16, 5001)), range(16))
+    assert list(totals) == [5000 * number for number in range(16)]
+
+
+def test_it_can_be_sent_to_another_process():
+    cloudpickle = pytest.importorskip("cloudpickle")
+    fused = fc.fuse(lambda x: gauss(x[1:] * 2) + 1)
+    assert_same(pickle.loads(cloudpickle.dumps(fused))(X), fused(X))
+
+
+def test_long_functions():
+    lines = [f"    t{i + 1} = t{i} * 0.5 + t{i // 2}[::{1 if i % 40 else -1}]" for i in range(600)]
+    scope = {}
+    exec("\n".join(["def function(t0):", *lines, "    return t600" + " + t0" * 900]), scope)
+    assert_same(fc.fuse(scope["function"])(X), scope["function"](X))
+
+
+class Holder:
+    @property
+    def column(self):
+        return np.ones((3, 1))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x[:, 0] + x[:, :1],
+        lambda x: x[:, 0] < Holder().column,
+        lambda x: np.maximum(np.sort(x[:, 0]), x[:, :1]),
+        lambda x: x[:, :1] * [1, 2, 3],
+        lambda x: gauss(x[:, 0], x[:, :1]),
+    ],
+)
+def test_strict_holds_on_every_path(function):
+    fused = fc.fuse(strict=True)(function)
+    for state in ("warn", "raise") * 20:
+        with np.errstate(all=state), pytest.raises(ValueError, match="strict"):
+            fused(X)
+    assert_close(fc.fuse(strict=True)(standardize)(X), standardize(X))

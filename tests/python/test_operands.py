@@ -56,7 +56,6 @@ def test_operands_share_their_memory(wrap):
     x = wrap(values)
     tree = fc.lazy(x) * 2
     assert_same(fc.evaluate("x * 2"), np.array([0.0, 2, 4, 6]))
-    assert_same(np.asarray(fc.fuse(lambda x: x * 2)(x)), np.array([0.0, 2, 4, 6]))
     fc.evaluate("x += 1")
     assert_same(values, np.array([1.0, 2, 3, 4]))
     assert_same(tree.materialize(), np.array([2.0, 4, 6, 8]))

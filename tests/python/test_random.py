@@ -198,7 +198,7 @@ def test_lazy_trees_and_fused_functions(shape, rng):
         tree = eval(text, NUMPY, {name: fc.lazy(x) for name, x in writer.operands.items()})
         assert (tree.shape, tree.dtype) == (expected.shape, expected.dtype.newbyteorder("="))
         assert_equal(tree.materialize(), expected, text, writer.operands)
-        fused = fc.fuse(lambda **operands: eval(text, NUMPY, operands))
+        fused = fc.fuse(eval(f"lambda {', '.join(writer.operands)}: {text}", NUMPY))
         assert_equal(fused(**writer.operands), expected, text, writer.operands)
 
 

@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "fusecast/explain.h"
 #include "fusecast/functions.h"
+#include "fusecast/routines.h"
 #include "job.h"
 
 static fc_status explain(const formula_job *job, fc_error *error) {
@@ -52,6 +53,12 @@ fc_status command_functions(const command_line *line, fc_error *error) {
     for (int reduction = FC_SUM; fc_reduction_name((fc_reduction)reduction); reduction++)
         printf("  %s(x, axis=None, keepdims=False%s)\n", fc_reduction_name((fc_reduction)reduction),
                reduction == FC_VAR || reduction == FC_STD ? ", ddof=0" : "");
+    puts("\nRoutines, with NumPy's arguments (arrays and masks may also be indices):");
+    for (size_t i = 0; fc_routine_name(i); i++) {
+        const char *name = fc_routine_name(i);
+        bool is_indexing = strcmp(name, "getitem") == 0 || strcmp(name, "setitem") == 0;
+        if (!is_indexing) printf("  %s%s\n", *name == '.' ? "FUNCTION" : "", name);
+    }
     puts("\nCasts:");
     for (int dtype = FC_BOOL; dtype <= FC_COMPLEX128; dtype++)
         printf("  %s(x)\n", fc_dtype_name((fc_dtype)dtype));

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/report.h"
-#include "disk/census.h"
 #include "disk/pager.h"
+#include "disk/reads.h"
 #include "fusecast/io.h"
 #include "fusecast/tree.h"
 
@@ -114,7 +114,7 @@ const fc_expr *npy_file_create(const fc_expr *value, const output_file *output, 
     fc_shape shape = fc_expr_shape(value);
     fc_npy_header header = {.dtype = fc_expr_dtype(value),
                             .fortran_order =
-                                shape.rank > 1 && prefers_fortran_order(census_of(value)),
+                                shape.rank > 1 && prefers_fortran_order(disk_reads_of(value)),
                             .rank = shape.rank};
     for (int axis = 0; axis < shape.rank; axis++) header.lengths[axis] = shape.lengths[axis];
     if (fc_npy_write_header(&header, output->stream, error) != FC_OK) return NULL;

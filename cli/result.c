@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/report.h"
-#include "disk/census.h"
 #include "disk/pager.h"
+#include "disk/reads.h"
 #include "fusecast/io.h"
 #include "fusecast/tree.h"
 #include "npy_file.h"
@@ -60,7 +60,7 @@ static fc_status open_screen(formula_result *result, fc_error *error) {
         .size = sizeof lazy, .name = "lazy", .read = compute_on_demand};
     const fc_expr *value = result->value;
     result->abridged = isatty(STDOUT_FILENO);
-    if (!result->abridged || !is_large(value) || census_of(value).has_reduction)
+    if (!result->abridged || !is_large(value) || disk_reads_of(value).reads_other_indices)
         return hold_in_array(result, fc_expr_dtype(value), error);
     result->array = fc_array_custom(NULL, &lazy, fc_expr_dtype(value), fc_expr_shape(value), &value,
                                     sizeof value, error);

@@ -1,7 +1,7 @@
 #include "disk/bands.h"
 
-#include "disk/census.h"
 #include "disk/pager.h"
+#include "disk/reads.h"
 #include "disk/rewrite.h"
 #include "fusecast/tree.h"
 
@@ -33,17 +33,17 @@ static ptrdiff_t reduced_count(const column_reduction *job) {
 /* Finds the innermost reduced axis with many columns inside it, if the rows fill several bands. */
 static bool choose_bands(column_reduction *job) {
     fc_shape shape = fc_expr_shape(job->operand);
-    census count = census_of(job->operand);
+    disk_reads reads = disk_reads_of(job->operand);
     ptrdiff_t row_count = fc_shape_size(shape);
-    if (count.large_leaves == 0 || row_count == 0) return false;
+    if (reads.large_leaves == 0 || row_count == 0) return false;
     ptrdiff_t columns = 1;
     ptrdiff_t reduced_rows = reduced_count(job);
     for (int i = 0; i < shape.rank && shape.rank < FC_MAX_RANK; i++) {
         job->axis = job->fortran ? i : shape.rank - 1 - i;
         ptrdiff_t length = shape.lengths[job->axis];
-        size_t row_bytes = count.widest_span / (size_t)row_count + 1;
+        size_t row_bytes = reads.widest_span / (size_t)row_count + 1;
         if (row_bytes > PAGER_WINDOW) row_bytes = PAGER_WINDOW;
-        job->rows = (ptrdiff_t)(BAND_WINDOWS * PAGER_WINDOW / row_bytes / count.large_leaves);
+        job->rows = (ptrdiff_t)(BAND_WINDOWS * PAGER_WINDOW / row_bytes / reads.large_leaves);
         if (job->rows < FEWEST_ROWS) job->rows = FEWEST_ROWS;
         if (!is_reduced(&job->options, job->axis)) {
             columns *= length;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "disk/bands.h"
-#include "disk/census.h"
+#include "disk/reads.h"
 #include "disk/rewrite.h"
 #include "disk/tiles.h"
 #include "fusecast/context.h"
@@ -78,17 +78,17 @@ static const fc_expr *avoid_strips(const fc_expr *node, const fc_expr *original,
 }
 
 const fc_expr *ready_to_stream(const fc_expr *destination, bool unused, const fc_expr *source) {
-    census count = census_of(source);
-    sweep order = {.fortran = prefers_fortran_order(count)};
+    disk_reads reads = disk_reads_of(source);
+    sweep order = {.fortran = prefers_fortran_order(reads)};
     const fc_view *written = large_view(destination);
-    if (count.large_leaves == 0 && !written) return source;
+    if (reads.large_leaves == 0 && !written) return source;
     if (written && lies_across(written, order.fortran)) order.fortran = !order.fortran;
-    if (written && unused && !count.has_reduction) order.spare = destination;
+    if (written && unused && !reads.reads_other_indices) order.spare = destination;
 
-    census_add(&count, destination);
+    add_disk_reads(&reads, destination);
     fc_graph *graph = fc_expr_graph(source);
     fc_rewrite_options reorder = {sizeof reorder, .replace = reorder_leaf, .data = &order};
     fc_rewrite_options unstrip = {sizeof unstrip, .revise = avoid_strips, .data = &order};
-    if (count.strides_differ) source = fc_expr_rewrite(graph, source, &reorder);
+    if (reads.strides_differ) source = fc_expr_rewrite(graph, source, &reorder);
     return fc_expr_rewrite(graph, source, &unstrip);
 }

@@ -1,4 +1,4 @@
-/* Looking into lazy trees and remaking them. What is returned lives as long as the graph. */
+/* Looking into lazy trees and rewriting them. What is returned lives as long as the graph. */
 #ifndef FUSECAST_TREE_H
 #define FUSECAST_TREE_H
 

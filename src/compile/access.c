@@ -191,7 +191,7 @@ static fc_vector load_part(fc_builder *b, const fc_copy *copy, const fc_instruct
 
 /* Once for each cache line that the turn moves on. */
 static void fetch_ahead(fc_builder *b, const fc_copy *copy, const fc_instruction *load) {
-    if (copy->single || !(b->form->distant >> load->place & 1) || load->step < 0) return;
+    if (copy->single || !(b->form->uncached >> load->place & 1) || load->step < 0) return;
     int end = offset_of(b, load, copy->first + b->facts.lanes);
     int line = (int)fc_round_up((size_t)offset_of(b, load, copy->first), FC_CACHE_LINE);
     for (; line < end; line += FC_CACHE_LINE) {

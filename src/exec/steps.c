@@ -70,7 +70,7 @@ static void fold_rows(const fc_cursor *cursor, const fc_step *step, ptrdiff_t ro
                     .row_stride = step->loops[1].strides[1],
                     .position = (ptrdiff_t)(uintptr_t)at[2],
                     .position_step = step->loops[along ? 0 : 1].strides[2],
-                    .distant = cursor->nest->folds_distant};
+                    .uncached = cursor->nest->folds_uncached};
     (along ? reducer->along : reducer->across)(&fold);
 }
 

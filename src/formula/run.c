@@ -3,7 +3,7 @@
 #include "broadcast/hooks.h"
 #include "core/context.h"
 #include "formula/binder.h"
-#include "formula/foresight.h"
+#include "formula/passes.h"
 
 static const fc_bound *bound_of(const fc_program *program) { return (const fc_bound *)program; }
 

@@ -9,7 +9,7 @@
 #include "expr/lookup.h"
 #include "expr/walk.h"
 #include "formula/binder.h"
-#include "formula/foresight.h"
+#include "formula/passes.h"
 
 /* Every write searches the lazy temporaries. Once that has cost this much they are held unsearched,
  * which happens to each only once and so keeps binding linear. */

@@ -36,7 +36,7 @@ static const char *sign_of(double value, bool imaginary) {
     return imaginary ? "+" : "";
 }
 
-void fc_column_survey(fc_column *column, const void *element) {
+void fc_column_note_range(fc_column *column, const void *element) {
     fc_element value = fc_element_load(column->dtype, element);
     for (int i = 0; i < real_parts(column->dtype); i++) {
         fc_real_column *part = &column->part[i];

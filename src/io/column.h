@@ -1,5 +1,5 @@
 /* The format that all printed elements of an array share, so that they line up as NumPy's do.
- * Every element goes through `survey`, then through `measure`, and can then be written. */
+ * Every element goes through `note_range`, then through `measure`, and can then be written. */
 #ifndef FC_IO_COLUMN_H
 #define FC_IO_COLUMN_H
 
@@ -21,7 +21,7 @@ typedef struct fc_column {
 
 #define FC_COLUMN_TEXT (2 * FC_NUMBER_TEXT)
 
-void fc_column_survey(fc_column *column, const void *element);
+void fc_column_note_range(fc_column *column, const void *element);
 void fc_column_measure(fc_column *column, const void *element);
 void fc_column_write(const fc_column *column, const void *element, char *text);
 

@@ -83,9 +83,9 @@ static void close_brackets(const printer *out, int count) {
     repeat(out, ']', count);
 }
 
-static void survey(printer *out, const cursor *at, const void *element) {
+static void note_range(printer *out, const cursor *at, const void *element) {
     (void)at;
-    fc_column_survey(&out->column, element);
+    fc_column_note_range(&out->column, element);
 }
 
 static void measure(printer *out, const cursor *at, const void *element) {
@@ -126,7 +126,7 @@ static fc_status put_array(const fc_array *array, printer *out, fc_error *error)
         fputs("[]", out->file);
         return FC_OK;
     }
-    fc_status status = visit_shown(array, out, survey, error);
+    fc_status status = visit_shown(array, out, note_range, error);
     if (status == FC_OK) status = visit_shown(array, out, measure, error);
     if (status == FC_OK) status = visit_shown(array, out, put_element, error);
     if (status == FC_OK) close_brackets(out, shape.rank);

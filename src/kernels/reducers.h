@@ -19,7 +19,7 @@ typedef struct fc_fold {
     ptrdiff_t rows, columns;
     ptrdiff_t row_stride; /* in bytes; may be negative or zero */
     ptrdiff_t position, position_step;
-    bool distant; /* the elements are part of an array that no cache holds */
+    bool uncached; /* the elements are part of an array that no cache holds */
 } fc_fold;
 
 /* Results have the operands' dtype, but int64 for argmin and argmax. */

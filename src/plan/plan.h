@@ -128,8 +128,8 @@ struct fc_nest {
     const fc_reducer *reducer;
     fc_place states; /* counts states, not bytes */
     ptrdiff_t state_count;
-    bool folds_distant; /* see fc_fold */
-    bool settles;       /* a state that has changed from its start is final, as for `any` */
+    bool folds_uncached; /* see fc_fold */
+    bool settles;        /* a state that has changed from its start is final, as for `any` */
 };
 
 /* A result that a pass leaves in memory for later ones. */

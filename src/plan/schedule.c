@@ -196,8 +196,9 @@ static bool schedule_fold(fc_draft *draft) {
     step->cost = fold_cost;
     draft->nest.settles = FC_ROOMY && can_settle(draft);
     if (!step->places[1]) return false;
-    draft->nest.folds_distant = FC_ROOMY && fc_outgrows(&draft->nest, step->places[1],
-                                                        fc_item_size(step->dtype), FAR_CACHE_BYTES);
+    draft->nest.folds_uncached =
+        FC_ROOMY &&
+        fc_outgrows(&draft->nest, step->places[1], fc_item_size(step->dtype), FAR_CACHE_BYTES);
     fc_step_add(draft, step);
     return true;
 }

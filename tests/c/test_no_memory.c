@@ -94,7 +94,7 @@ static fc_status prepare_and_run_in_place(const fc_expr *y, fc_error *error) {
 
 TEST(prepared_plans) { fail_each_allocation(prepare_and_run_in_place); }
 
-static fc_status remake_tree(const fc_expr *y, fc_error *error) {
+static fc_status rebuild_tree(const fc_expr *y, fc_error *error) {
     const fc_expr *tree = fc_expr_rebuild(test_graph, large_tree(y, NUMBER(2)), NULL, NULL);
     double element;
     fc_status status = fc_expr_read(tree, (ptrdiff_t[]){1, 2}, FC_FLOAT64, &element, error);
@@ -103,7 +103,7 @@ static fc_status remake_tree(const fc_expr *y, fc_error *error) {
     return fc_assign(y, fc_expr_flatten(fc_add(tree, NUMBER(element))), error);
 }
 
-TEST(remaking_trees) { fail_each_allocation(remake_tree); }
+TEST(rebuilding_trees) { fail_each_allocation(rebuild_tree); }
 
 static fc_status explain_tree(const fc_expr *y, fc_error *error) {
     (void)y;
@@ -174,7 +174,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(building_planning_and_evaluating),
         GRAPH_TEST(prepared_plans),
-        GRAPH_TEST(remaking_trees),
+        GRAPH_TEST(rebuilding_trees),
         GRAPH_TEST(explaining),
         GRAPH_TEST(formulas_of_several_passes),
         GRAPH_TEST(routines),

@@ -220,6 +220,11 @@ def test_every_function_that_is_listed_can_be_called():
     assert output("eval", ", ".join(calls), *operands).count("\n") == len(calls)
 
 
+def test_routines_are_listed_and_run():
+    assert {"nanmean", "FUNCTION.reduce"} <= set(output("functions").split())
+    assert output("eval", "cumsum(x[x > 1]), roll(x, 1)[[0, 2]]", "x=[1, 2, 3]") == "[2 5]\n[3 2]\n"
+
+
 def test_version_and_info():
     version = re.fullmatch(r"fusecast (\d+\.\d+\.\d+)\n", output("--version"))[1]
     assert re.fullmatch(

@@ -139,7 +139,7 @@ FC_SPECIALISED void fold_register(const fc_monoid *m, fc_states states, ptrdiff_
 /* Combines a run of `count` >= 1 lanes into one register. A register's worth of memory that ends
  * where the run does must be readable. */
 FC_SPECIALISED fc_lanes combine_run(const fc_monoid *m, const char *from, ptrdiff_t count,
-                                    bool distant) {
+                                    bool uncached) {
     const ptrdiff_t lanes = fc_lane_count(m->size), stride = lanes * input_size(m);
     const char *last = from + (count - lanes) * input_size(m);
     ptrdiff_t repeated = -count & (lanes - 1), whole = (count - 1) / lanes;
@@ -147,7 +147,7 @@ FC_SPECIALISED fc_lanes combine_run(const fc_monoid *m, const char *from, ptrdif
                                    fc_splat(m->identity, m->size));
     FC_ROLLED
     for (; whole >= 8; whole -= 8, from += 8 * stride) {
-        if (distant) fc_fetch_ahead(from, 8 * stride);
+        if (uncached) fc_fetch_ahead(from, 8 * stride);
         total =
             m->combine(total, m->combine(combine_inputs(m, from, stride, 4, true),
                                          combine_inputs(m, from + 4 * stride, stride, 4, true)));
@@ -193,7 +193,7 @@ FC_SPECIALISED void monoid_along(const fc_monoid *m, const fc_reducer *reducer,
         for (ptrdiff_t i = 0; i < count; i += run)
             fold_register(
                 m, fold.states, row,
-                combine_run(m, from + i * input_size(m), fc_fewer(count - i, run), fold.distant));
+                combine_run(m, from + i * input_size(m), fc_fewer(count - i, run), fold.uncached));
     }
 }
 

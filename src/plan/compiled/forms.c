@@ -217,7 +217,7 @@ static bool append_stores(writer *w) {
     return true;
 }
 
-static bool is_distant(const fc_draft *draft, const fc_place *place, fc_dtype dtype) {
+static bool is_uncached(const fc_draft *draft, const fc_place *place, fc_dtype dtype) {
     return fc_outgrows(&draft->nest, place, fc_item_size(dtype), NEAR_CACHE_BYTES);
 }
 
@@ -233,7 +233,7 @@ static bool needs_a_loop(const writer *w) {
         if (step && step != 1) return true;
         /* Unless it is the only step, it would fetch this ahead. */
         if (input->kind == FC_VALUE_MEMORY && !first->destination &&
-            is_distant(w->draft, &input->place, input->dtype))
+            is_uncached(w->draft, &input->place, input->dtype))
             return true;
     }
     return w->draft->planner->compiling == FC_COMPILE_ALWAYS ||
@@ -289,8 +289,8 @@ void fc_loops_fetch_ahead(fc_draft *draft) {
         for (int i = 0; form && i < form->count; i++) {
             const fc_instruction *load = &form->instructions[i];
             if (load->action == FC_LOOP_LOAD &&
-                is_distant(draft, step->places[load->place], load->dtype))
-                form->distant |= 1U << load->place;
+                is_uncached(draft, step->places[load->place], load->dtype))
+                form->uncached |= 1U << load->place;
         }
     }
 }

@@ -1,4 +1,4 @@
-#include "formula/foresight.h"
+#include "formula/passes.h"
 
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"

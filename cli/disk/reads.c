@@ -1,4 +1,4 @@
-#include "disk/census.h"
+#include "disk/reads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,27 +44,27 @@ bool lies_across(const fc_view *view, bool fortran) {
     return streams > MOST_STREAMS;
 }
 
-void census_add(census *count, const fc_expr *node) {
-    count->has_reduction |= fc_expr_kind_of(node) == FC_EXPR_REDUCTION;
+void add_disk_reads(disk_reads *reads, const fc_expr *node) {
+    reads->reads_other_indices |= fc_expr_kind_of(node) > FC_EXPR_CALL;
     const fc_view *view = large_view(node);
     if (!view) return;
-    if (count->large_leaves++ == 0) count->first = view;
-    if (span_of(view) > count->widest_span) count->widest_span = span_of(view);
-    count->strides_differ |= view->shape.rank != count->first->shape.rank ||
-                             memcmp(view->strides, count->first->strides,
+    if (reads->large_leaves++ == 0) reads->first = view;
+    if (span_of(view) > reads->widest_span) reads->widest_span = span_of(view);
+    reads->strides_differ |= view->shape.rank != reads->first->shape.rank ||
+                             memcmp(view->strides, reads->first->strides,
                                     (size_t)view->shape.rank * sizeof(ptrdiff_t)) != 0;
     size_t bytes = (size_t)fc_shape_size(view->shape) * fc_dtype_size(view->dtype);
     for (int fortran = 0; fortran < 2; fortran++)
-        if (lies_across(view, fortran)) count->across[fortran] += bytes;
+        if (lies_across(view, fortran)) reads->across[fortran] += bytes;
 }
 
-static fc_status count_node(const fc_expr *node, void *count) {
-    census_add(count, node);
+static fc_status add_node(const fc_expr *node, void *reads) {
+    add_disk_reads(reads, node);
     return FC_OK;
 }
 
-census census_of(const fc_expr *tree) {
-    census count = {0};
-    if (fc_expr_walk(tree, count_node, &count, NULL) == FC_ERROR_MEMORY) must_have(NULL);
-    return count;
+disk_reads disk_reads_of(const fc_expr *tree) {
+    disk_reads reads = {0};
+    if (fc_expr_walk(tree, add_node, &reads, NULL) == FC_ERROR_MEMORY) must_have(NULL);
+    return reads;
 }

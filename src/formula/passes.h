@@ -1,6 +1,6 @@
-/* Finding what would fail in some assignments, before any of them writes. */
-#ifndef FC_FORMULA_FORESIGHT_H
-#define FC_FORMULA_FORESIGHT_H
+/* Checking and running a formula's passes, so that what would fail is found before any writes. */
+#ifndef FC_FORMULA_PASSES_H
+#define FC_FORMULA_PASSES_H
 
 #include "fusecast/formula.h"
 

@@ -117,8 +117,8 @@ static fc_status check_cast(const fc_expr *node, const facts *source, fc_error *
 static bool is_not(const fc_expr *node, void *root) { return node != root; }
 
 static const fc_expr *as_float(const fc_expr *node, void *root) {
-    (void)root;
-    return fc_cast(node, FC_FLOAT64);
+    bool is_index = fc_expr_kind_of(root) == FC_EXPR_SWEEP && node != fc_expr_operand(root, 0);
+    return is_index ? NULL : fc_cast(node, FC_FLOAT64);
 }
 
 /* The node's true value, nearly: its last step is done in float64. */
@@ -146,7 +146,10 @@ static fc_status check_wrapping(const fc_expr *node, fc_op op, const char *name,
             "a result of %s does not fit %s; cast its operand first, as in float64(x) to round, or "
             "%s(x) to wrap round",
             name, fc_dtype_name(fc_expr_dtype(node)), fc_dtype_name(fc_expr_dtype(node)));
-    const fc_expr *distance = fc_absolute(fc_subtract(estimate(node, op), node));
+    const fc_expr *nearly = estimate(node, op);
+    /* What takes no floats only moves or counts elements. */
+    if (fc_expr_status(nearly, NULL) == FC_ERROR_TYPE) return FC_OK;
+    const fc_expr *distance = fc_absolute(fc_subtract(nearly, node));
     return refuse_where(fc_greater(distance, fc_num(fc_expr_graph(node), 0x1p62)), &message, error);
 }
 
@@ -197,7 +200,8 @@ static fc_status check_arithmetic(const checker *check, const fc_expr *node, fac
     double bound = -1;
     if (is_call) bound = growth_of_call(call.op, first, last, fc_expr_dtype(node) == FC_UINT64);
     if (reduction == FC_SUM) bound = first * count;
-    if (reduction == FC_PROD) bound = pow(fmax(first, 1), count);
+    bool is_sweep = fc_expr_kind_of(node) == FC_EXPR_SWEEP;
+    if (reduction == FC_PROD || is_sweep) bound = pow(fmax(result->largest, 2), count);
 
     /* Flipping bits at most doubles a magnitude, and a position is less than the count. */
     double largest = bound >= 0 ? bound : fmax(2 * result->largest + 1, is_call ? 0 : count);
@@ -205,7 +209,8 @@ static fc_status check_arithmetic(const checker *check, const fc_expr *node, fac
     bool is_wide = is_integer(node) && fc_dtype_size(fc_expr_dtype(node)) == sizeof(int64_t);
     if (!is_wide || result->origin == FROM_CHOICE || bound < 0x1p62) return FC_OK;
     const char *name = is_reduction ? fc_reduction_name(reduction) : fc_op_name(call.op);
-    return check_wrapping(node, call.op, name, check->error);
+    return check_wrapping(node, call.op, is_sweep ? "a running sum or product" : name,
+                          check->error);
 }
 
 static bool chooses_dtype(const fc_expr *node) {

@@ -165,8 +165,13 @@ void number_list_add(number_list *list, number item) {
     fc_dtype dtype = item.dtype > list->dtype ? item.dtype : list->dtype;
     if (dtype == FC_UINT64 && list->has_negative) dtype = FC_FLOAT64;
     if (dtype != list->dtype) widen(list, dtype);
-    buffer_extend(&list->elements, fc_dtype_size(dtype));
-    store(list, list->count++, item);
+    if (item.dtype == dtype && (dtype == FC_INT64 || dtype == FC_FLOAT64) && !item.rounded) {
+        memcpy(buffer_extend(&list->elements, sizeof(double)), &item.value, sizeof(double));
+    } else {
+        buffer_extend(&list->elements, fc_dtype_size(dtype));
+        store(list, list->count, item);
+    }
+    list->count++;
 }
 
 number number_list_at(const number_list *list, size_t index) {

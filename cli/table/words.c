@@ -1,6 +1,7 @@
 #include "table/words.h"
 
 #include <ctype.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -95,7 +96,17 @@ static const char *const totals[] = {"total",
                                      "\u603b\u8ba1",
                                      NULL};
 
+/* A bit for each pair of first letters, in any case. */
+static uint64_t opening_bit(const char *text) {
+    return (uint64_t)1 << (((unsigned char)text[0] | 32U) * 7 + ((unsigned char)text[1] | 32U)) %
+                              64;
+}
+
 bool says_total(const char *cell) {
+    static uint64_t openings;
+    if (openings == 0)
+        for (const char *const *word = totals; *word; word++) openings |= opening_bit(*word);
+    if (*cell == '\0' || !(openings & opening_bit(cell))) return false;
     return is_among(strchr(cell, ':') ? start_of(cell, ":").text : cell, totals);
 }
 

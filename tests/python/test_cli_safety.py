@@ -221,6 +221,8 @@ MILLIONS = "x=[1000000, 2000000, 3000000, 4000000]"
     ("formula", "operand"),
     [
         ("prod(x)", MILLIONS),
+        ("cumprod(x)", MILLIONS),
+        ("cumsum(x)", f"x=[{2**62}, {2**62}]"),
         ("x**3", MILLIONS),
         ("x * x * x", MILLIONS),
         ("x << 50", MILLIONS),
@@ -244,6 +246,16 @@ def test_typed_integers_neither_wrap_nor_round(formula, operand):
 
 def test_typed_integers_are_exact_up_to_the_limit():
     assert_same(evaluate("sum(x)", f"x=[{2**62}, {2**62 - 1}]"), 2**63 - 1)
+    x = np.array([2**61, 5, 2**61, -7])
+    for formula in [
+        "cumsum(x)",
+        "x[x > 0]",
+        "x[argmin(x)]",
+        "bincount(x % 3)",
+        "diff(x)",
+        "roll(x, 1)",
+    ]:
+        assert_same(evaluate(formula, f"x={x.tolist()}"), eval(formula, {**vars(np), "x": x}))
     assert_same(evaluate("-x - 1", f"x=[{2**63 - 1}]"), [-(2**63)])
     assert_same(evaluate("prod(x)", f"x=[{2**62}, {2**62}, 0]"), 0)
     assert_same(evaluate("x - y", f"x={10**20 + 1}", f"y={10**20}"), 1)

@@ -69,6 +69,8 @@ def main() -> None:
         "instructions": instructions,
         "styles": lambda: _run(PROGRAMS / "styles"),
         "libraries": libraries.compare,
+        "routines": lambda: _run(sys.executable, HERE / "routines.py"),
+        "growth": lambda: _run(sys.executable, HERE / "growth.py"),
         "dask": lambda: _run(sys.executable, HERE / "dask_haversine.py"),
         "streaming": lambda: _run(sys.executable, HERE / "streaming.py"),
     }

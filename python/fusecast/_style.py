@@ -180,6 +180,6 @@ def unstyled(tree: Lazy) -> Lazy:
     return _replace_styled(tree, lambda style, leaf: style._elements(leaf.value, leaf.label))
 
 
-def outline(tree: Lazy) -> Lazy:
+def with_plain_leaves(tree: Lazy) -> Lazy:
     """A plain tree of the same shape and dtype, which must not be run."""
     return _replace_styled(tree, lambda style, leaf: style._layout(leaf.value, leaf.label))

@@ -8,7 +8,7 @@ import numpy as np
 from fusecast import _core
 from fusecast._lazy import Lazy, leaf
 from fusecast._libraries import library_of
-from fusecast._style import outline, style_of
+from fusecast._style import style_of, with_plain_leaves
 from fusecast._types import Options, RunOptions, Shape
 from fusecast._undo import Undo
 from fusecast._walk import LibraryStyle, Walk
@@ -50,14 +50,14 @@ class StyleHandler:
         if _is_walked(tree):
             return Walk({}).describe(tree)
         winner(tree)  # styles that cannot meet are refused here too
-        plain = outline(tree)
+        plain = with_plain_leaves(tree)
         return plain.shape, plain.dtype
 
     def explain(self, tree: Lazy) -> str:
         if _is_walked(tree):
             return Walk({}).explain(tree)
         style = winner(tree)
-        plain = _core.explain(outline(tree))
+        plain = _core.explain(with_plain_leaves(tree))
         return f"{style} wins and decides the result. By position, the tree is this:\n\n{plain}"
 
     def materialize(self, trees: Sequence[Lazy], options: Options) -> tuple[Any, ...]:

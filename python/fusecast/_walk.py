@@ -19,7 +19,7 @@ import numpy as np
 from fusecast import _core, _foreign
 from fusecast._lazy import Lazy, bare_numbers, leaf, materialize, node, number_of, walk
 from fusecast._libraries import OWN_CLASS, Fused, Library, library_of
-from fusecast._style import Style, outline
+from fusecast._style import Style, with_plain_leaves
 from fusecast._translate import VIEWS
 from fusecast._types import Casting, RunOptions, Shape
 from fusecast._written import Written, usual_spelling
@@ -265,7 +265,7 @@ class Walk:
         parts = [x.library.parts(x) if isinstance(x, Fused) else (x, None) for x in values]
         if self._notes is not None:
             for tree, _ in parts:
-                self._note("Fused:\n" + _core.explain(outline(tree)).rstrip())
+                self._note("Fused:\n" + _core.explain(with_plain_leaves(tree)).rstrip())
             return [_UNKNOWN] * len(values)
         trees = [tree for pair in parts for tree in pair if tree is not None]
         arrays = iter(materialize(*trees, **self._options))

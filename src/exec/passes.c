@@ -189,6 +189,8 @@ __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_
         ptrdiff_t most = LARGEST_TASK / pass->nest->block_size;
         ptrdiff_t even = pass->blocks / (workers * TASKS_PER_WORKER);
         list.task_blocks = even > most ? most : even > 0 ? even : 1;
+        ptrdiff_t together = pass->blocks_together;
+        list.task_blocks = (list.task_blocks + together - 1) / together * together;
     }
     run_tasks(&list, (pass->blocks - 1) / list.task_blocks + 1, workers);
 }

@@ -152,7 +152,7 @@ fc_status fc_select_kernel(const fc_strided *self, const fc_strided_block *block
 enum { INDICES = FC_SWEEP_OPERANDS, VALUES };
 
 /* Stops at an index that is out of range, and returns how many it has done. */
-#define DEFINE_SCATTER(name, STATEMENT)                                                            \
+#define DEFINE_SCATTER(name, ITEM_SIZE, STATEMENT)                                                 \
     static ptrdiff_t name(const fc_strided *self, const fc_strided_block *block, ptrdiff_t row,    \
                           ptrdiff_t *greatest) {                                                   \
         char *result = block->at[FC_SWEEP_RESULT];                                                 \
@@ -160,7 +160,7 @@ enum { INDICES = FC_SWEEP_OPERANDS, VALUES };
         const char *values = fc_row_start(block, VALUES, row);                                     \
         ptrdiff_t index_step = block->column_strides[INDICES];                                     \
         ptrdiff_t value_step = block->column_strides[VALUES];                                      \
-        ptrdiff_t length = self->axes[0].length, stride = self->axes[0].stride;                    \
+        ptrdiff_t length = self->axes[0].length, stride = ITEM_SIZE;                               \
         ptrdiff_t i = 0, count = block->columns, end = *greatest;                                  \
         for (; i < count; i++) {                                                                   \
             int64_t index = ELEMENT(const int64_t, indices, i, index_step);                        \
@@ -174,11 +174,12 @@ enum { INDICES = FC_SWEEP_OPERANDS, VALUES };
         return i;                                                                                  \
     }
 
-DEFINE_SCATTER(add_int64, *(uint64_t *)to += *(const uint64_t *)from)
-DEFINE_SCATTER(add_float32, *(float *)to += *(const float *)from)
-DEFINE_SCATTER(add_float64, *(double *)to += *(const double *)from)
-DEFINE_SCATTER(overwrite, FC_FOR_ITEM_SIZE(self->axes[0].stride, memcpy(to, from, size)))
-DEFINE_SCATTER(apply_kernel, if (combine(self, 1, to, to, from, NULL)) break)
+DEFINE_SCATTER(add_int64, 8, *(uint64_t *)to += *(const uint64_t *)from)
+DEFINE_SCATTER(add_float32, 4, *(float *)to += *(const float *)from)
+DEFINE_SCATTER(add_float64, 8, *(double *)to += *(const double *)from)
+DEFINE_SCATTER(overwrite, self->axes[0].stride,
+               FC_FOR_ITEM_SIZE(self->axes[0].stride, memcpy(to, from, size)))
+DEFINE_SCATTER(apply_kernel, self->axes[0].stride, if (combine(self, 1, to, to, from, NULL)) break)
 
 static ptrdiff_t scatter_row(const fc_strided *self, const fc_strided_block *block, ptrdiff_t row,
                              ptrdiff_t *end) {

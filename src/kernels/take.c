@@ -97,7 +97,18 @@ static inline __attribute__((always_inline)) fc_status
 take_listed(fc_indexed_axis axis, fc_edge edge, row r, const char *indices, ptrdiff_t step,
             size_t size, fc_error *error) {
     axis.is_position = false;
-    for (ptrdiff_t i = 0; i < r.count; i++) {
+    ptrdiff_t i = 0;
+    /* The commonest case has no step to multiply by, and goes on until an index is unusual. */
+    if (step == sizeof(int64_t) && r.to_step == (ptrdiff_t)size && axis.stride == r.to_step &&
+        !r.from_step) {
+        const uint64_t *listed = (const uint64_t *)indices;
+#pragma GCC unroll 4
+        for (; i < r.count; i++) {
+            if (listed[i] >= (uint64_t)axis.length) break;
+            memcpy(r.to + (size_t)i * size, (const char *)r.from + listed[i] * size, size);
+        }
+    }
+    for (; i < r.count; i++) {
         ptrdiff_t given = index_at(&axis, indices, i * step), index = given;
         if (__builtin_expect((size_t)index >= (size_t)axis.length, 0)) {
             index = stretch_outside(given, axis.length, edge).index;

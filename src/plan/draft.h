@@ -119,7 +119,8 @@ struct fc_draft {
     bool permuted; /* some strides are not in C order */
     bool ordered;  /* by an impure function */
     bool serial;
-    const fc_expr *holding; /* the node whose hold this nest fills */
+    const fc_place *scanned; /* varies along the axis of a scan alone; else NULL */
+    const fc_expr *holding;  /* the node whose hold this nest fills */
 
     fc_value *values, **values_end; /* operands first */
     fc_value **table;

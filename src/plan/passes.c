@@ -47,6 +47,20 @@ static bool schedule_in_blocks(fc_draft *draft, bool compiles) {
     return fc_schedule(draft) && fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES);
 }
 
+/* One thread must visit each line of a scan from end to end. */
+static ptrdiff_t blocks_together(const fc_draft *draft, ptrdiff_t blocks) {
+    if (!FC_HAS_GROUP(ROUTINES) || !blocks || !draft->scanned || !draft->scanned->axes) return 1;
+    ptrdiff_t together = 1;
+    for (int i = 0; i < draft->nest.rank; i++) {
+        const fc_axis *axis = &draft->nest.axes[draft->nest.walk[i]];
+        ptrdiff_t along = (axis->length - 1) / axis->block + 1;
+        together *= along;
+        if (fc_has_axis(draft->scanned->axes, draft->nest.walk[i]))
+            return along == 1 ? 1 : together;
+    }
+    return blocks;
+}
+
 fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold) {
     if (!fc_arrange_axes(draft)) return NULL;
     bool compiles = FC_HAVE_COMPILER && fc_is_worth_compiling(draft);
@@ -65,12 +79,14 @@ fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold) {
         if (axis->block < axis->length) blocks *= (axis->length - 1) / axis->block + 1;
     }
     float workers = draft->serial ? 1 : draft->cost / FC_COST_PER_WORKER;
-    if (workers > (float)blocks) workers = (float)blocks;
+    ptrdiff_t together = blocks_together(draft, blocks), runs = blocks / together;
+    if (workers > (float)runs) workers = (float)runs;
     if (workers > FC_CONFIG_THREADS) workers = FC_CONFIG_THREADS;
     *pass = (fc_engine_pass){.nest = nest,
                              .hold = hold,
                              .destination_count = hold ? 0 : draft->output_count,
                              .blocks = blocks,
+                             .blocks_together = together,
                              .scratch_bytes = draft->scratch_end,
                              .cost = draft->cost,
                              .most_workers = workers > 1 ? (int)workers : 1};

@@ -159,9 +159,10 @@ typedef struct fc_engine_pass {
     bool continues_hold; /* that the pass before has begun to fill */
     size_t destination_count;
     ptrdiff_t blocks;
-    size_t scratch_bytes; /* for each thread */
-    float cost;           /* in float64 additions */
-    int most_workers;     /* that the work is worth */
+    ptrdiff_t blocks_together; /* threads share the blocks in runs of a multiple of this many */
+    size_t scratch_bytes;      /* for each thread */
+    float cost;                /* in float64 additions */
+    int most_workers;          /* that the work is worth */
 
     /* A pass whose nest is a reduction folds each run of `chunk_blocks` blocks into states of its
      * own, `chunks_at_once` at a time, and merges them in order: threads can't change the result.

@@ -129,7 +129,8 @@ static fc_engine_pass *sweep_pass(fc_planner *planner, const fc_hold *hold) {
     value->place.axes = draft->all;
     fc_value_add(draft, value);
     draft->ordered |= value->as.strided->in_order;
-    draft->serial |= op != FC_SWEEP_QUANTILES;
+    draft->serial |= value->as.strided->in_order;
+    if (op == FC_SWEEP_SCAN) draft->scanned = &value->operands[FC_SWEEP_POSITION - 1]->place;
     return fc_finish_pass(draft, hold);
 }
 

@@ -124,7 +124,7 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
     if (!program) return error->status;
     size_t count = program->value_count;
     formula_result *results = must_have(calloc(count + 1, sizeof *results));
-    exactness known = exactness_start(&job->given);
+    exactness known = exactness_start(&job->given, job->line->words[1]);
     fc_status status = open_results(job, program, results, error);
     if (status == FC_OK) status = run_statements(program, &known, error);
     if (status == FC_OK) status = compute_results(results, count, &known, error);

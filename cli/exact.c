@@ -3,6 +3,7 @@
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/report.h"
 #include "fusecast/functions.h"
@@ -52,6 +53,10 @@ const fc_expr *whole_array_of(const fc_expr *leaf) {
 static bool is_integer(const fc_expr *x) {
     char kind = fc_dtype_kind(fc_expr_dtype(x));
     return kind == 'i' || kind == 'u';
+}
+
+static bool is_wide(const fc_expr *x) {
+    return is_integer(x) && fc_dtype_size(fc_expr_dtype(x)) == sizeof(int64_t);
 }
 
 static bool is_inexact(const fc_expr *x) { return !is_integer(x) && fc_expr_dtype(x) != FC_BOOL; }
@@ -117,8 +122,8 @@ static fc_status check_cast(const fc_expr *node, const facts *source, fc_error *
 static bool is_not(const fc_expr *node, void *root) { return node != root; }
 
 static const fc_expr *as_float(const fc_expr *node, void *root) {
-    bool is_index = fc_expr_kind_of(root) == FC_EXPR_SWEEP && node != fc_expr_operand(root, 0);
-    return is_index ? NULL : fc_cast(node, FC_FLOAT64);
+    (void)root;
+    return fc_cast(node, FC_FLOAT64);
 }
 
 /* The node's true value, nearly: its last step is done in float64. */
@@ -140,17 +145,50 @@ static const fc_expr *estimate(const fc_expr *node, fc_op op) {
 }
 
 /* Wrapping moves a value by a multiple of 2^64, which no rounding of the estimate comes near. */
+static const fc_expr *wraps(const fc_expr *node, fc_op op) {
+    const fc_expr *distance = fc_absolute(fc_subtract(estimate(node, op), node));
+    return fc_greater(distance, fc_num(fc_expr_graph(node), 0x1p62));
+}
+
+static const fc_expr *rows_of(const fc_expr *x, int axis, ptrdiff_t start, ptrdiff_t stop) {
+    fc_index indices[FC_MAX_RANK];
+    for (int i = 0; i < axis; i++) indices[i] = FC_WHOLE_AXIS;
+    indices[axis] = FC_SLICE(start, stop, 1);
+    return fc_slice(x, indices, (size_t)axis + 1);
+}
+
+/* A sweep does not say what it computes. It is a running sum or product along an axis if each
+ * element follows from the one before, and then it wraps if one of those steps does. */
+static const fc_expr *scan_wraps(const fc_expr *node) {
+    const fc_expr *x = fc_expr_operand(node, 0);
+    fc_shape shape = fc_expr_shape(node);
+    const fc_expr *found = fc_scalar(fc_expr_graph(node), FC_BOOL, &(bool){false});
+    if (fc_expr_operand_count(node) > 1 || fc_expr_dtype(x) != fc_expr_dtype(node) ||
+        fc_expr_shape(x).rank != shape.rank ||
+        fc_shape_size(fc_expr_shape(x)) != fc_shape_size(shape))
+        return found;
+    for (int axis = 0; axis < shape.rank; axis++)
+        for (int multiplies = 0; multiplies < 2; multiplies++) {
+            const fc_expr *before = rows_of(node, axis, 0, -1);
+            const fc_expr *term = rows_of(x, axis, 1, FC_OMITTED);
+            const fc_expr *step = multiplies ? fc_multiply(before, term) : fc_add(before, term);
+            const fc_expr *follows =
+                fc_reduce(FC_ALL, fc_equal(step, rows_of(node, axis, 1, FC_OMITTED)), NULL);
+            const fc_expr *any_wraps =
+                fc_reduce(FC_ANY, wraps(step, multiplies ? FC_MULTIPLY : FC_ADD), NULL);
+            found = fc_logical_or(found, fc_logical_and(follows, any_wraps));
+        }
+    return found;
+}
+
 static fc_status check_wrapping(const fc_expr *node, fc_op op, const char *name, fc_error *error) {
     fc_error message;
     fc_fail(&message, FC_ERROR_VALUE,
             "a result of %s does not fit %s; cast its operand first, as in float64(x) to round, or "
             "%s(x) to wrap round",
             name, fc_dtype_name(fc_expr_dtype(node)), fc_dtype_name(fc_expr_dtype(node)));
-    const fc_expr *nearly = estimate(node, op);
-    /* What takes no floats only moves or counts elements. */
-    if (fc_expr_status(nearly, NULL) == FC_ERROR_TYPE) return FC_OK;
-    const fc_expr *distance = fc_absolute(fc_subtract(nearly, node));
-    return refuse_where(fc_greater(distance, fc_num(fc_expr_graph(node), 0x1p62)), &message, error);
+    bool is_sweep = fc_expr_kind_of(node) == FC_EXPR_SWEEP;
+    return refuse_where(is_sweep ? scan_wraps(node) : wraps(node, op), &message, error);
 }
 
 /* A bound on a call's magnitude, from those of its first and last operands. Negative for a call
@@ -206,8 +244,7 @@ static fc_status check_arithmetic(const checker *check, const fc_expr *node, fac
     /* Flipping bits at most doubles a magnitude, and a position is less than the count. */
     double largest = bound >= 0 ? bound : fmax(2 * result->largest + 1, is_call ? 0 : count);
     result->largest = fmin(largest, of_chosen_dtype(node).largest);
-    bool is_wide = is_integer(node) && fc_dtype_size(fc_expr_dtype(node)) == sizeof(int64_t);
-    if (!is_wide || result->origin == FROM_CHOICE || bound < 0x1p62) return FC_OK;
+    if (!is_wide(node) || result->origin == FROM_CHOICE || bound < 0x1p62) return FC_OK;
     const char *name = is_reduction ? fc_reduction_name(reduction) : fc_op_name(call.op);
     return check_wrapping(node, call.op, is_sweep ? "a running sum or product" : name,
                           check->error);
@@ -234,6 +271,11 @@ static fc_status check_node(const fc_expr *node, void *data) {
     if (chooses_dtype(node)) {
         const facts *source = operand_facts(check, node, 0);
         result = of_chosen_dtype(node);
+        if (is_wide(node) && !is_inexact(source->node) && !check->known->names_wide_dtype &&
+            fc_expr_kind_of(node) == FC_EXPR_CALL) {
+            result.origin = source->origin;
+            result.largest = source->largest;
+        }
         result.has_gaps = source->has_gaps && is_inexact(node);
         if (keeps_rows(node)) result.table = source->table;
         status = check_cast(node, source, check->error);
@@ -294,8 +336,8 @@ fc_status exactness_check_pass(exactness *known, const fc_assignment *pass, size
     return FC_OK;
 }
 
-exactness exactness_start(const operand_set *set) {
-    exactness known = {NULL};
+exactness exactness_start(const operand_set *set, const char *formula) {
+    exactness known = {NULL, strstr(formula, "int64") != NULL};
     for (const operand *x = set->operands; x < set->operands + set->count; x++) {
         facts text = {x->leaf,
                       FROM_TEXT,

@@ -14,9 +14,11 @@
 
 typedef struct exactness {
     void *leaves; /* a search tree of what is known about each array */
+    /* Routines such as cumsum cast their operands too, which is no choice of the user's. */
+    bool names_wide_dtype;
 } exactness;
 
-exactness exactness_start(const operand_set *set);
+exactness exactness_start(const operand_set *set, const char *formula);
 void exactness_end(exactness *known);
 
 /* Both may compute parts of the trees, so they are called just before those run. */

@@ -221,6 +221,7 @@ MILLIONS = "x=[1000000, 2000000, 3000000, 4000000]"
     ("formula", "operand"),
     [
         ("prod(x)", MILLIONS),
+        ("cumprod(x[None] + x[:2, None], axis=1)", MILLIONS),
         ("cumprod(x)", MILLIONS),
         ("cumsum(x)", f"x=[{2**62}, {2**62}]"),
         ("x**3", MILLIONS),

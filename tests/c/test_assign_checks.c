@@ -1,5 +1,5 @@
 /* What materialize and assign check, and what they allocate. */
-#include "support/styled.h"
+#include "support/graphs.h"
 
 static void assert_not_assigned(const fc_expr *destination, const fc_expr *source, fc_status status,
                                 const char *words) {

@@ -1,7 +1,7 @@
 /* Users' array types and functions, inside the fused engine. */
 #include <pthread.h>
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 enum { ROWS = 150, COLUMNS = 201, COUNT = ROWS * COLUMNS };
 
@@ -42,11 +42,6 @@ static const fc_array_type backwards_type = {.size = sizeof(fc_array_type),
                                              .read = read_backwards,
                                              .write = write_backwards,
                                              .touches = touches};
-
-static const fc_expr *counting(fc_shape shape) {
-    double count = (double)fc_shape_size(shape);
-    return fc_reshape(adopted(fc_array_arange(test_context, FC_FLOAT64, 0, count, 1, NULL)), shape);
-}
 
 static const fc_expr *over(const fc_array_type *type, const fc_expr *memory, fc_shape shape) {
     ptrdiff_t count = fc_shape_size(fc_expr_shape(memory));

@@ -1,4 +1,4 @@
-#include "support/styled.h"
+#include "support/graphs.h"
 
 static const fc_expr *recording(void) {
     return fc_named(doubles_leaf(FC_SHAPE(2, 3), DOUBLES(1, 2, 3, 4, 5, 6)),

@@ -3,15 +3,15 @@
 #include <string.h>
 
 #include "expr/number.h"
-#include "support/trees.h"
+#include "support/graphs.h"
 
-static const fc_expr *n(int64_t value) { return fc_int(g, value); }
-static const fc_expr *f(double value) { return fc_num(g, value); }
+static const fc_expr *n(int64_t value) { return fc_int(test_graph, value); }
+static const fc_expr *f(double value) { return fc_num(test_graph, value); }
 static const fc_expr *to_the(int64_t base, int64_t power) { return fc_power(n(base), n(power)); }
-static const fc_expr *truth(bool value) { return fc_weak(g, FC_BOOL, &value); }
+static const fc_expr *truth(bool value) { return fc_weak(test_graph, FC_BOOL, &value); }
 
 static const fc_expr *z(double real, double imag) {
-    return fc_weak(g, FC_COMPLEX128, (double[]){real, imag});
+    return fc_weak(test_graph, FC_COMPLEX128, (double[]){real, imag});
 }
 
 static void assert_is(const fc_expr *x, const char *expected) {
@@ -70,7 +70,7 @@ TEST(huge_numbers_are_refused) {
     assert_int_equal(fc_number_set_digits(&number, digits, sizeof digits, 10, NULL),
                      FC_ERROR_OVERFLOW);
     assert_int_equal(fc_number_set_digits(&number, "Ff_ff", 5, 16, NULL), FC_OK);
-    assert_is(fc_number_node(g, &number), "65535");
+    assert_is(fc_number_node(test_graph, &number), "65535");
 }
 
 TEST(division_rounds_once) {
@@ -123,11 +123,11 @@ TEST(complex_numbers) {
 }
 
 TEST(elements_load_and_store) {
-    assert_is(fc_weak(g, FC_INT8, &(int8_t){-128}), "-128");
-    assert_is(fc_weak(g, FC_UINT64, &(uint64_t){UINT64_MAX}), "18446744073709551615");
-    assert_is(fc_weak(g, FC_BOOL, &(uint8_t){7}), "True");
-    assert_is(fc_weak(g, FC_FLOAT16, &(uint16_t){0xc100}), "-2.5");
-    assert_is(fc_weak(g, FC_COMPLEX64, (float[]){1, -0.5F}), "(1-0.5j)");
+    assert_is(fc_weak(test_graph, FC_INT8, &(int8_t){-128}), "-128");
+    assert_is(fc_weak(test_graph, FC_UINT64, &(uint64_t){UINT64_MAX}), "18446744073709551615");
+    assert_is(fc_weak(test_graph, FC_BOOL, &(uint8_t){7}), "True");
+    assert_is(fc_weak(test_graph, FC_FLOAT16, &(uint16_t){0xc100}), "-2.5");
+    assert_is(fc_weak(test_graph, FC_COMPLEX64, (float[]){1, -0.5F}), "(1-0.5j)");
 
     static const struct {
         double value;
@@ -144,8 +144,8 @@ TEST(elements_load_and_store) {
 
 TEST(a_parameter_is_not_judged_by_its_first_value) {
     double step = 0, y = 7;
-    const fc_expr *p = fc_parameter(g, FC_FLOAT64, &step);
-    fc_assignment assignment = {fc_wrap(g, FC_FLOAT64, &y, FC_SCALAR_SHAPE),
+    const fc_expr *p = fc_parameter(test_graph, FC_FLOAT64, &step);
+    fc_assignment assignment = {fc_wrap(test_graph, FC_FLOAT64, &y, FC_SCALAR_SHAPE),
                                 fc_add(fc_divide(n(1), p), n(1)), FC_CASTING_SAME_KIND};
     assert_false(fc_expr_is_constant(assignment.source));
     assert_int_equal(fc_assign_all(&assignment, 1, NULL), FC_ERROR_ZERO_DIVISION);
@@ -161,16 +161,16 @@ TEST(a_parameter_is_not_judged_by_its_first_value) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TREE_TEST(integers_grow_past_64_bits),
-        TREE_TEST(big_integers_keep_their_identities),
-        TREE_TEST(huge_numbers_are_refused),
-        TREE_TEST(division_rounds_once),
-        TREE_TEST(zero_is_no_divisor),
-        TREE_TEST(integers_compare_exactly_with_floats),
-        TREE_TEST(bools_are_integers),
-        TREE_TEST(complex_numbers),
-        TREE_TEST(elements_load_and_store),
-        TREE_TEST(a_parameter_is_not_judged_by_its_first_value),
+        GRAPH_TEST(integers_grow_past_64_bits),
+        GRAPH_TEST(big_integers_keep_their_identities),
+        GRAPH_TEST(huge_numbers_are_refused),
+        GRAPH_TEST(division_rounds_once),
+        GRAPH_TEST(zero_is_no_divisor),
+        GRAPH_TEST(integers_compare_exactly_with_floats),
+        GRAPH_TEST(bools_are_integers),
+        GRAPH_TEST(complex_numbers),
+        GRAPH_TEST(elements_load_and_store),
+        GRAPH_TEST(a_parameter_is_not_judged_by_its_first_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

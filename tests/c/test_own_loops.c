@@ -1,5 +1,5 @@
 /* What a hand-written loop uses: fc_preprocess, fc_expr_read and fc_expr_flatten. */
-#include "support/styled.h"
+#include "support/graphs.h"
 
 static const fc_expr *matrix(void) {
     return doubles_leaf(FC_SHAPE(2, 3), DOUBLES(1, 2, 3, 4, 5, 6));

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 static const fc_dtype dtypes[] = {FC_INT8,   FC_UINT8,   FC_INT16,   FC_UINT32,  FC_INT64,
                                   FC_UINT64, FC_FLOAT32, FC_FLOAT32, FC_FLOAT64, FC_FLOAT64};

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "fusecast/reduction.h"
-#include "support/trees.h"
+#include "support/graphs.h"
 
 static const fc_expr *in_pieces(const fc_expr *node, bool cut_rows, bool cut_columns) {
     const fc_expr *x = fc_expr_operand(node, 0);
@@ -13,8 +13,8 @@ static const fc_expr *in_pieces(const fc_expr *node, bool cut_rows, bool cut_col
             const fc_expr *piece = fc_slice(x, FC_INDICES(FC_SLICE(rows[i], rows[i + 1], 1),
                                                           FC_SLICE(columns[j], columns[j + 1], 1)));
             halves[j] = fc_reduction_add(halves[j], piece, (ptrdiff_t[]){rows[i], columns[j]});
-            halves[j].value = computed(halves[j].value);
-            if (halves[j].extra) halves[j].extra = computed(halves[j].extra);
+            halves[j].value = materialized(halves[j].value);
+            if (halves[j].extra) halves[j].extra = materialized(halves[j].extra);
         }
     return fc_reduction_finish(fc_reduction_merge(halves[1], halves[0]));
 }
@@ -24,14 +24,14 @@ static void assert_close(const fc_expr *actual, const fc_expr *expected) {
     assert_shape(fc_expr_shape(actual), fc_expr_shape(expected));
     const fc_expr *distance = fc_abs(fc_subtract(fc_cast(actual, FC_COMPLEX128), expected));
     bool single = fc_expr_dtype(actual) == FC_FLOAT32;
-    const fc_expr *close = fc_less(distance, fc_num(g, single ? 1e-6 : 1e-14));
+    const fc_expr *close = fc_less(distance, fc_num(test_graph, single ? 1e-6 : 1e-14));
     const fc_expr *both_nan = fc_logical_and(fc_isnan(actual), fc_isnan(expected));
     ASSERT_GIVES(fc_reduce(FC_ALL, fc_logical_or(close, both_nan), NULL), FC_BOOL, 1);
 }
 
 TEST(pieces_in_any_order_give_the_whole) {
-    const fc_expr *plain = DOUBLES(1, 2, -1, 2, -1, 2, 1, 1, 2, -1, 1, -1, 0, 1, 2, 2);
-    const fc_expr *gaps = DOUBLES(1, 2, -1, NAN, -1, NAN, 1, 1, 2, -1, 1, -1, 0, NAN, 2, 2);
+    const fc_expr *plain = VECTOR(1, 2, -1, 2, -1, 2, 1, 1, 2, -1, 1, -1, 0, 1, 2, 2);
+    const fc_expr *gaps = VECTOR(1, 2, -1, NAN, -1, NAN, 1, 1, 2, -1, 1, -1, 0, NAN, 2, 2);
     const fc_expr *operands[] = {plain,
                                  gaps,
                                  fc_cast(plain, FC_INT8),
@@ -50,7 +50,7 @@ TEST(pieces_in_any_order_give_the_whole) {
 }
 
 TEST(misuse_is_an_error_node) {
-    const fc_expr *x = DOUBLES(1, 2);
+    const fc_expr *x = VECTOR(1, 2);
     assert_failed(fc_reduction_finish(fc_reduction_start(x)), FC_ERROR_VALUE, "no reduction");
     fc_reduction_state sum = fc_reduction_start(fc_reduce(FC_SUM, x, NULL));
     assert_failed(fc_reduction_finish(sum), FC_ERROR_VALUE, "before any piece");
@@ -62,8 +62,8 @@ TEST(misuse_is_an_error_node) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TREE_TEST(pieces_in_any_order_give_the_whole),
-        TREE_TEST(misuse_is_an_error_node),
+        GRAPH_TEST(pieces_in_any_order_give_the_whole),
+        GRAPH_TEST(misuse_is_an_error_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "fusecast/routines.h"
-#include "support/trees.h"
+#include "support/arrays.h"
 
-#define ROUTINE(name, ...) fc_routine(g, name, FC_ARGUMENTS(__VA_ARGS__))
-#define INTEGER(n) FC_VALUE(fc_int(g, n))
+#define ROUTINE(name, ...) fc_routine(test_graph, name, FC_ARGUMENTS(__VA_ARGS__))
+#define INTEGER(n) FC_VALUE(fc_int(test_graph, n))
 #define LIST(...) list_of(FC_ARGUMENTS(__VA_ARGS__))
 
 static fc_argument list_of(const fc_argument *items, size_t count) {
@@ -14,7 +14,7 @@ static fc_argument list_of(const fc_argument *items, size_t count) {
 }
 
 static const fc_expr *above(const fc_expr *x, double bound) {
-    return ROUTINE("getitem", FC_VALUE(x), FC_VALUE(fc_greater(x, fc_num(g, bound))));
+    return ROUTINE("getitem", FC_VALUE(x), FC_VALUE(fc_greater(x, fc_num(test_graph, bound))));
 }
 
 static void assert_not_computed(const fc_expr *tree, fc_status status, const char *words) {
@@ -25,7 +25,7 @@ static void assert_not_computed(const fc_expr *tree, fc_status status, const cha
 
 TEST(a_length_that_has_changed_is_refused) {
     double values[] = {1, 5, 2, 7};
-    const fc_expr *x = fc_wrap(g, FC_FLOAT64, values, FC_SHAPE(4));
+    const fc_expr *x = fc_wrap(test_graph, FC_FLOAT64, values, FC_SHAPE(4));
     const fc_expr *some = above(x, 4), *none = above(x, 9), *mean = fc_reduce(FC_MEAN, some, NULL);
     const fc_expr *counts = ROUTINE("bincount", FC_VALUE(fc_cast(x, FC_INT32)));
     values[1] = 6;
@@ -41,9 +41,9 @@ TEST(a_length_that_has_changed_is_refused) {
 }
 
 TEST(a_plan_runs_routines_on_new_arrays) {
-    const fc_expr *x = fc_wrap(g, FC_FLOAT64, NULL, FC_SHAPE(3));
-    const fc_expr *i = fc_wrap(g, FC_INT32, NULL, FC_SHAPE(3));
-    const fc_expr *y = fc_wrap(g, FC_FLOAT64, NULL, FC_SHAPE(3));
+    const fc_expr *x = fc_wrap(test_graph, FC_FLOAT64, NULL, FC_SHAPE(3));
+    const fc_expr *i = fc_wrap(test_graph, FC_INT32, NULL, FC_SHAPE(3));
+    const fc_expr *y = fc_wrap(test_graph, FC_FLOAT64, NULL, FC_SHAPE(3));
     const fc_expr *taken = ROUTINE("take", FC_VALUE(x), FC_VALUE(i));
     const fc_expr *source =
         ROUTINE("cumsum", FC_VALUE(fc_add(taken, fc_reduce(FC_SUM, above(x, 2), NULL))));
@@ -72,13 +72,13 @@ static const fc_expr *negated(const fc_expr *leaf, void *graph) {
 
 TEST(every_kind_of_node_is_rebuilt_read_and_flattened) {
     for (unsigned rules = 0; rules <= (FC_STRICT | FC_ALIGN_LEADING); rules++) {
-        use_rules(rules);
+        use_graph_rules(rules);
         const fc_expr *x = counting(FC_SHAPE(2, 3));
         const fc_expr *rolled = ROUTINE("roll", FC_VALUE(x), INTEGER(1), INTEGER(1));
         const fc_expr *joined = ROUTINE("concatenate", LIST(FC_VALUE(rolled), FC_VALUE(x)));
         const fc_expr *tree = fc_transpose(ROUTINE("cumsum", FC_VALUE(joined), INTEGER(0)), NULL);
         ASSERT_GIVES(tree, FC_FLOAT64, 2, 7, 7, 10, 0, 3, 4, 8, 1, 5, 7, 12);
-        assert_same_trees(fc_expr_flatten(fc_add(tree, tree)), fc_add(tree, tree));
+        assert_same_bits(fc_expr_flatten(fc_add(tree, tree)), fc_add(tree, tree));
         double value = 0;
         assert_int_equal(fc_expr_read(tree, (ptrdiff_t[]){2, -1}, FC_FLOAT64, &value, NULL), FC_OK);
         assert_true(value == 12);
@@ -86,7 +86,7 @@ TEST(every_kind_of_node_is_rebuilt_read_and_flattened) {
         fc_graph *other =
             fc_graph_new_with(&(fc_graph_options){sizeof(fc_graph_options), .rules = rules});
         const fc_expr *copy = fc_expr_rebuild(other, tree, negated, other);
-        assert_same_trees(fc_abs(fc_expr_rebuild(g, copy, NULL, NULL)), tree);
+        assert_same_bits(fc_abs(fc_expr_rebuild(test_graph, copy, NULL, NULL)), tree);
         fc_graph_free(other);
     }
 }
@@ -102,7 +102,7 @@ TEST(an_impure_operand_is_computed_once) {
     int calls = 0;
     const fc_signature signature = {FC_FLOAT64, (fc_dtype[]){FC_FLOAT64}, next_number, NULL};
     const fc_function next = {sizeof next, "next", 1, true, &signature, 1, &calls};
-    const fc_expr *zeros = DOUBLES(0, 0, 0), *x = fc_apply_function(g, &next, &zeros, 1);
+    const fc_expr *zeros = VECTOR(0, 0, 0), *x = fc_apply_function(test_graph, &next, &zeros, 1);
     const fc_expr *sum =
         fc_add(ROUTINE("roll", FC_VALUE(x), INTEGER(1)), ROUTINE("cumsum", FC_VALUE(x)));
     ASSERT_GIVES(fc_add(sum, ROUTINE("nanmean", FC_VALUE(x))), FC_FLOAT64, 6, 6, 10);
@@ -110,7 +110,7 @@ TEST(an_impure_operand_is_computed_once) {
 }
 
 TEST(misuse_is_an_error_node) {
-    const fc_expr *x = DOUBLES(1, 2);
+    const fc_expr *x = VECTOR(1, 2);
     assert_failed(ROUTINE("sort", FC_VALUE(x)), FC_ERROR_NAME, "no routine");
     assert_failed(ROUTINE("sin.reduce", FC_VALUE(x)), FC_ERROR_NAME, "no routine");
     assert_failed(ROUTINE("roll", FC_VALUE(fc_invert(x)), INTEGER(1)), FC_ERROR_TYPE, "invert");
@@ -125,8 +125,8 @@ TEST(no_arguments_lead_astray) {
         snprintf(name, sizeof name, "%s%s", *fc_routine_name(n) == '.' ? "add" : "",
                  fc_routine_name(n));
         for (int round = 0; round < 300; round++) {
-            use_rules(0);
-            const fc_expr *vector = DOUBLES(0.25, 1, 2), *table = counting(FC_SHAPE(2, 3));
+            use_graph_rules(0);
+            const fc_expr *vector = VECTOR(0.25, 1, 2), *table = counting(FC_SHAPE(2, 3));
             const fc_argument choices[] = {FC_VALUE(vector),
                                            FC_VALUE(table),
                                            FC_VALUE(counting(FC_SHAPE(0, 2))),
@@ -136,7 +136,7 @@ TEST(no_arguments_lead_astray) {
                                            FC_VALUE(fc_cast(vector, FC_COMPLEX64)),
                                            FC_VALUE(fc_cast(table, FC_FLOAT16)),
                                            FC_VALUE(fc_invert(vector)),
-                                           FC_VALUE(fc_num(g, 0.5)),
+                                           FC_VALUE(fc_num(test_graph, 0.5)),
                                            INTEGER(0),
                                            INTEGER(1),
                                            INTEGER(-3),
@@ -151,7 +151,7 @@ TEST(no_arguments_lead_astray) {
             size_t count = (size_t)random_between(1, round % 2 ? 3 : 5);
             for (size_t i = 0; i < count; i++)
                 arguments[i] = choices[random_between(0, COUNT_OF(choices) - 1)];
-            const fc_expr *tree = fc_routine(g, name, arguments, count);
+            const fc_expr *tree = fc_routine(test_graph, name, arguments, count);
             assert_non_null(tree);
             fc_array *result = fc_materialize(tree, NULL);
             computed_count += result != NULL;
@@ -163,12 +163,12 @@ TEST(no_arguments_lead_astray) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TREE_TEST(a_length_that_has_changed_is_refused),
-        TREE_TEST(a_plan_runs_routines_on_new_arrays),
-        TREE_TEST(every_kind_of_node_is_rebuilt_read_and_flattened),
-        TREE_TEST(an_impure_operand_is_computed_once),
-        TREE_TEST(misuse_is_an_error_node),
-        TREE_TEST(no_arguments_lead_astray),
+        GRAPH_TEST(a_length_that_has_changed_is_refused),
+        GRAPH_TEST(a_plan_runs_routines_on_new_arrays),
+        GRAPH_TEST(every_kind_of_node_is_rebuilt_read_and_flattened),
+        GRAPH_TEST(an_impure_operand_is_computed_once),
+        GRAPH_TEST(misuse_is_an_error_node),
+        GRAPH_TEST(no_arguments_lead_astray),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

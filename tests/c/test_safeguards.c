@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 enum { LONG = 1 << 20 };
 

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 /* One array in both forms. The dense one is summed here, not by the library. */
 typedef struct twin {

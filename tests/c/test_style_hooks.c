@@ -1,7 +1,7 @@
 /* The hooks of styles and array types, and the order in which they are asked. */
 #include <string.h>
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 /* Each test fills in the hooks that it needs. */
 static fc_style_type style;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 static fc_style sparse_like(fc_style self, int rank);
 

@@ -1,5 +1,5 @@
 /* A view of a lazy tree has the values of the same view of its result. */
-#include "support/trees.h"
+#include "support/arrays.h"
 
 enum { RANK = 4 };
 
@@ -23,7 +23,7 @@ static const fc_expr *random_reduction(const fc_expr *x) {
 
 /* A tree of small integers, whose sums are exact in any order. Its nodes are shared at random. */
 static const fc_expr *random_tree(void) {
-    const fc_expr *nodes[12] = {fc_int(g, 2)};
+    const fc_expr *nodes[12] = {fc_int(test_graph, 2)};
     ptrdiff_t count = 1, lengths[RANK];
     while (count < 4) {
         int rank = (int)random_between(0, RANK);
@@ -70,7 +70,7 @@ static views random_transpose(views of) {
 static views random_broadcast(views of) {
     fc_shape shape = fc_expr_shape(of.lazy);
     ptrdiff_t lengths[FC_MAX_RANK] = {2};
-    int first = !(fc_graph_rules(g) & FC_ALIGN_LEADING);
+    int first = !(fc_graph_rules(test_graph) & FC_ALIGN_LEADING);
     lengths[shape.rank] = 2;
     for (int axis = 0; axis < shape.rank; axis++)
         lengths[first + axis] =
@@ -90,7 +90,7 @@ static views random_reshape(views of) {
     }
     const fc_expr *lazy = fc_reshape(of.lazy, (fc_shape){rank, lengths});
     if (fc_expr_status(lazy, NULL) == FC_OK)
-        return (views){lazy, fc_reshape(computed(of.solid), (fc_shape){rank, lengths})};
+        return (views){lazy, fc_reshape(materialized(of.solid), (fc_shape){rank, lengths})};
     assert_failed(lazy, FC_ERROR_SHAPE, "need a copy");
     return of;
 }
@@ -99,16 +99,16 @@ TEST(random_views_of_random_trees) {
     views (*const takers[])(views) = {random_slice, random_transpose, random_broadcast,
                                       random_reshape};
     for (unsigned trial = 0; trial < 2000; trial++) {
-        use_rules(trial % 4);
+        use_graph_rules(trial % 4);
         const fc_expr *tree = random_tree();
-        views pair = {tree, computed(tree)};
+        views pair = {tree, materialized(tree)};
         for (int depth = 0; depth < 3; depth++) {
             pair = takers[random_between(0, 3)](pair);
-            assert_same_trees(pair.lazy, pair.solid);
+            assert_same_bits(pair.lazy, pair.solid);
         }
         fc_graph *other =
             fc_graph_new_with(&(fc_graph_options){sizeof(fc_graph_options), .rules = trial % 4});
-        assert_same_trees(fc_expr_rebuild(other, pair.lazy, NULL, NULL), pair.solid);
+        assert_same_bits(fc_expr_rebuild(other, pair.lazy, NULL, NULL), pair.solid);
         fc_graph_free(other);
     }
 }
@@ -118,7 +118,7 @@ TEST(a_view_moves_down_to_the_leaves) {
     const fc_expr *tree = fc_slice(fc_add(fc_square(column), row), FC_INDICES(FC_SLICE(2, 4, 1)));
     ASSERT_GIVES(tree, FC_FLOAT64, 4, 5, 6, 9, 10, 11);
     assert_shape(fc_expr_shape(fc_expr_operand(tree, 0)), FC_SHAPE(2, 1));
-    assert_shape(fc_expr_shape(computed(fc_slice(tree, FC_INDICES(FC_SLICE(0, 0, 1))))),
+    assert_shape(fc_expr_shape(materialized(fc_slice(tree, FC_INDICES(FC_SLICE(0, 0, 1))))),
                  FC_SHAPE(0, 3));
     assert_failed(fc_slice(tree, FC_INDICES(FC_AT(2))), FC_ERROR_INDEX, "out of bounds");
     ASSERT_GIVES(fc_reshape(tree, FC_SHAPE(-1)), FC_FLOAT64, 4, 5, 6, 9, 10, 11);
@@ -141,7 +141,7 @@ TEST(shared_nodes_stay_shared) {
 
 TEST(views_of_leaves_can_be_assigned_to) {
     double parts[] = {1, 2, 3, 4};
-    const fc_expr *z = fc_wrap(g, FC_COMPLEX128, parts, FC_SHAPE(2));
+    const fc_expr *z = fc_wrap(test_graph, FC_COMPLEX128, parts, FC_SHAPE(2));
     const fc_expr *reversed = fc_slice(z, FC_INDICES(FC_SLICE(FC_OMITTED, FC_OMITTED, -1)));
     assert_int_equal(fc_assign(fc_imag(z), fc_real(reversed), NULL), FC_OK);
     assert_memory_equal(parts, ((double[]){1, 3, 3, 1}), sizeof parts);
@@ -173,11 +173,11 @@ TEST(a_style_is_told_where_its_axes_went) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TREE_TEST(random_views_of_random_trees),
-        TREE_TEST(a_view_moves_down_to_the_leaves),
-        TREE_TEST(shared_nodes_stay_shared),
-        TREE_TEST(views_of_leaves_can_be_assigned_to),
-        TREE_TEST(a_style_is_told_where_its_axes_went),
+        GRAPH_TEST(random_views_of_random_trees),
+        GRAPH_TEST(a_view_moves_down_to_the_leaves),
+        GRAPH_TEST(shared_nodes_stay_shared),
+        GRAPH_TEST(views_of_leaves_can_be_assigned_to),
+        GRAPH_TEST(a_style_is_told_where_its_axes_went),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_ARRAYS_H
 #define TESTS_SUPPORT_ARRAYS_H
 
-#include "support/styled.h"
+#include "support/graphs.h"
 
 /* Writable leaves in C order. Noise is uniform from -1 to 1. */
 const fc_expr *filled(fc_dtype dtype, double value, fc_shape shape);

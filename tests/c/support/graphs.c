@@ -1,4 +1,4 @@
-#include "support/styled.h"
+#include "support/graphs.h"
 
 #include <math.h>
 
@@ -34,29 +34,41 @@ void assert_succeeds(fc_status status, const fc_error *error) {
     if (status != FC_OK) fail_msg("%s", error->message);
 }
 
-const fc_expr *adopted(fc_array *array) {
+static const fc_expr *adopted_by(fc_graph *graph, fc_array *array) {
     assert_non_null(array);
-    const fc_expr *leaf = fc_operand(test_graph, array);
+    const fc_expr *leaf = fc_operand(graph, array);
     fc_array_release(array);
     return leaf;
 }
+
+const fc_expr *adopted(fc_array *array) { return adopted_by(test_graph, array); }
 
 const fc_expr *doubles_leaf(fc_shape shape, const double *values, size_t count) {
     assert_int_equal(fc_shape_size(shape), count);
     return adopted(fc_array_from(test_context, FC_FLOAT64, values, shape, NULL));
 }
 
+const fc_expr *counting(fc_shape shape) {
+    ptrdiff_t count = fc_shape_size(shape);
+    double *values = fc_graph_allocate(test_graph, (size_t)count * sizeof *values);
+    for (ptrdiff_t i = 0; i < count; i++) values[i] = (double)i;
+    return fc_wrap(test_graph, FC_FLOAT64, values, shape);
+}
+
+const fc_expr *of_dtype(fc_dtype dtype) { return fc_wrap(test_graph, dtype, NULL, FC_SHAPE(2)); }
+
 const fc_expr *materialized(const fc_expr *tree) {
     fc_error error;
     fc_array *array = fc_materialize(tree, &error);
     if (!array) fail_msg("%s", error.message);
-    return adopted(array);
+    return adopted_by(fc_expr_graph(tree), array);
 }
 
 static const double *dense_values(const fc_expr *tree, fc_dtype dtype) {
     fc_error error;
     assert_succeeds(fc_expr_status(tree, &error), &error);
-    const fc_expr *out = adopted(fc_array_empty(test_context, dtype, fc_expr_shape(tree), NULL));
+    const fc_expr *out = adopted_by(fc_expr_graph(tree),
+                                    fc_array_empty(test_context, dtype, fc_expr_shape(tree), NULL));
     assert_succeeds(fc_default_copyto(out, tree, &error), &error);
     return fc_expr_view(out)->data;
 }
@@ -73,6 +85,19 @@ void assert_doubles(const fc_expr *tree, const double *expected, size_t count) {
     assert_same_doubles(actual, expected, count);
 }
 
+void assert_elements(const fc_expr *tree, fc_dtype dtype, const double *values, size_t count,
+                     int line) {
+    const double *actual = dense_values(materialized(tree), FC_FLOAT64);
+    if (fc_expr_dtype(tree) != dtype)
+        fail_msg("line %d: the dtype is %s", line, fc_dtype_name(fc_expr_dtype(tree)));
+    assert_int_equal(fc_shape_size(fc_expr_shape(tree)), count);
+    for (size_t i = 0; i < count; i++) {
+        bool same = actual[i] == values[i] && !signbit(actual[i]) == !signbit(values[i]);
+        if (!same && !(isnan(actual[i]) && isnan(values[i])))
+            fail_msg("line %d: element %zu is %.17g, not %.17g", line, i, actual[i], values[i]);
+    }
+}
+
 void assert_equal_trees(const fc_expr *actual, const fc_expr *expected) {
     const double *got = dense_values(actual, FC_COMPLEX128);
     const double *wanted = dense_values(expected, FC_COMPLEX128);
@@ -84,6 +109,13 @@ void assert_equal_trees(const fc_expr *actual, const fc_expr *expected) {
 void assert_style_named(fc_style style, const char *name) {
     char text[32];
     assert_string_equal(fc_style_text(style, text, sizeof text), name);
+}
+
+void assert_failed(const fc_expr *tree, fc_status status, const char *words) {
+    fc_error error = {0};
+    fc_expr_status(tree, &error);
+    assert_error(&error, status, words);
+    assert_int_equal(fc_expr_kind_of(tree), FC_EXPR_ERROR);
 }
 
 void assert_tree_refused(const fc_expr *tree, fc_status status, const char *words) {

@@ -1,6 +1,6 @@
-/* What the tests of styles share: one graph for each test, and comparisons of values. */
-#ifndef TESTS_SUPPORT_STYLED_H
-#define TESTS_SUPPORT_STYLED_H
+/* One graph for each test, short ways to build a tree in it, and to say what it should give. */
+#ifndef TESTS_SUPPORT_GRAPHS_H
+#define TESTS_SUPPORT_GRAPHS_H
 
 #include "fusecast/fusecast.h"
 #include "support/testing.h"
@@ -27,12 +27,26 @@ const fc_expr *materialized(const fc_expr *tree);
 #define VECTOR(...)                                                                                \
     doubles_leaf(FC_SHAPE(sizeof((double[]){__VA_ARGS__}) / sizeof(double)), DOUBLES(__VA_ARGS__))
 #define NUMBER(value) fc_num(test_graph, value)
+/* 0, 1, 2 and so on, as float64 in C order. */
+const fc_expr *counting(fc_shape shape);
+/* A vector of any dtype, whose elements live to the end of the enclosing block. */
+#define VECTOR_OF(dtype, type, ...)                                                                \
+    fc_wrap(test_graph, dtype, (type[]){__VA_ARGS__}, FC_SHAPE(COUNT_OF(((type[]){__VA_ARGS__}))))
+/* A vector of two elements, without data. */
+const fc_expr *of_dtype(fc_dtype dtype);
 
+/* The tree has this dtype, and its elements in C order have the bits of these values, any NaN
+ * standing for any other. */
+#define ASSERT_GIVES(tree, dtype, ...) assert_elements(tree, dtype, DOUBLES(__VA_ARGS__), __LINE__)
+void assert_elements(const fc_expr *tree, fc_dtype dtype, const double *values, size_t count,
+                     int line);
 /* The tree's dense values, in C order. */
 void assert_doubles(const fc_expr *tree, const double *expected, size_t count);
 /* The same shape, dtype and values, NaN being equal to NaN. */
 void assert_equal_trees(const fc_expr *actual, const fc_expr *expected);
 void assert_style_named(fc_style style, const char *name);
+/* The tree is an error node whose message holds `words`. */
+void assert_failed(const fc_expr *tree, fc_status status, const char *words);
 /* Materializing fails in this way. */
 void assert_tree_refused(const fc_expr *tree, fc_status status, const char *words);
 void assert_succeeds(fc_status status, const fc_error *error);

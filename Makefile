@@ -118,20 +118,22 @@ endif
 # ---- Other systems ----
 
 .deps/sources:
-	@scripts/unpack source $@ cmocka libcsv
+	@scripts/unpack source $@ cmocka
 
-test-musl: tools .deps/sources
+test-musl: python .deps/sources
 	@scripts/need musl-tools
 	@scripts/build musl
 	$(CTEST) build-musl
+	FUSECAST_BUILD=build-musl $(PYTEST) tests/python/test_cli*.py
 
 test-windows: export WINEPREFIX = $(CURDIR)/.deps/wine
 test-windows: export WINEDEBUG = -all
-test-windows: tools .deps/sources
+test-windows: python .deps/sources
 	@scripts/need gcc-mingw-w64-x86-64-posix wine wine64
 	@wine wineboot --init >/dev/null 2>&1
 	@scripts/build windows
 	$(CTEST) build-windows
+	$(PYTEST) tests/windows
 
 .deps/zig: | .venv/bin/pip
 	.venv/bin/pip install --quiet --target $@ 'ziglang~=0.17.1'

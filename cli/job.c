@@ -14,7 +14,6 @@ static bool show_progress(void *data, uint64_t done, uint64_t total) {
     return true;
 }
 
-/* Not /tmp, which is often held in memory. */
 static char *spill_folder(const command_line *line) {
     const char *chosen = getenv("TMPDIR");
     if (chosen && *chosen) return must_have(strdup(chosen));
@@ -22,7 +21,7 @@ static char *spill_folder(const command_line *line) {
     char *target = follow_links(output);
     bool is_file = strcmp(output, "-") != 0 && !is_in_proc(target) &&
                    strncmp(target, "/dev/", strlen("/dev/")) != 0;
-    char *folder = is_file ? folder_of(target) : must_have(strdup("/var/tmp"));
+    char *folder = is_file ? folder_of(target) : must_have(strdup(scratch_folder()));
     free(target);
     return folder;
 }

@@ -1,5 +1,5 @@
-# For a system that has no packages here: builds cmocka and libcsv from the folders of those names
-# in FUSECAST_SOURCES, and stands them in for what would have been found.
+# For a system that has no packages here: builds cmocka from the folder of that name in
+# FUSECAST_SOURCES, and stands it in for what would have been found.
 include(ExternalProject)
 set(CMOCKA_INCLUDE_DIR ${FUSECAST_SOURCES}/cmocka/include)
 set(CMOCKA_LIBRARY cmocka)
@@ -16,8 +16,3 @@ if(FUSECAST_TESTS)
   set_target_properties(cmocka PROPERTIES IMPORTED_LOCATION ${cmocka_file})
   add_dependencies(cmocka cmocka_build)
 endif()
-
-set(CSV_INCLUDE_DIR ${FUSECAST_SOURCES}/libcsv)
-set(CSV_LIBRARY csv)
-add_library(csv STATIC ${FUSECAST_SOURCES}/libcsv/libcsv.c)
-target_compile_options(csv PRIVATE -w)

@@ -2,11 +2,9 @@
 
 #include <libgen.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -18,13 +16,8 @@ char *folder_of(const char *path) {
     return folder;
 }
 
-bool is_in_proc(const char *path) {
-    char *folder = folder_of(path);
-    struct statfs system;
-    bool inside = statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
-    free(folder);
-    return inside;
-}
+/* Not /tmp, which is often held in memory. */
+const char *scratch_folder(void) { return "/var/tmp"; }
 
 char *follow_links(const char *path) {
     enum { MOST_LINKS = 40 };
@@ -68,5 +61,5 @@ int own_descriptor(const char *path) {
     char *end = NULL;
     long number = strtol(digits, &end, 10);
     bool valid = end > digits && *end == '\0' && number >= 0 && number <= INT_MAX;
-    return valid && same_folder(path, "/proc/self/fd/0") ? (int)number : -1;
+    return valid && same_folder(path, descriptor_zero) ? (int)number : -1;
 }

@@ -9,6 +9,9 @@ static inline bool same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* The system's folder for large temporary files. */
+const char *scratch_folder(void);
+
 /* The caller frees it. */
 char *folder_of(const char *path);
 
@@ -21,5 +24,7 @@ bool same_place(const char *a, const char *b);
 bool is_in_proc(const char *path);
 /* N for this process's /dev/fd/N, however it is spelt, and otherwise -1. */
 int own_descriptor(const char *path);
+/* The name that the system itself has for /dev/fd/0. */
+extern const char descriptor_zero[];
 
 #endif

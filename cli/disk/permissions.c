@@ -1,12 +1,14 @@
 #include "disk/permissions.h"
 
 #include <errno.h>
-#include <linux/limits.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/report.h"
+
+/* From <linux/limits.h>, which musl's headers lack. */
+enum { LARGEST_ATTRIBUTE = 65536, LONGEST_LIST = 65536 };
 
 static fc_status cannot_keep(const char *what, fc_error *error) {
     return fc_fail(error, FC_ERROR_IO,
@@ -23,8 +25,8 @@ static bool is_checksum(const char *name) {
 /* An ACL is an extended attribute too. */
 static fc_status copy_attribute(int descriptor, const char *path, const char *name,
                                 fc_error *error) {
-    static char wanted[XATTR_SIZE_MAX];
-    static char present[XATTR_SIZE_MAX];
+    static char wanted[LARGEST_ATTRIBUTE];
+    static char present[LARGEST_ATTRIBUTE];
     ssize_t size = getxattr(path, name, wanted, sizeof wanted);
     bool done = false;
     if (size < 0)
@@ -48,7 +50,7 @@ static fc_status copy_listed(int descriptor, const char *path, const char *names
 
 /* The new file's own list counts too: it may have inherited an ACL from its folder. */
 static fc_status copy_attributes(int descriptor, const char *path, fc_error *error) {
-    static char names[XATTR_LIST_MAX];
+    static char names[LONGEST_LIST];
     ssize_t size = flistxattr(descriptor, names, sizeof names);
     if (copy_listed(descriptor, path, names, size, error) != FC_OK) return FC_ERROR_IO;
     size = listxattr(path, names, sizeof names);
@@ -64,7 +66,7 @@ fc_status copy_permissions(int descriptor, const char *path, const struct stat *
         return cannot_keep("owner and group", error);
     if (copy_attributes(descriptor, path, error) != FC_OK) return FC_ERROR_IO;
     if (fstat(descriptor, &now) != 0 ||
-        (now.st_mode != old->st_mode && fchmod(descriptor, old->st_mode & ALLPERMS) != 0))
+        (now.st_mode != old->st_mode && fchmod(descriptor, old->st_mode & ~(mode_t)S_IFMT) != 0))
         return cannot_keep("mode", error);
     return FC_OK;
 }

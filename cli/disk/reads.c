@@ -14,7 +14,7 @@ enum { MOST_STREAMS = 8 };
 #define SMALL_SPAN (16 * PAGER_WINDOW)
 
 static size_t span_along(const fc_view *view, int axis) {
-    return (size_t)labs(view->strides[axis]) * (size_t)(view->shape.lengths[axis] - 1);
+    return (size_t)llabs(view->strides[axis]) * (size_t)(view->shape.lengths[axis] - 1);
 }
 
 static size_t span_of(const fc_view *view) {
@@ -35,7 +35,7 @@ bool lies_across(const fc_view *view, bool fortran) {
     for (int i = 0; i < view->shape.rank; i++) {
         int axis = fortran ? view->shape.rank - 1 - i : i;
         if (span_along(view, axis) == 0) continue;
-        ptrdiff_t stride = labs(view->strides[axis]);
+        ptrdiff_t stride = llabs(view->strides[axis]);
         size_t length = (size_t)view->shape.lengths[axis];
         size_t windows = span_along(view, axis) / PAGER_WINDOW + 1;
         if (stride > smallest_outer) streams *= windows < length ? windows : length;

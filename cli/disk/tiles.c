@@ -20,7 +20,7 @@ static void order_axes(side *end) {
     const ptrdiff_t *strides = end->disk->strides;
     for (int axis = 0; axis < end->disk->shape.rank; axis++) {
         int slot = axis;
-        for (; slot > 0 && labs(strides[end->axes[slot - 1]]) > labs(strides[axis]); slot--)
+        for (; slot > 0 && llabs(strides[end->axes[slot - 1]]) > llabs(strides[axis]); slot--)
             end->axes[slot] = end->axes[slot - 1];
         end->axes[slot] = axis;
     }

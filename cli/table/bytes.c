@@ -5,7 +5,6 @@
 #include <iconv.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,8 +25,10 @@ static fc_status move_to_disk(table_bytes *copy, const char *folder, fc_error *e
     int memory = copy->descriptor;
     copy->descriptor = fcntl(temporary_descriptor(file), F_DUPFD_CLOEXEC, 0);
     off_t done = 0;
-    while (done < copy->end && sendfile(copy->descriptor, memory, &done, MOST_IN_MEMORY) > 0)
-        continue;
+    static char block[CHUNK];
+    for (ssize_t size = 0; (size = pread(memory, block, sizeof block, done)) > 0 &&
+                           write(copy->descriptor, block, (size_t)size) == size;)
+        done += size;
     fc_status status = done < copy->end ? system_failure("write a temporary copy", error) : FC_OK;
     temporary_close(file);
     close(memory);

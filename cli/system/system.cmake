@@ -1,0 +1,21 @@
+# Fits the command to Windows or macOS, as missing.h describes.
+if(WIN32)
+  set(own_folder ${CMAKE_CURRENT_LIST_DIR}/windows)
+  enable_language(RC)
+  target_sources(fusecast_cli PRIVATE ${own_folder}/fusecast.rc)
+  target_link_options(fusecast_cli PRIVATE -static)
+else()
+  set(own_folder ${CMAKE_CURRENT_LIST_DIR}/macos)
+  target_link_libraries(fusecast_cli_parts PUBLIC iconv)
+endif()
+
+file(GLOB stand_ins CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${own_folder}/*.c)
+get_target_property(parts fusecast_cli_parts SOURCES)
+foreach(file IN LISTS stand_ins)
+  cmake_path(GET file FILENAME name)
+  list(REMOVE_ITEM parts ${CMAKE_CURRENT_SOURCE_DIR}/disk/${name})
+endforeach()
+set_property(TARGET fusecast_cli_parts PROPERTY SOURCES ${parts} ${stand_ins})
+target_include_directories(fusecast_cli_parts PUBLIC ${own_folder})
+target_compile_options(fusecast_cli_parts PUBLIC
+  "$<$<COMPILE_LANGUAGE:C>:SHELL:-include ${CMAKE_CURRENT_LIST_DIR}/missing.h>")

@@ -1,0 +1,1 @@
+/* What the command takes from this header is in system/missing.h. */

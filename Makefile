@@ -132,6 +132,7 @@ test-windows: python .deps/sources
 	@scripts/need gcc-mingw-w64-x86-64-posix wine wine64
 	@wine wineboot --init >/dev/null 2>&1
 	@scripts/build windows
+	@wineserver -w && wineserver -p60 && wine wineboot >/dev/null 2>&1 # or each test starts Wine
 	$(CTEST) build-windows
 	$(PYTEST) tests/windows
 

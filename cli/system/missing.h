@@ -38,7 +38,7 @@ bool flush_mapping(void *memory, size_t bytes);
 
 /* Starts every mapping's writes on their way to the disk. */
 bool pager_flush(void);
-/* Lets go of every file. Nothing that was mapped may be touched afterwards. */
-void pager_detach(void);
+/* Lets go of that file. What was mapped of it may not be touched afterwards. */
+void pager_detach(const char *path);
 
 #endif

@@ -5,12 +5,14 @@
 
 #include "base/buffer.h"
 #include "base/report.h"
+#include "disk/paths.h"
 
 typedef struct mapping {
     char *start;
     size_t bytes;
     bool writable, detached;
     struct mapping *next;
+    struct stat status;
 } mapping;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +34,8 @@ void *pager_map(int descriptor, size_t bytes, bool writable, const char *name, f
     }
     mapping *file = must_have(malloc(sizeof *file));
     pthread_mutex_lock(&lock);
-    *file = (mapping){start, bytes, writable, false, mappings};
+    *file = (mapping){start, bytes, writable, false, .next = mappings};
+    fstat(descriptor, &file->status);
     mappings = file;
     pthread_mutex_unlock(&lock);
     return start;
@@ -64,9 +67,12 @@ bool pager_flush(void) {
     return true;
 }
 
-void pager_detach(void) {
+void pager_detach(const char *path) {
+    struct stat wanted;
+    if (stat(path, &wanted) != 0) return;
     for (mapping *file = mappings; file; file = file->next) {
-        if (!file->detached) unmap_file(file->start, file->bytes);
+        if (file->detached || !same_file(&file->status, &wanted)) continue;
+        unmap_file(file->start, file->bytes);
         file->detached = true;
     }
 }

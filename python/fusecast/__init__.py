@@ -15,10 +15,18 @@ from fusecast._core import (
     re_evaluate,
     set_num_threads,
     set_recycling_limit,
+    validate,
 )
 from fusecast._core import version as __version__
 from fusecast._fuse import fuse
 from fusecast._lazy import Lazy, call, lazy, materialize
+from fusecast._numexpr import (
+    MAX_THREADS,
+    NumExpr,
+    detect_number_of_cores,
+    detect_number_of_threads,
+    ncores,
+)
 from fusecast._query import query
 from fusecast._shapes import broadcast_shapes
 from fusecast._style import DenseStyle, Style
@@ -29,14 +37,18 @@ _foreign.handler = _StyleHandler()
 _signals.follow_main_thread()
 
 __all__ = [
+    "MAX_THREADS",
     "DenseStyle",
     "Formula",
     "Lazy",
+    "NumExpr",
     "Style",
     "__version__",
     "add_style_rule",
     "broadcast_shapes",
     "call",
+    "detect_number_of_cores",
+    "detect_number_of_threads",
     "evaluate",
     "explain",
     "fuse",
@@ -45,8 +57,16 @@ __all__ = [
     "lazy",
     "materialize",
     "math_library",
+    "ncores",
     "query",
     "re_evaluate",
     "set_num_threads",
     "set_recycling_limit",
+    "validate",
 ]
+
+
+def __getattr__(name: str) -> int:
+    if name == "nthreads":  # numexpr's, which follows `set_num_threads`
+        return get_num_threads()
+    raise AttributeError(f"module 'fusecast' has no attribute {name!r}")

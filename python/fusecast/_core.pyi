@@ -24,7 +24,7 @@ class Formula:
     def assigns(self) -> frozenset[str]: ...
 
 def evaluate(
-    formula: str | Formula,
+    formula: str | Formula = ...,
     local_dict: Scope | None = None,
     global_dict: Scope | None = None,
     out: Any = None,
@@ -36,7 +36,23 @@ def evaluate(
     memory_cap: int | None = None,
     element_cap: int | None = None,
     work_cap: float | None = None,
+    **numexpr_settings: Any,
 ) -> Any: ...
+def validate(
+    formula: str | Formula = ...,
+    local_dict: Scope | None = None,
+    global_dict: Scope | None = None,
+    out: Any = None,
+    order: Order = "K",
+    casting: Casting = "same_kind",
+    *,
+    strict: bool = False,
+    align: Align = "trailing",
+    memory_cap: int | None = None,
+    element_cap: int | None = None,
+    work_cap: float | None = None,
+    **numexpr_settings: Any,
+) -> Exception | None: ...
 def explain(
     formula: str | Formula | Lazy,
     local_dict: Scope | None = None,

@@ -8,6 +8,7 @@ from fusecast._libraries import library_of
 from fusecast._operands import as_plain, is_array
 from fusecast._reading import Reading
 from fusecast._recipes import taken_apart
+from fusecast._text import Text as Text
 from fusecast._types import Options, Rules
 
 

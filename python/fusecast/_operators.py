@@ -137,6 +137,12 @@ class ArrayOperators:
     def __complex__(self) -> complex:
         return complex(self._computed())
 
+    def __format__(self, spec: str) -> str:
+        return format(self._computed(), spec) if spec or not self.shape else str(self)
+
+    def item(self, *position: Any) -> Any:
+        return self._computed().item(*position)
+
     __neg__ = _unary("negative", operator.neg)
     __pos__ = _unary("positive", operator.pos)
     __abs__ = _unary("absolute", operator.abs)

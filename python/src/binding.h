@@ -255,6 +255,7 @@ PyObject *evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count, 
 PyObject *re_evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count,
                       PyObject *keywords);
 PyObject *explain(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
+PyObject *validate(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
 PyObject *run_formula(PyObject *module, PyObject *args);
 /* Offers the strings in a list as suggestions for a name that is not bound. */
 bool suggest_from(evaluation *self, PyObject *names, fc_bind_options *binding);

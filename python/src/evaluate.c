@@ -5,6 +5,7 @@
 typedef struct request {
     formula *formula;
     bool explain;
+    bool must_fit; /* with `explain`: a fault is raised, and not described */
     bool from_scope;
     PyObject *known_names; /* a list to suggest from if a name is missing, or NULL */
     size_t count;
@@ -53,7 +54,8 @@ static PyObject *answer(evaluation *self, const request *asked, const fc_expr *c
     fc_error error;
     if (asked->explain) {
         const char *text = NULL;
-        fc_explain_formula(parsed, self->graph, leaves, &binding, &text, &error);
+        fc_status status = fc_explain_formula(parsed, self->graph, leaves, &binding, &text, &error);
+        if (status != FC_OK && asked->must_fit) return raise_error(&error);
         return text ? PyUnicode_FromFormat("%s", text) : PyErr_NoMemory();
     }
     const fc_program *program = fc_formula_bind(parsed, self->graph, leaves, &binding, &error);
@@ -140,7 +142,7 @@ static PyObject *answer_in_scope(const scope *names, request *asked, const argum
     return result;
 }
 
-typedef enum purpose { EVALUATE, REPEAT, EXPLAIN } purpose;
+typedef enum purpose { EVALUATE, REPEAT, EXPLAIN, VALIDATE } purpose;
 
 static PyObject *answer_call(const arguments *call, purpose why) {
     if (!call->given[ARG_FORMULA]) return PyErr_Format(PyExc_TypeError, "a formula is required");
@@ -148,9 +150,10 @@ static PyObject *answer_call(const arguments *call, purpose why) {
     if (!parsed) return NULL;
     PyObject *result = NULL;
     scope names;
-    if ((why != EVALUATE || remember_call(parsed, call)) &&
+    if ((why == REPEAT || why == EXPLAIN || remember_call(parsed, call)) &&
         scope_open(&names, call->given[ARG_LOCAL_DICT], call->given[ARG_GLOBAL_DICT])) {
-        request asked = {parsed, .explain = why == EXPLAIN,
+        request asked = {parsed, .explain = why == EXPLAIN || why == VALIDATE,
+                         .must_fit = why == VALIDATE,
                          .from_scope = !call->given[ARG_LOCAL_DICT] || scope_is_ambient(&names)};
         result = answer_in_scope(&names, &asked, call);
         scope_close(&names);
@@ -185,9 +188,30 @@ PyObject *explain(PyObject *module, PyObject *const *values, Py_ssize_t count, P
     arguments call;
     if (!read_arguments(values, count, keywords, ARG_FORMULA, ARG_CASTING, &call)) return NULL;
     PyObject *subject = call.given[ARG_FORMULA];
-    if (!subject || PyUnicode_Check(subject) || Py_IS_TYPE(subject, formula_type))
-        return answer_call(&call, EXPLAIN);
-    return call_python("explain_lazy", Py_BuildValue("(O)", subject));
+    bool is_formula = !subject || PyUnicode_Check(subject) || Py_IS_TYPE(subject, formula_type);
+    PyObject *text = is_formula ? answer_call(&call, EXPLAIN)
+                                : call_python("explain_lazy", Py_BuildValue("(O)", subject));
+    return text ? call_python("Text", Py_BuildValue("(N)", text)) : NULL;
+}
+
+/* As in numexpr, the exception is returned. */
+PyObject *validate(PyObject *module, PyObject *const *values, Py_ssize_t count,
+                   PyObject *keywords) {
+    (void)module;
+    arguments call;
+    if (!read_arguments(values, count, keywords, ARG_FORMULA, ARG_CASTING, &call)) return NULL;
+    PyObject *text = answer_call(&call, VALIDATE);
+    Py_XDECREF(text);
+    if (text) Py_RETURN_NONE;
+    if (!PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
+    PyObject *type = NULL;
+    PyObject *exception = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &exception, &traceback);
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return exception;
 }
 
 /* What the steps at `roots` hold: a leaf its value, and any other a tuple. */

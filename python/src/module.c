@@ -59,6 +59,10 @@ static PyMethodDef functions[] = {
     {"evaluate", FASTCALL(evaluate), evaluate_doc},
     {"re_evaluate", FASTCALL(re_evaluate), re_evaluate_doc},
     {"explain", FASTCALL(explain), explain_doc},
+    {"validate", FASTCALL(validate),
+     "validate" EVALUATE_PARAMETERS
+     "Check a formula and its operands, and return None or the exception.\n\nIt computes nothing. "
+     "`re_evaluate` may follow, as after `evaluate`."},
     {"get_num_threads", get_num_threads, METH_NOARGS,
      "get_num_threads()\n--\n\nThe most threads that work on one evaluation."},
     {"set_num_threads", set_num_threads, METH_O,

@@ -21,8 +21,18 @@ static int parameter_named(PyObject *keyword, parameter first) {
     for (int i = (int)first; i < ARG_COUNT; i++)
         if (PyUnicode_Check(keyword) && PyUnicode_Compare(keyword, parameter_names[i]) == 0)
             return i;
+    if (first == ARG_FORMULA && PyUnicode_CompareWithASCIIString(keyword, "ex") == 0)
+        return ARG_FORMULA; /* numexpr's name for it */
     PyErr_Format(PyExc_TypeError, "unexpected keyword argument %R", keyword);
     return -1;
+}
+
+/* numexpr's settings, none of which has anything to choose here. */
+static bool is_ignored(PyObject *keyword) {
+    static const char *const ignored[] = {"truediv", "optimization", "sanitize", "disable_cache"};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        if (PyUnicode_CompareWithASCIIString(keyword, ignored[i]) == 0) return true;
+    return false;
 }
 
 static PyObject *unless_none(PyObject *value) { return value == Py_None ? NULL : value; }
@@ -41,8 +51,12 @@ bool read_arguments(PyObject *const *values, Py_ssize_t count, PyObject *keyword
     Py_ssize_t keyword_count = keywords ? PyTuple_Size(keywords) : 0;
     for (Py_ssize_t i = 0; i < keyword_count; i++) {
         int which = parameter_named(PyTuple_GetItem(keywords, i), first);
-        if (which < 0) return false;
-        if (which < first + count) {
+        if (which < 0 && !is_ignored(PyTuple_GetItem(keywords, i))) return false;
+        if (which < 0) {
+            PyErr_Clear();
+            continue;
+        }
+        if (which < first + count || into->given[which]) {
             PyErr_Format(PyExc_TypeError, "got multiple values for argument '%s'",
                          parameter_texts[which]);
             return false;

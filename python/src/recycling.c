@@ -3,7 +3,9 @@
  * this. */
 #include "binding.h"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 enum {
     BLOCK_ALIGNMENT = 16,
@@ -45,9 +47,11 @@ void give_back_block(void *block, size_t bytes) {
     release_spare();
     spare = block;
     spare_bytes = bytes;
+#ifdef __linux__
     /* The kernel may take these pages back if it runs short. */
     size_t head = -(uintptr_t)block % HUGE_PAGE;
     madvise((char *)block + head, (bytes - head) / HUGE_PAGE * HUGE_PAGE, MADV_FREE);
+#endif
 }
 
 PyObject *set_recycling_limit(PyObject *module, PyObject *bytes) {

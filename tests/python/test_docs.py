@@ -1,9 +1,10 @@
 """Every example in README.md and docs/ runs, and prints what its page says.
 
 A `c` or `cpp` block is a whole program and a `python` block a whole script; a `text` block right
-after one is its exact output. A `pycon` block is a doctest. A `console` block holds `$ ` commands
-with their exact output. After `<!-- from PATH -->`, a block is an excerpt of that file instead. The
-blocks of a page run in order, in one scratch folder.
+after one is its exact output. A `pycon` block is a doctest, which goes on from the last one unless
+it starts by importing NumPy. A `console` block holds `$ ` commands with their exact output. After
+`<!-- from PATH -->`, a block is an excerpt of that file instead. The blocks of a page run
+in order, in one scratch folder.
 """
 
 import os
@@ -41,6 +42,10 @@ def blocks_of(text):
         body = re.sub(f"(?m)^{match['indent']}", "", match["body"])
         if match["language"] == "text" and match.start() == previous_end:
             blocks[-1].output = body
+        sessions = [block for block in blocks if block.language == "pycon"]
+        if match["language"] == "pycon" and sessions and not body.startswith(">>> import numpy"):
+            sessions[-1].body += "\n" + body
+            continue
         line = text.count("\n", 0, match.start("body"))
         blocks.append(Block(line, match["language"], body, match["source"]))
         previous_end = match.end()

@@ -32,7 +32,7 @@ static fc_status windows_failure(const char *action, fc_error *error) {
 
 static void remove_finished(temporary *file) {
     if (!atomic_exchange(&file->lasts, false)) return;
-    pager_detach(); /* a mapped file cannot be deleted */
+    pager_detach(file->name); /* a mapped file cannot be deleted */
     DeleteFileA(file->name);
 }
 
@@ -83,14 +83,20 @@ fc_status temporary_finish(temporary *file, fc_error *error) {
 
 /* Everything has been written by now, and Windows replaces no file that is mapped. */
 fc_status temporary_publish(temporary *file, const char *path, fc_error *error) {
-    pager_detach();
+    pager_detach(file->name);
+    pager_detach(path);
     bool replaces = GetFileAttributesA(path) != INVALID_FILE_ATTRIBUTES;
-    if (replaces && ReplaceFileA(path, file->name, NULL, 0, NULL, NULL)) {
+    char *full = must_have(_fullpath(NULL, path, 0));
+    bool replaced = replaces && ReplaceFileA(full, file->name, NULL, 0, NULL, NULL);
+    DWORD cause = GetLastError();
+    free(full);
+    SetLastError(cause);
+    if (replaced) {
         file->lasts = false;
         return FC_OK;
     }
     /* After this one failure the old file is gone, so the new one must stay under some name. */
-    bool is_only_copy = replaces && GetLastError() == ERROR_UNABLE_TO_MOVE_REPLACEMENT;
+    bool is_only_copy = replaces && cause == ERROR_UNABLE_TO_MOVE_REPLACEMENT;
     if (replaces && !is_only_copy) return windows_failure("replace the file", error);
     bool moved = MoveFileExA(file->name, path, MOVEFILE_WRITE_THROUGH);
     file->lasts = !moved && !is_only_copy;

@@ -136,7 +136,10 @@ class Masked(Library):
             return None
         fused = [x for x in operands if isinstance(x, Fused)]
         source = fused[0].labels  # the array whose fill value and hardness the result takes
-        is_own = call.form == "operator" and name in _OWN_OPERATORS
+        # A NumPy scalar on the left calls the ufunc, and never asks the array for its operator.
+        is_array = bool(values[0].shape) or isinstance(values[0].value, np.ndarray)
+        is_asked = is_array or type(number_of(values[0])) in (bool, int, float)
+        is_own = call.form == "operator" and name in _OWN_OPERATORS and is_asked
         if not self._is_alike(call, is_own, values, source, isinstance(operands[0], Fused)):
             return None
         if is_own and _numbers_are_strong():

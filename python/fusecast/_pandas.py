@@ -94,6 +94,8 @@ def _elementwise(name: str, is_operator: bool, values: list[Lazy]) -> Lazy | Non
     kinds = {x.dtype.kind for x in values}
     if name in _LOGIC and kinds != {"b"}:
         return None
+    if name == "power" and "b" in kinds:
+        return None  # NumPy's `**` squares a bool in int8
     if name in _DIVISIONS and not _is_number(values[1], lambda x: x != 0):
         return None  # pandas has its own answers for a divisor of zero
     if name in _ARITHMETIC | _DIVISIONS | _SIGNS:
@@ -324,6 +326,9 @@ class Pandas(Library):
         is_mixed = len({len(x.labels.axes) for x in fused}) > 1
         if is_mixed and (name not in _ARITHMETIC or not is_operator or call.form == "update"):
             return None
+        is_table_ufunc = len(labels.axes) == 2 and not is_operator and name != "where"
+        if is_table_ufunc and not all(x.shape for x in values_of(operands)):
+            return None  # a DataFrame's ufuncs take numbers as strong
         values = _elementwise(name, is_operator, values_of(operands))
         if values is None or not _is_fusible(values.dtype):
             return None

@@ -346,6 +346,8 @@ class Xarray(Library):
             return None
         if call.name in KEYWORDS and any(x.dtype != bool for x in values_of(operands)):
             return None
+        if call.name == "power" and values_of(operands)[0].dtype == bool:
+            return None  # NumPy's `**` squares a bool in int8
         if call.name in ("clip", "round") and any(isinstance(x, Fused) for x in operands[1:]):
             return None
 

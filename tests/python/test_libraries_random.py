@@ -11,6 +11,8 @@ import xarray as xr
 import fusecast as fc
 
 SEEDS = range(int(os.environ.get("FUSECAST_TEST_SEEDS", "60")))
+# Seeds that once found a difference, and lie beyond those.
+SEEDS = [*SEEDS, 63, 177, 184, 255, 261, 566]
 NUMBERS = ["2", "0", "-1", "0.5", "3.0", "k", "w", "v"]
 DTYPES = ["f8", "f8", "f4", "i8", "i2"]
 
@@ -61,7 +63,7 @@ def compare(rng, make, plain, extras, assert_alike):
         with warnings.catch_warnings(action="ignore"):
             try:
                 expected = function(**names)
-            except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
+            except (TypeError, ValueError, ArithmeticError, NotImplementedError) as error:
                 for way in ways:
                     with pytest.raises(type(error)):
                         way()
@@ -110,7 +112,7 @@ def test_series(seed):
     compare(rng, make, 6, PANDAS_EXTRAS, assert_alike)
 
 
-@pytest.mark.parametrize("seed", SEEDS[::3])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_frames(seed):
     rng = np.random.default_rng(seed)
 

@@ -127,9 +127,10 @@ def _nullable(name: str, operands: Sequence[Fused | Lazy], values: Lazy) -> tupl
         return _three_valued(name, operands)
     if name == "power" and not _is_number(given[1], lambda x: x > 0):
         return None  # 1 ** NA and NA ** 0 are known
+    takes_nan = name in _KEEP_NAN and _nan_is_missing()  # from an operand that has no mask
     for x, numbers in zip(operands, given, strict=True):
         may_be_nan = numbers.dtype.kind == "f" and not _is_number(numbers, lambda v: v == v)
-        if may_be_nan and getattr(x, "gaps", None) is None and name not in _KEEP_NAN:
+        if may_be_nan and getattr(x, "gaps", None) is None and not takes_nan:
             return None
     fused = [x for x in operands if isinstance(x, Fused)]
     return values, either(x.gaps if name in _KEEP_NAN else _all_gaps(x) for x in fused)

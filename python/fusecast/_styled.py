@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fusecast import _core
-from fusecast._lazy import Lazy, leaf
+from fusecast._lazy import Lazy, leaf, walk
 from fusecast._libraries import library_of
 from fusecast._style import style_of, with_plain_leaves
 from fusecast._types import Options, RunOptions, Shape
@@ -40,6 +40,14 @@ def _is_walked(tree: Lazy) -> bool:
     return tree.library is not None and isinstance(winner(tree), LibraryStyle)
 
 
+def _are_all_walked(trees: Sequence[Lazy]) -> bool:
+    """Or plain. Trees share nodes, so the leaves of all are asked first, and only once."""
+    if any(tree.is_foreign and not tree.library for tree in trees):
+        return False
+    has_other_style = any(x.is_foreign and not x.library for x in walk(trees))
+    return not has_other_style or all(_is_walked(x) for x in trees if x.is_foreign)
+
+
 class StyleHandler:
     """The `Handler` of `_foreign`."""
 
@@ -65,7 +73,7 @@ class StyleHandler:
         # The trees carry `strict` and `align` themselves.
         rest: Any = {k: v for k, v in options.items() if k not in ("out", "strict", "align")}
         if all(out is None for out in given):
-            if all(_is_walked(tree) or not tree.is_foreign for tree in trees):
+            if _are_all_walked(trees):
                 return Walk(rest).results(trees)
             return tuple([_run(tree, None, rest) for tree in trees])
         if len(trees) == 1:

@@ -156,19 +156,27 @@ class _Inheritance(NamedTuple):
 _inheritances: dict[Hashable, _Inheritance] = {}
 
 
+def _kind_of(operand: Fused | Lazy) -> str:
+    if isinstance(operand, Fused):
+        return "named"
+    return "numpy" if operand.shape or operand._described()[2] is None else "python"
+
+
+def _sample(position: int, kind: str, values: Lazy) -> Any:
+    one = np.ones(1, values.dtype)
+    if kind != "named":
+        return one[0] if kind == "numpy" else one.item()
+    return xr.DataArray(one, {"place": ((), 0, {"kept": True})}, "x", position, {position: True})
+
+
 def _inheritance(call: Written, operands: Sequence[Fused | Lazy]) -> _Inheritance:
     """Found by making the call once, on arrays of one element."""
-    are_named = tuple([isinstance(x, Fused) for x in operands])
+    # A NumPy operand on the left of an operator calls the ufunc, and a Python number does not.
+    kinds = tuple(map(_kind_of, operands))
     places = tuple([x if type(x) is Operand else None for x in (*call.args, *call.kwargs.values())])
-    key = (call.form, call.name, places, are_named, xr.get_options()["keep_attrs"])
+    key = (call.form, call.name, places, kinds, xr.get_options()["keep_attrs"])
     if key not in _inheritances:
-        coords = {"place": ((), 0, {"kept": True})}
-        samples = [
-            xr.DataArray(np.ones(1, x.dtype), coords, "x", i, {i: True})
-            if is_named
-            else np.ones((), x.dtype)[()]
-            for i, (x, is_named) in enumerate(zip(values_of(operands), are_named, strict=True))
-        ]
+        samples = list(map(_sample, range(len(kinds)), kinds, values_of(operands)))
         with np.errstate(all="ignore"):
             result = LIBRARY.call(call.over(samples))
         _inheritances[key] = _Inheritance(result.name, (*result.attrs,), bool(result.place.attrs))

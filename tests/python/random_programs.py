@@ -108,7 +108,15 @@ class Writer:
                 *("np.zeros_like({E})", "np.full_like({E}, 3)", "np.ones((N, N))", "{E}.T"),
                 *("{E}.max(axis=0)", "np.min({E}, axis=-1, keepdims=True)", "{E}[::-1]"),
                 *("{E}[k]", "{E}[..., None, k][::-1]", "({V} + {V}[::-1] + {V}[:, ::-1])"),
-                *("np.add.outer({P}[0], {P}[:, 1])", "np.roll({E}, 1, 0)", "np.asarray({E})"),
+                *(
+                    "np.add.outer({P}[0], {P}[:, 1])",
+                    "np.roll({E}, 1, 0)",
+                    "np.roll({E}, (k, -1), axis=(0, 1))",
+                    "np.flip({E})",
+                    "np.nanmax({E}, axis=0)",
+                    "np.diff({E}, axis=0)[k % 3]",
+                    "np.asarray({E})",
+                ),
                 *(
                     "helper({E})",
                     "helper({E}, y={N})",

@@ -11,6 +11,7 @@ import itertools
 import json
 import pickle
 import sys
+import threading
 import traceback
 import warnings
 import weakref
@@ -25,6 +26,7 @@ from oracle import assert_close, assert_same
 
 pytestmark = pytest.mark.usefixtures("no_styles")
 
+EVALUATE = fc.evaluate
 X = np.linspace(0.5, 6, 12).reshape(3, 4)
 
 
@@ -269,7 +271,7 @@ def outcome(function, *operands):
 def assert_same_outcome(plain, fused, *operands):
     expected, got = outcome(plain, *operands), outcome(fused, *operands)
     assert type(got) is type(expected), operands
-    if isinstance(expected, tuple):
+    if isinstance(expected, tuple | int):
         assert got == expected, operands
     else:
         assert (got.dtype, got.shape) == (expected.dtype, expected.shape), operands
@@ -310,6 +312,25 @@ def test_every_pair_of_dtypes(body):
         ),
         *("x.sum(dtype=float)", "x.sum(dtype='i1')", "x.sum(2)", "x.var(0, ddof=2)", "x.sum(())"),
         *("-x", "+x", "~x", "abs(x)", "x ** 2", "x ** 0.5", "x ** -1", "np.sqrt(x)", "np.floor(x)"),
+        *("np.roll(x, 1)", "np.roll(x * 2, -4, 1)", "np.roll(x, 1, 2)", "np.roll(x, (1, 1), 0)"),
+        *(
+            "np.roll(x.T, 1, 0)",
+            "np.roll(x, 0.5)",
+            "np.roll(x, True)",
+            "np.roll(x, (1, 1))",
+            "np.roll(x)",
+        ),
+        *(
+            "np.diff(x)",
+            "np.diff(x, axis=0)",
+            "np.diff(x[:1], axis=0)",
+            "np.diff(x, 2)",
+            "np.diff(x, axis=None)",
+        ),
+        *("np.linalg.norm(x - 1, axis=1)", "np.linalg.norm(x)", "np.linalg.norm(x, axis=(0, 1))"),
+        *("np.count_nonzero(x > 1)", "np.count_nonzero(x, 0)", "np.nanmean(x / x, 0)", "np.ptp(x)"),
+        *("np.nanstd(x / x, keepdims=True)", "np.nan_to_num(x / x, nan=2)", "np.nan_to_num(1 / x)"),
+        *("np.isclose(x, 1.1, 0.2)", "np.isclose(x, x[0], atol=1)", "np.isclose(x, x.T)"),
         *("x.round(1)", "np.round(x)", "x.real * 2", "x.imag * 2", "np.sign(x)", "np.conj(x)"),
         *("(-x.real).astype('u1')", "x.astype(complex)", "x.astype(bool)", "np.outer(x[0], x[1])"),
         *(
@@ -406,12 +427,17 @@ def test_code_that_reads_the_frame_finds_the_temporaries():
         u = t * t
         return compute("t + 0") + u
 
+    def by_alias(x, text="t + 0"):
+        t = x * 2 + 1
+        u = t * t
+        return EVALUATE(text) + u
+
     def by_closure(x):
         t = x * 2 + 1
         u = t * t
         return (lambda: t)() + u
 
-    for function in (by_locals, by_formula, by_closure):
+    for function in (by_locals, by_formula, by_alias, by_closure):
         assert_same(fc.fuse(function)(X), function(X))
 
 
@@ -592,6 +618,18 @@ def test_threads_share_a_function():
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         totals = pool.map(function, np.zeros((16, 5001)), range(16))
     assert list(totals) == [5000 * number for number in range(16)]
+
+
+def test_a_thread_with_a_small_stack():
+    fused = fc.fuse(eval("lambda x: np.roll(x" + " * x - x" * 400 + ", 1)[1:].sum()"))
+    before = threading.stack_size(128 * 1024)
+    try:
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            assert (
+                list(pool.map(fused, [np.ones(5000)] * 3)) == [fused.__wrapped__(np.ones(5000))] * 3
+            )
+    finally:
+        threading.stack_size(before)
 
 
 def test_it_can_be_sent_to_another_process():

@@ -57,6 +57,10 @@ def shifted(x):
     return x[1:-1] - (flux[1:] - flux[:-1])
 
 
+def periodic(x):
+    return np.roll(x, 1, 0) + np.roll(x, -1, axis=1) - np.linalg.norm(x - 1) * x
+
+
 def by_helper(x):
     return temporaries(x)
 
@@ -107,6 +111,7 @@ def reduced(x):
             )
         ),
         (after_a_gather, 1),
+        (periodic, 1),
         (in_place, 0),
         (reduced, 0),
     ],

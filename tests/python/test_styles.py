@@ -322,3 +322,47 @@ def test_a_style_of_none_or_with_no_hooks_gives_an_ndarray():
     assert_same(winner_of("x + 1", x=None), np.array([2.0, 3]))
     assert_same(winner_of("x + 1", x=fc.Style()), np.array([2.0, 3]))
     assert_same(fc.evaluate("x + 1", {"x": Holder(fc.Style(), 1.0)}), np.float64(2))
+
+
+def _doubled(x):
+    return x * 2
+
+
+class _Sensor:
+    def __init__(self, reading):
+        self._reading = reading
+
+    @property
+    def reading(self):
+        return self._reading
+
+
+def _updated(p):
+    q = p + 0
+    alias = q
+    q += p
+    return alias
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        _updated,
+        lambda p: _doubled(p + 0),
+        lambda p: np.add(next(iter([p])), p),
+        lambda p: next(iter([p])) * 2,
+        lambda p: _Sensor(p).reading * [2, 2, 2],
+        lambda p: np.where(p > 0, p + p, 0) + 0 * p[::-1].max() * p.shape[0],
+    ],
+)
+def test_a_class_without_operators_works_on_every_path_of_fuse(p, function):
+    fused = fc.fuse(function)
+    for state in ("warn", "raise") * 10:
+        with np.errstate(all=state):
+            assert_labelled(fused(p), [40, 50, 60], p.label)
+
+
+def test_a_style_is_seen_where_numbers_have_passed_many_times(p):
+    fused = fc.fuse(lambda x: x * 2)
+    assert sum(map(fused, range(100))) == 9900
+    assert_labelled(fused(p), [40, 50, 60], p.label)

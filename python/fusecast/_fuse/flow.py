@@ -6,7 +6,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator
-from types import CodeType
+from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any
 
 from bytecode import Bytecode, Instr, Label
@@ -119,12 +119,12 @@ def _strings_in(constants: tuple[Any, ...]) -> Iterator[str]:
 
 
 class Flow:
-    def __init__(self, code: CodeType, bytecode: Bytecode) -> None:
+    def __init__(self, code: CodeType, bytecode: Bytecode, scope: dict[str, Any]) -> None:
         self.ops = read_ops(bytecode)
         self.bits = {name: 1 << i for i, name in enumerate(code.co_varnames)}
         self._at = {label: op for op in self.ops for label in op.labels}
         self._find_depths()
-        self._find_live(self._read_unseen(code))
+        self._find_live(self._read_unseen(code, scope))
 
     def live_in_handler(self, op: Op) -> int:
         return self._at[op.handler.target].live if op.handler else 0
@@ -149,9 +149,12 @@ class Flow:
                     break
                 i, depth = i + 1, depth + op.effect
 
-    def _read_unseen(self, code: CodeType) -> int:
+    def _read_unseen(self, code: CodeType, scope: dict[str, Any]) -> int:
         """The variables that a callee may read from the frame, as `table.query("x > @t")` does."""
-        if not _SCOPE_READERS.isdisjoint(code.co_names + code.co_freevars + code.co_varnames):
+        found: list[Any] = [dict.get(scope, name) for name in code.co_names]
+        aliased = [x.__name__ for x in found if type(x) in (FunctionType, BuiltinFunctionType)]
+        names = (*code.co_names, *code.co_freevars, *code.co_varnames, *aliased)
+        if not _SCOPE_READERS.isdisjoint(names):
             return -1
         texts = _strings_in(tuple(op.arg for op in self.ops if op.name == "LOAD_CONST"))
         formulas = [text for text in texts if not text.isidentifier()]

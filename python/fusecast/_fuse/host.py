@@ -19,12 +19,11 @@ class _Pair(NamedTuple):
 
 def is_quiet() -> bool:
     """Whether a floating-point error in NumPy would at most print a warning."""
-    modes = set(np.geterr().values())
-    if not modes <= {"ignore", "warn"}:
+    if not set(np.geterr().values()) <= {"ignore", "warn"}:
         return False
     # Since 3.14 the filters can belong to a context.
     filters: Any = getattr(warnings, "_get_filters", lambda: warnings.filters)()
-    for action, message, category, module, line in filters if "warn" in modes else ():
+    for action, message, category, module, line in filters:
         if issubclass(RuntimeWarning, category):
             if action == "error":
                 return False

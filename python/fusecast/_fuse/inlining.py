@@ -41,7 +41,8 @@ class Inliner:
         self.bodies: dict[str, Meaning | None] = {}
 
     def _read_body(self, code: CodeType) -> Meaning | None:
-        ops = Flow(code, Bytecode.from_code(code, conserve_exception_block_stackdepth=True)).ops
+        bytecode = Bytecode.from_code(code, conserve_exception_block_stackdepth=True)
+        ops = Flow(code, bytecode, self.scope).ops
         if ops[0].name != "RESUME" or ops[-1].name != "RETURN_VALUE":
             return None
         inner = Inliner(self.scope, (*self.callers, code))

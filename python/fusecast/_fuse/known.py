@@ -19,18 +19,20 @@ class Form(IntEnum):
     OUTER = 2
     CLIP = 3
     ROUND = 4
-    REDUCTION = 5
-    CAST = 6
-    COPY_IN_C_ORDER = 7
-    FULL_LIKE = 8
-    EMPTY_LIKE = 9
-    AS_ARRAY = 10
-    LENGTH = 11
-    OF_NUMBERS = 12
-    UNFUSED = 13
+    ROUTINE = 5
+    ROUTINE_OF_FLOATS = 6
+    REDUCTION = 7
+    CAST = 8
+    COPY_IN_C_ORDER = 9
+    FULL_LIKE = 10
+    EMPTY_LIKE = 11
+    AS_ARRAY = 12
+    LENGTH = 13
+    OF_NUMBERS = 14
+    UNFUSED = 15
 
 
-_ROLES = ("x", "y", "z", "out", "axis", "dtype", "keepdims", "ddof")
+_ROLES = ("x", "y", "z", "out", "axis", "dtype", "keepdims", "ddof", "option", "other_option")
 
 # By address, since hashing an unknown object could run its code.
 _FORMS: dict[int, Form] = {}
@@ -101,6 +103,22 @@ def _add_reductions() -> None:
             _add_method(name, Form.REDUCTION, f"x / {parameters}", name)
 
 
+def _add_routines() -> None:
+    """Only those that cannot fail on their values, and that never return their operand."""
+    _add_numpy("roll", Form.ROUTINE, "a=x shift=z axis", "roll")
+    _add_numpy("diff", Form.ROUTINE, "a=x * axis=z", "diff")
+    if np.lib.NumpyVersion(np.__version__) >= "2.3.0":  # before, its result could be an int
+        _add_numpy("count_nonzero", Form.ROUTINE, "a=x axis", "count_nonzero")
+    for names, parameters in {
+        "nansum nanmean nanmin nanmax nanvar nanstd ptp": "a=x axis * keepdims",
+        "nan_to_num": "x * nan=option",
+        "isclose": "a=x b=y rtol=option atol=other_option",
+    }.items():
+        for name in names.split():
+            _add_numpy(name, Form.ROUTINE_OF_FLOATS, parameters, name)
+    _add(np.linalg.norm, Form.ROUTINE_OF_FLOATS, "x * axis keepdims", "linalg.norm")
+
+
 def _add_makers() -> None:
     _add_method("astype", Form.CAST, "x / dtype")
     _add_numpy("copy", Form.CAST, "a=x")
@@ -141,5 +159,6 @@ def add_scipy() -> None:
 
 _add_ufuncs()
 _add_reductions()
+_add_routines()
 _add_makers()
 _add_for_numbers()

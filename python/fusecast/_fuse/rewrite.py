@@ -75,7 +75,7 @@ def _temporaries(ops: list[Op], statement: Statement) -> int:
 class _Writer:
     def __init__(self, code: CodeType, scope: dict[str, Any], package: str, strict: bool) -> None:
         self.bytecode = Bytecode.from_code(code, conserve_exception_block_stackdepth=True)
-        self.flow = Flow(code, self.bytecode)
+        self.flow = Flow(code, self.bytecode, scope)
         self.ops = self.flow.ops
         self.code, self.scope, self.package, self.strict = code, scope, package, strict
         self.notes = Notes(code.co_qualname, code.co_filename)

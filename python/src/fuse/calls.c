@@ -1,96 +1,5 @@
-/* Calls of the functions and methods that we know. fusecast/_fuse/known.py lists them. */
-#include "region.h"
-
-/* These two are in known.py too, in the same order. */
-typedef enum form {
-    FORM_ELEMENTWISE,
-    FORM_FLOAT_ONLY, /* element-wise, but alike in the engine only for float32 and float64 */
-    FORM_OUTER,
-    FORM_CLIP,
-    FORM_ROUND,
-    FORM_REDUCTION,
-    FORM_CAST,
-    FORM_COPY_IN_C_ORDER,
-    FORM_FULL_LIKE,
-    FORM_EMPTY_LIKE,
-    FORM_AS_ARRAY,
-    FORM_LENGTH,
-    FORM_OF_NUMBERS, /* has no effect, and is called as it is if all its arguments are numbers */
-    FORM_UNFUSED     /* has no effect, and is called as it is if all its arguments are plain */
-} form;
-
-typedef enum role { X, Y, Z, OUT, AXIS, DTYPE, KEEPDIMS, DDOF, ROLE_COUNT } role;
-
-struct known_function {
-    PyObject *callable;
-    form form;
-    int code;             /* an fc_op, an fc_reduction, or the number to fill with */
-    PyObject *positional; /* bytes: the role of each argument */
-    PyObject *keywords;   /* a dict from names to roles */
-    const known_function *outer;
-};
-
-/* From the address of a callable, or the name of a method of arrays, to a capsule. An address,
- * since hashing an unknown object could run the user's code. Nothing is ever removed. */
-static PyObject *table;
-
-static known_function *look_up(PyObject *key) {
-    PyObject *capsule = key && table ? PyDict_GetItemWithError(table, key) : NULL;
-    return capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
-}
-
-static known_function *function_at(PyObject *callable) {
-    PyObject *key = PyLong_FromVoidPtr(callable);
-    known_function *known = look_up(key);
-    Py_XDECREF(key);
-    return known;
-}
-
-bool is_known_function(PyObject *callable) { return function_at(callable) != NULL; }
-
-const known_function *method_named(PyObject *name) { return look_up(name); }
-
-const known_function *outer_method_of(PyObject *ufunc) {
-    const known_function *known = function_at(ufunc);
-    return known ? known->outer : NULL;
-}
-
-static int code_of(form kind, const char *name) {
-    if (kind == FORM_FULL_LIKE) return name[0] == '1';
-    if (kind != FORM_REDUCTION) return fc_op_named(name);
-    fc_reduction reduction = FC_SUM;
-    while (fc_reduction_name(reduction) && strcmp(fc_reduction_name(reduction), name) != 0)
-        reduction++;
-    return (int)reduction;
-}
-
-PyObject *add_known_function(PyObject *module, PyObject *args) {
-    (void)module;
-    PyObject *key = NULL;
-    known_function added = {0};
-    int kind = 0;
-    const char *name = NULL;
-    if (!PyArg_ParseTuple(args, "OOisSO!", &key, &added.callable, &kind, &name, &added.positional,
-                          &PyDict_Type, &added.keywords))
-        return NULL;
-    added.form = (form)kind;
-    added.code = code_of(added.form, name);
-    if (!table) table = PyDict_New();
-    known_function *known = table ? PyMem_Malloc(sizeof *known) : NULL;
-    if (!known) return PyErr_NoMemory();
-    *known = added;
-    Py_INCREF(args); /* for ever, like the function itself */
-    /* `np.add.outer` is a new object each time, so it is listed under its ufunc. */
-    known_function *ufunc = added.form == FORM_OUTER ? look_up(key) : NULL;
-    if (ufunc) {
-        ufunc->outer = known;
-        return Py_NewRef(Py_None);
-    }
-    PyObject *capsule = PyCapsule_New(known, NULL, NULL);
-    int status = capsule ? PyDict_SetItem(table, key, capsule) : -1;
-    Py_XDECREF(capsule);
-    return status < 0 ? NULL : Py_NewRef(Py_None);
-}
+/* Calls of known functions. */
+#include "known.h"
 
 /* ---- Arguments ---- */
 
@@ -155,6 +64,7 @@ static bool has_only_numbers(const invocation *c) {
 }
 
 static value *call_as_it_is(run *r, const invocation *c) {
+    if (PyErr_Occurred()) return NULL;
     for (int i = 0; i < c->count; i++)
         if (!is_plain_argument(r, c->passed[i], 2)) return decline(r, REASON_OPERAND, c->passed[i]);
     return delegate(r, c->function->callable, c->passed, c->count, c->keywords);
@@ -271,6 +181,10 @@ static value *call_on_array(run *r, const invocation *c) {
     switch (c->function->form) {
     case FORM_OUTER: return call_outer(r, c);
     case FORM_ROUND: return call_round(r, c);
+    case FORM_ROUTINE:
+    case FORM_ROUTINE_OF_FLOATS:
+        return suits_routine(r, c->function, c->given) ? call_routine(r, c->function, c->given)
+                                                       : call_as_it_is(r, c);
     case FORM_REDUCTION: return call_reduction(r, c);
     case FORM_EMPTY_LIKE:
     case FORM_FULL_LIKE: return call_like(r, c);

@@ -108,7 +108,8 @@ static bool reads_target(overlap *o, value *x) {
         }
     }
     for (int i = 0; i < x->count; i++) reads |= reads_target(o, x->operands[i]);
-    if (reads && is_window(x)) o->shifted += x->elements;
+    if (reads && x->kind == VALUE_PENDING && !is_elementwise(x) && x->how.op != FC_NO_OP)
+        o->shifted += x->elements;
     x->visit = o->visit;
     x->place = reads;
     return reads;
@@ -128,12 +129,12 @@ static bool is_in_pass(const pass *p, const value *x) {
 }
 
 /* Whether `x` reads a wanted array that this pass would have to compute a second time.
- * Under a reduction or a window, its elements are not those that the pass is at. */
+ * Under a reduction, a window or a routine, its elements are not those that the pass is at. */
 static bool must_wait(const pass *p, value *x, bool is_elsewhere, uint64_t visit) {
     if (x->kind != VALUE_PENDING || (x->visit == visit && x->place >= is_elsewhere)) return false;
     x->visit = visit;
     x->place = is_elsewhere;
-    is_elsewhere |= x->how.op == FC_NO_OP || is_window(x);
+    is_elsewhere |= !is_elementwise(x);
     for (int i = 0; i < x->count; i++) {
         value *operand = x->operands[i];
         if (operand->is_wanted ? is_elsewhere || !is_in_pass(p, operand)

@@ -129,7 +129,7 @@ bool take_view(run *r, value *x, value *index, value **view, bool *is_element) {
     }
     make_window(*view, x, index);
     r->has_windows = true;
-    return ((*view)->rank && (*view)->elements) || settle(r, view, 1);
+    return ((*view)->rank && (*view)->elements && x->height < TALLEST_TREE) || settle(r, view, 1);
 }
 
 /* ---- Other indices ---- */

@@ -5,7 +5,7 @@
 int cost_of(fc_op op) {
     if ((op >= FC_CAST && op <= FC_MULTIPLY) || (op >= FC_NEGATIVE && op <= FC_CLIP)) return 1;
     if (op == FC_DIVIDE || op == FC_SQRT) return COST_OF_DIVIDING;
-    return op == FC_NO_OP ? COST_OF_REDUCING : COST_OF_A_FUNCTION;
+    return op == FC_NO_OP || op == OP_ROUTINE ? COST_OF_REDUCING : COST_OF_A_FUNCTION;
 }
 
 /* One cheap operation is as quick in NumPy, until it is large enough for threads. */
@@ -21,9 +21,17 @@ static ptrdiff_t gain_of(fc_op op, value *const *operands, int count) {
     return gain;
 }
 
-static value *new_pending(run *r, recipe how, value *const *operands, int count) {
+value *new_pending(run *r, recipe how, value *const *operands, int count) {
+    int height = 0;
+    for (int i = 0; i < count; i++) {
+        value *operand = operands[i];
+        if (operand->kind != VALUE_PENDING) continue;
+        if (operand->height >= TALLEST_TREE && !settle(r, &operand, 1)) return NULL;
+        if (operand->kind == VALUE_PENDING && operand->height > height) height = operand->height;
+    }
     value *x = new_value(&r->values, VALUE_PENDING);
     if (!x) return NULL;
+    x->height = (uint16_t)(height + 1);
     x->how = how;
     x->count = (uint8_t)count;
     for (int i = 0; i < count; i++) x->operands[i] = operands[i];
@@ -42,8 +50,7 @@ static bool are_alike(const value *a, const value *b, int depth) {
     if (a->kind != b->kind || a->dtype != b->dtype || depth == 0) return false;
     if (a->kind == VALUE_MEMORY) return is_same_view(a, b);
     if (a->kind == VALUE_NUMBER) return have_same_numbers(a, b);
-    if (a->how.op != b->how.op || a->how.op == FC_NO_OP || is_window(a) || !have_one_shape(a, b))
-        return false;
+    if (a->how.op != b->how.op || !is_elementwise(a) || !have_one_shape(a, b)) return false;
     for (int i = 0; i < a->count; i++)
         if (!are_alike(a->operands[i], b->operands[i], depth - 1)) return false;
     return true;
@@ -175,8 +182,7 @@ value *cast_like(run *r, value *x, fc_dtype dtype, const value *model) {
     return result;
 }
 
-/* A result without axes is a NumPy scalar, and is computed at once. */
-static value *as_number(run *r, value *x) {
+value *as_number(run *r, value *x) {
     value *number = new_value(&r->values, VALUE_NUMBER);
     value *place = new_value(&r->values, VALUE_MEMORY);
     if (!number || !place) return NULL;

@@ -111,6 +111,7 @@ static void list_value(listing *l, value *x) {
     add_word(l, operation);
     const recipe *how = &x->how;
     if (is_window(x)) list_window(l, x);
+    if (how->op == OP_ROUTINE) l->word_count += sign_routine(x, l->words + l->word_count);
     if (how->op == FC_NO_OP)
         add_word(l, (uint64_t)(uint32_t)how->ddof << 32 | (unsigned)how->keepdims << 24 |
                         (unsigned)how->dtype << 16 | (unsigned)how->axes << 8 | how->reduction);
@@ -157,6 +158,7 @@ static const fc_expr *build_node(fc_graph *graph, value *x, const fc_expr *const
     const fc_expr *operands[3] = {NULL};
     for (int i = 0; i < x->count; i++) operands[i] = built[x->operands[i]->place];
     if (is_window(x)) return build_window(x, operands[0]);
+    if (x->how.op == OP_ROUTINE) return tree_of_routine(graph, x, operands);
     if (x->how.op != FC_CAST) return build_operation(&x->how, operands, x->count);
     const fc_expr *cast = wrapping_cast(operands[0], x->dtype);
     return have_one_shape(x, x->operands[0]) ? cast : fc_broadcast_to(cast, shape_of(x));

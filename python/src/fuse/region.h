@@ -234,6 +234,13 @@ bool read_real(const value *number, double *real);
 enum { COST_OF_DIVIDING = 4, COST_OF_A_FUNCTION = 12, COST_OF_REDUCING = 200 };
 int cost_of(fc_op op);
 
+/* Walks over pending arrays recurse, and a thread's stack can be small. */
+enum { TALLEST_TREE = 96 };
+
+/* It has no dtype or shape yet. */
+value *new_pending(run *r, recipe how, value *const *operands, int count);
+/* A result without axes is a NumPy scalar, and is computed at once. */
+value *as_number(run *r, value *x);
 value *elementwise(run *r, fc_op op, value *const *operands, int count);
 value *operate(run *r, const step *s, value *const *operands, int count);
 /* `x` as a new array of `dtype`, with the shape and layout of `model`. */
@@ -241,7 +248,14 @@ value *cast_like(run *r, value *x, fc_dtype dtype, const value *model);
 value *reduce(run *r, value *x, recipe how);
 bool have_same_elements(const value *a, const value *b);
 
-/* ---- calls.c ---- */
+/* ---- routines.c ---- */
+
+const fc_expr *tree_of_routine(fc_graph *graph, const value *routine,
+                               const fc_expr *const *operands);
+/* Writes the words that tell its plan from others, and returns how many. */
+size_t sign_routine(const value *routine, uint64_t *words);
+
+/* ---- calls.c and known.c ---- */
 
 bool is_known_function(PyObject *callable);
 const known_function *method_named(PyObject *name);

@@ -22,6 +22,7 @@ typedef struct known_function known_function;
 
 /* No user's function reaches a region, so its number can mean a window: see windows.c. */
 #define OP_WINDOW FC_USER_FUNCTION
+#define OP_ROUTINE ((fc_op)-2)
 
 /* How a pending array comes from its operands. */
 typedef struct recipe {
@@ -43,6 +44,7 @@ typedef struct value {
     uint32_t serial;        /* operands have lower ones than their users */
     value_kind kind;
     fc_dtype dtype;
+    uint16_t height;     /* of the pending arrays under it */
     uint8_t rank, count; /* `count` is of operands, or items */
     bool is_weak;        /* a Python number */
     bool is_literal;     /* a constant of the code, which a plan may build in */
@@ -104,6 +106,10 @@ static inline bool is_array_value(const value *x) {
 }
 static inline bool is_window(const value *x) {
     return x->kind == VALUE_PENDING && x->how.op == OP_WINDOW;
+}
+/* Whether it is pending, and each element comes from those of its operands at the same place. */
+static inline bool is_elementwise(const value *x) {
+    return x->kind == VALUE_PENDING && x->how.op >= FC_CAST;
 }
 static inline bool is_none(const value *x) { return x->object == Py_None; }
 static inline bool is_weak_integer(const value *x) { return x->is_weak && x->dtype == FC_INT64; }

@@ -13,6 +13,7 @@ void make_window(value *view, value *x, value *index) {
     view->how = (recipe){.op = OP_WINDOW};
     view->operands[view->count++] = x;
     view->operands[1] = index;
+    view->height = x->height + 1;
     x->has_windows = true;
 }
 

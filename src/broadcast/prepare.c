@@ -162,7 +162,8 @@ static void add_region(fc_plan *plan, const fc_expr *leaf) {
         (fc_region){.input = is_input ? (int)array->base->id : FC_NO_INPUT,
                     .low = start + (uintptr_t)span.low,
                     .high = start + (uintptr_t)span.high,
-                    .misalignment = fc_part_size(leaf->dtype) - 1};
+                    .misalignment = fc_part_size(leaf->dtype) - 1,
+                    .leaf = leaf};
 }
 
 static bool list_regions(const preparation *p) {

@@ -11,6 +11,7 @@ typedef struct fc_region {
     int input;
     uintptr_t low, high;
     uintptr_t misalignment; /* the bits of an input's address that should be clear */
+    const fc_expr *leaf;
 } fc_region;
 
 /* A weak number that depends on a parameter. */

@@ -110,6 +110,12 @@ static uintptr_t start_of(const fc_region *region, void *const *arguments) {
     return region->input == FC_NO_INPUT ? 0 : (uintptr_t)arguments[region->input];
 }
 
+/* Columns of one matrix lie within each other's span, and yet are apart. */
+static bool only_interleave(const fc_region *a, const fc_region *b, void *const *arguments) {
+    return FC_ROOMY &&
+           !fc_request_overlap(&(fc_plan_request){.arguments = arguments}, a->leaf, b->leaf);
+}
+
 /* The plan was made for inputs that are aligned, and apart from all that is written. */
 static bool is_as_planned(const fc_plan *plan, void *const *arguments) {
     for (size_t i = 0; i < plan->region_count; i++) {
@@ -120,7 +126,8 @@ static bool is_as_planned(const fc_plan *plan, void *const *arguments) {
             const fc_region *written = &plan->regions[j];
             uintptr_t other = start_of(written, arguments);
             if (start + region->low < other + written->high &&
-                other + written->low < start + region->high && written->input != region->input) {
+                other + written->low < start + region->high && written->input != region->input &&
+                !only_interleave(region, written, arguments)) {
                 return false;
             }
         }

@@ -46,12 +46,15 @@ bool suits_routine(run *r, const known_function *function, value *const *given) 
     return numbers <= MOST_NUMBERS;
 }
 
+static fc_argument as_number_argument(fc_graph *graph, const value *x) {
+    return FC_VALUE(fc_weak(graph, x->dtype, &x->element));
+}
+
 static fc_argument as_argument(fc_graph *graph, const value *option, fc_argument **items) {
-    if (option->kind == VALUE_NUMBER)
-        return (fc_argument){.value = fc_weak(graph, option->dtype, &option->element)};
+    if (option->kind == VALUE_NUMBER) return as_number_argument(graph, option);
     fc_argument tuple = {.items = *items, .count = option->count};
     for (int i = 0; i < option->count; i++)
-        *(*items)++ = as_argument(graph, option->items[i], NULL);
+        *(*items)++ = as_number_argument(graph, option->items[i]);
     return tuple;
 }
 

@@ -14,6 +14,5 @@ all: $(BUILD)/checks.elf $(BUILD)/camera.elf $(BUILD)/formulas.elf
 $(BUILD)/checks.elf: $(wildcard checks/*.c)
 $(BUILD)/camera.elf: camera.c
 $(BUILD)/formulas.elf: formulas.c
-$(BUILD)/formulas.elf: LDFLAGS += --specs=nosys.specs
 $(BUILD)/%.elf: board/mps2.c board/mps2.ld $(FUSECAST_LIBRARY)
 	$(CC) $(CFLAGS) $(FUSECAST_CPPFLAGS) -I. $(LDFLAGS) $(filter %.c,$^) $(FUSECAST_LIBRARY) -lm -o $@

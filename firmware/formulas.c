@@ -17,11 +17,11 @@ int main(void) {
                             FC_CONST_BUFFER("v", FC_FLOAT32, v, FC_SHAPE(3)),
                             FC_BUFFER("z", FC_FLOAT32, z, FC_SHAPE(3))};
     fc_error error;
-    if (fc_evaluate(context, "z = u*v + 0.5", buffers, 3, NULL, &error) != FC_OK) {
+    if (fc_evaluate(context, "z = u*v*2 + 0.5", buffers, 3, NULL, &error) != FC_OK) {
         board_print(error.message);
         return 1;
     }
-    bool right = z[0] == 10.5F && z[1] == 40.5F && z[2] == 90.5F;
+    bool right = z[0] == 20.5F && z[1] == 80.5F && z[2] == 180.5F;
     bool refused = fc_evaluate(context, "z = u +* v", buffers, 3, NULL, &error) == FC_ERROR_SYNTAX;
     fc_context_free(context);
     return !(right && refused && strchr(error.message, '^'));

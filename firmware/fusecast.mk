@@ -18,7 +18,7 @@ fusecast_flags := -std=gnu11 -Os -ffp-contract=off -fno-math-errno -ffunction-se
 fusecast_goal := $(.DEFAULT_GOAL)
 
 $(FUSECAST_LIBRARY): $(fusecast_objects)
-	$(RM) $@
+	rm -f $@
 	$(AR) qcs $@ $^
 
 $(FUSECAST_BUILD)/kernels/isa/%.o: fusecast_flags += -DFC_ISA=baseline -fno-trapping-math

@@ -104,7 +104,7 @@ def judge_images(core: str, host: Report) -> Iterator[tuple[bool, str]]:
     yield flash <= FLASH_BUDGET, f"flash: {flash:,} bytes of {FLASH_BUDGET:,}"
     yield ram <= RAM_BUDGET, f"RAM with stack, without arrays: {ram:,} bytes of {RAM_BUDGET:,}"
 
-    symbols = run("arm-none-eabi-nm", image, folder / "checks.elf")
+    symbols = run("arm-none-eabi-nm", image, folder / "checks.elf", folder / "formulas.elf")
     for what, pattern in FORBIDDEN[core].items():
         found = sorted(set(pattern.findall(symbols)))
         yield not found, f"{what}: {', '.join(found) or 'none'}"

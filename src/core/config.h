@@ -60,6 +60,12 @@
 #define FC_CONFIG_THREADS 256
 #endif
 
+/* Whether what NumPy would compute in float64 or float16 is computed in float32, in a build that
+ * has neither. Otherwise it is refused. */
+#ifndef FC_CONFIG_ONLY_FLOAT32
+#define FC_CONFIG_ONLY_FLOAT32 0
+#endif
+
 /* Whether a shape error goes on to suggest a view that would fit. */
 #ifndef FC_CONFIG_ADVICE
 #define FC_CONFIG_ADVICE 1

@@ -30,6 +30,11 @@ static inline size_t fc_part_size(fc_dtype dtype) {
     return fc_item_size(dtype) >> fc_is_complex(dtype);
 }
 
+/* What this build takes where NumPy's rules choose `dtype`. */
+static inline fc_dtype fc_dtype_in_build(fc_dtype dtype) {
+    return FC_CONFIG_ONLY_FLOAT32 && fc_is_float(dtype) ? FC_FLOAT32 : dtype;
+}
+
 /* NumPy's `promote_types`. */
 fc_dtype fc_promote(fc_dtype a, fc_dtype b);
 

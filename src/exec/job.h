@@ -6,7 +6,9 @@
 
 #include "plan/plan.h"
 
-enum { FC_TICK = 1 << 19 }; /* elements, by their weights, between reports of progress */
+enum {
+    FC_TICK = FC_ROOMY ? 1 << 19 : 1 << 14
+}; /* elements, by their weights, between reports of progress */
 
 typedef struct fc_job {
     const fc_engine_plan *plan;

@@ -182,7 +182,9 @@ const fc_expr *fc_int(fc_graph *graph, int64_t value) {
 }
 
 static const fc_expr *loaded(fc_graph *graph, fc_dtype dtype, const void *value, bool parameter) {
-    const fc_expr *fault = element_fault(graph, dtype, value);
+    /* A weak integer needs no kernels of its dtype, so every build reads them all. */
+    const fc_expr *fault =
+        value && fc_is_integer(dtype) ? NULL : element_fault(graph, dtype, value);
     if (fault) return fault;
     fc_number number;
     fc_number_load(&number, dtype, value);

@@ -70,7 +70,7 @@ static fc_dtype result_dtype(const fc_reduction_node *how, fc_dtype dtype) {
     if (is_extreme(how->reduction)) return dtype;
     if (is_total(how->reduction) && dtype < FC_FLOAT16)
         return dtype == FC_BOOL || fc_has_sign(dtype) ? FC_INT64 : FC_UINT64;
-    if (is_average(how->reduction) && dtype < FC_FLOAT16) return FC_FLOAT64;
+    if (is_average(how->reduction) && dtype < FC_FLOAT16) return fc_dtype_in_build(FC_FLOAT64);
     if (how->reduction == FC_ANY || how->reduction == FC_ALL) return FC_BOOL;
     return how->reduction == FC_VAR || how->reduction == FC_STD ? fc_part_dtype(dtype) : dtype;
 }

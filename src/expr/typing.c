@@ -150,7 +150,7 @@ static fc_status type_builtin(const fc_call *call, fc_typing *typing, fc_error *
     if (!(FC_CONFIG_GROUPS & info->group))
         return fc_fail(error, FC_ERROR_UNSUPPORTED, "%s is left out of this build", info->name);
     group g = promote_for(call);
-    fc_dtype dtype = loop_dtype(call->op, &g);
+    fc_dtype dtype = fc_dtype_in_build(loop_dtype(call->op, &g));
     if (!dtype) {
         bool logical = g.common == FC_BOOL && (call->op == FC_SUBTRACT || call->op == FC_NEGATIVE);
         return refuse_dtypes(call, logical ? ": use ^ or ~, or cast to an integer" : "", error);

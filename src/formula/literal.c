@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "formula/parser.h"
+#include "platform/bare/decimal.h"
 
 /* Room for the "e-12345678" that follows the digits of a float. */
 enum { EXPONENT_ROOM = 16 };
@@ -64,18 +65,23 @@ static bool read_exponent(scanner *s, int *exponent) {
     return any;
 }
 
-/* Reads what follows the first digits. strtod gets digits and an exponent but never a point, whose
- * spelling depends on the locale. */
+/* strtod gets no point, whose spelling depends on the locale. A firmware's strtof would bring
+ * malloc and double arithmetic with it. */
+static fc_float nearest_float(const scanner *s, int exponent) {
+    if (!FC_HAS_DTYPE(FC_FLOAT64)) return fc_float_of_digits(s->digits, (int)s->count, exponent);
+    s->digits[s->count] = '\0';
+    fc_append(s->digits + s->count, EXPONENT_ROOM, "e%d", exponent);
+    return (fc_float)strtod(s->digits, NULL);
+}
+
+/* Reads what follows the first digits. */
 static bool read_float(scanner *s, fc_term *term) {
     int exponent = accept(s, '.') ? -(int)read_digits(s, 10) : 0;
     if (accept(s, 'e') && !read_exponent(s, &exponent)) return false;
     bool imaginary = accept(s, 'j');
-    s->digits[s->count] = '\0';
-    fc_append(s->digits + s->count, EXPONENT_ROOM, "e%d", exponent);
     term->as.number.dtype = fc_number_dtype(imaginary ? FC_NUMBER_COMPLEX : FC_NUMBER_FLOAT);
     term->as.number.value.parts[!imaginary] = 0;
-    term->as.number.value.parts[imaginary] =
-        FC_HAS_DTYPE(FC_FLOAT64) ? (fc_float)strtod(s->digits, NULL) : strtof(s->digits, NULL);
+    term->as.number.value.parts[imaginary] = nearest_float(s, exponent);
     return s->next == s->end;
 }
 

@@ -27,7 +27,7 @@ static type NAMED(pivot)(const type *a, ptrdiff_t count, size_t *seed) {
     type sample[3];
     for (int i = 0; i < 3; i++) {
         *seed = fc_hash_word(*seed, (uintptr_t)count);
-        sample[i] = a[count > UINT32_MAX ? *seed % (size_t)count
+        sample[i] = a[(uint64_t)count > UINT32_MAX ? *seed % (size_t)count
                                          : (size_t)((uint64_t)(uint32_t)*seed * (uint64_t)count >> 32)];
     }
     type low = sample[0] < sample[1] ? sample[0] : sample[1];

@@ -31,6 +31,30 @@ static unsigned exchange_flags(unsigned cleared, unsigned raised) {
     return status;
 }
 
+#elif defined(__x86_64__)
+
+/* The same for a native module of MicroPython on a desktop, which may have no globals either. */
+enum { INVALID_OPERATION = 1, DIVISION_BY_ZERO = 4 };
+
+static unsigned exchange_flags(unsigned cleared, unsigned raised) {
+    unsigned status = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((status & ~cleared) | raised);
+    return status;
+}
+
+#else
+
+enum { INVALID_OPERATION = 1, DIVISION_BY_ZERO = 2 };
+
+static unsigned exchange_flags(unsigned cleared, unsigned raised) {
+    static unsigned flags;
+    unsigned status = flags;
+    flags = (status & ~cleared) | raised;
+    return status;
+}
+
+#endif
+
 void fc_warn(unsigned warnings) {
     exchange_flags(0, (warnings & FC_WARNING_ZERO_DIVISION ? DIVISION_BY_ZERO : 0) |
                           (warnings & FC_WARNING_INVALID_CAST ? INVALID_OPERATION : 0));
@@ -41,20 +65,6 @@ unsigned fc_take_warnings(void) {
     return (status & DIVISION_BY_ZERO ? FC_WARNING_ZERO_DIVISION : 0) |
            (status & INVALID_OPERATION ? FC_WARNING_INVALID_CAST : 0);
 }
-
-#else
-
-static unsigned raised;
-
-void fc_warn(unsigned warnings) { raised |= warnings; }
-
-unsigned fc_take_warnings(void) {
-    unsigned warnings = raised;
-    raised = 0;
-    return warnings;
-}
-
-#endif
 
 /* The build options have sized the buffers for the stack. */
 bool fc_platform_stack_holds(size_t bytes) {

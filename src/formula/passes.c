@@ -65,7 +65,7 @@ static fc_status run_as_one_plan(const fc_pass *passes, size_t count, fc_arena *
         if (status == FC_OK) status = fc_check_plan_size(&whole, error);
     }
     whole.sole_call = NULL;
-    if (status == FC_OK) status = fc_check_work(&whole, error);
+    if (FC_ROOMY && status == FC_OK) status = fc_check_work(&whole, error);
     if (status == FC_OK) status = fc_engine_run(&whole, NULL, NULL, error);
     fc_plan_release(&whole);
     return status;

@@ -69,18 +69,18 @@ bool fc_has_more_nodes(const fc_expr *x, int most) { return nodes_left(x, most) 
 
 /* `(a*b)[i]` as `a[i] * b[i]`. `part` is a node of the table. */
 static const fc_expr *take_from_leaves(fc_lookup_node how, const fc_expr *part, fc_shape table,
-                                       const fc_expr *const *indices) {
+                                       const fc_expr *const *indices, size_t count) {
     while (part->restyled) part = part->expansion;
     if (part->shape.rank == 0) return part;
     if (part->kind == FC_EXPR_ARRAY) {
         part = fc_view_of(part, &(fc_view_request){FC_VIEW_BROADCAST, .target = table});
-        return fc_lookup(how, part, indices, (size_t)table.rank);
+        return fc_lookup(how, part, indices, count);
     }
     const fc_expr **operands =
         FC_ARENA_NEW(&part->graph->arena, const fc_expr *, part->operand_count);
     if (!operands) return fc_no_node(NULL);
     for (size_t i = 0; i < part->operand_count; i++)
-        operands[i] = take_from_leaves(how, part->operands[i], table, indices);
+        operands[i] = take_from_leaves(how, part->operands[i], table, indices, count);
     return fc_kinds[FC_EXPR_CALL].with_operands(part->graph, part, operands);
 }
 
@@ -105,6 +105,7 @@ const fc_expr *fc_whole_operand_fault(const fc_expr *x, const char *operation) {
 }
 
 static const char *name_of(fc_lookup_op op) {
+    if (op == FC_CONTAINS) return "isin";
     return op == FC_TAKE ? "take" : op == FC_TAKE_FLAT ? "view" : "searchsorted";
 }
 
@@ -123,6 +124,13 @@ static fc_status measure(fc_graph *graph, const fc_expr *const *operands, size_t
     return fc_check_shape(*shape, fc_item_size(dtype), elements, error);
 }
 
+/* The kernel reads the indices of images and of labels as they are. */
+static fc_dtype index_dtype(const fc_expr *index) {
+    bool is_common =
+        index->dtype == FC_UINT8 || index->dtype == FC_UINT16 || index->dtype == FC_INT32;
+    return is_common ? index->dtype : FC_INT64;
+}
+
 const fc_expr *fc_lookup(fc_lookup_node how, const fc_expr *table, const fc_expr *const *operands,
                          size_t count) {
     const char *name = name_of(how.op);
@@ -131,13 +139,14 @@ const fc_expr *fc_lookup(fc_lookup_node how, const fc_expr *table, const fc_expr
     const fc_expr *fault = fc_whole_operand_fault(table, name);
     for (size_t i = 0; i < count && !fault; i++) {
         fault = fc_whole_operand_fault(operands[i], name);
-        if (!fault) all[1 + i] = fc_as(operands[i], takes ? FC_INT64 : table->dtype);
+        if (!fault)
+            all[1 + i] = fc_as(operands[i], takes ? index_dtype(operands[i]) : table->dtype);
         if (!fault && fc_failed(all[1 + i])) fault = all[1 + i];
     }
     if (fault) return fault;
 
     fc_graph *graph = table->graph;
-    fc_dtype dtype = takes ? table->dtype : FC_INT64;
+    fc_dtype dtype = takes ? table->dtype : how.op == FC_CONTAINS ? FC_BOOL : FC_INT64;
     fc_error error;
     fc_shape shape;
     ptrdiff_t elements = 0;
@@ -151,7 +160,7 @@ const fc_expr *fc_lookup(fc_lookup_node how, const fc_expr *table, const fc_expr
     uint32_t visible = fc_visible_nodes(graph);
     const fc_expr *expansion = how.op == FC_TAKE && how.edge != FC_EDGE_ZERO &&
                                        is_worth_taking_from_leaves(table, elements)
-                                   ? take_from_leaves(how, table, table->shape, all + 1)
+                                   ? take_from_leaves(how, table, table->shape, all + 1, count)
                                    : NULL;
     if (expansion && fc_failed(expansion)) return expansion;
     fc_hide_nodes_since(graph, visible);

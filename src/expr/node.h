@@ -60,7 +60,8 @@ typedef enum fc_lookup_op {
     FC_TAKE,
     FC_TAKE_FLAT, /* by one index that counts in C order */
     FC_SEARCH_LEFT,
-    FC_SEARCH_RIGHT
+    FC_SEARCH_RIGHT,
+    FC_CONTAINS /* whether the result of an FC_SWEEP_SET has these bits */
 } fc_lookup_op;
 
 typedef struct fc_lookup_node {
@@ -73,7 +74,7 @@ typedef enum fc_sweep_op {
     FC_SWEEP_SELECT,
     FC_SWEEP_SCATTER,
     FC_SWEEP_QUANTILES,
-    FC_SWEEP_SORT
+    FC_SWEEP_SET
 } fc_sweep_op;
 
 typedef struct fc_sweep_node {

@@ -18,14 +18,14 @@ static inline const fc_expr *fc_held(const fc_expr *x) { return fc_join(&x, 1, 0
  *   FC_SWEEP_SELECT                                                 values, mask
  *   FC_SWEEP_SCATTER     its first operand                          flat indices, values
  *   FC_SWEEP_QUANTILES                          lines, fractions    the number of each line
- *   FC_SWEEP_SORT        its first operand                          any scalar
+ *   FC_SWEEP_SET         its first operand                          members; see kernels/sets.c
  *
  * The caller has given the operands the dtypes that the kernel takes. */
 const fc_expr *fc_sweep(fc_sweep_node how, const fc_expr *const *operands, size_t count,
                         fc_dtype dtype, fc_shape shape);
 
 static inline bool fc_sweep_has_start(fc_sweep_op op) {
-    return op == FC_SWEEP_SCATTER || op == FC_SWEEP_SORT;
+    return op == FC_SWEEP_SCATTER || op == FC_SWEEP_SET;
 }
 
 /* The position of the first streamed operand. */

@@ -1,4 +1,4 @@
-/* Sorting, and the partial sorting that finds quantiles. Both reorder a held copy in place. */
+/* The partial sorting that finds quantiles. It reorders a held copy in place. */
 #include <math.h>
 
 #include "core/hash.h"
@@ -12,42 +12,13 @@ static double between(double low, double high, double fraction, bool is_median) 
     return fraction < 0.5 ? low + (high - low) * fraction : high - (high - low) * (1 - fraction);
 }
 
-#define type int64_t
-#define NAMED(name) name##_int64
-#define GREATEST INT64_MAX
-#define HAS_QUANTILES 0
-#include "kernels/order_statistics.inc"
-
-#define type uint64_t
-#define NAMED(name) name##_uint64
-#define GREATEST UINT64_MAX
-#define HAS_QUANTILES 0
-#include "kernels/order_statistics.inc"
-
 #define type float
 #define NAMED(name) name##_float32
-#define GREATEST INFINITY
-#define HAS_QUANTILES 1
 #include "kernels/order_statistics.inc"
 
 #define type double
 #define NAMED(name) name##_float64
-#define GREATEST INFINITY
-#define HAS_QUANTILES 1
 #include "kernels/order_statistics.inc"
-
-fc_status fc_sort_kernel(const fc_strided *self, const fc_strided_block *block, fc_error *error) {
-    (void)error;
-    void *elements = block->at[FC_SWEEP_RESULT];
-    ptrdiff_t count = self->axes[0].length;
-    switch (self->dtype) {
-    case FC_INT64: sort_int64(elements, count); break;
-    case FC_UINT64: sort_uint64(elements, count); break;
-    case FC_FLOAT32: sort_float32(elements, count); break;
-    default: sort_float64(elements, count);
-    }
-    return FC_OK;
-}
 
 /* The sweep has an element for each line of the copy. The result is (quantiles, lines). */
 fc_status fc_quantiles_kernel(const fc_strided *self, const fc_strided_block *block,

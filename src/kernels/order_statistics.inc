@@ -65,16 +65,10 @@ static void NAMED(sort_places)(type *a, ptrdiff_t count, ptrdiff_t first, ptrdif
 /* Moves every NaN to the end, and counts the other elements. */
 static ptrdiff_t NAMED(set_nan_aside)(type *a, ptrdiff_t count) {
     bool has_nan = false;
-    for (ptrdiff_t i = 0; i < count; i++) has_nan |= isnan((double)a[i]) != 0;
-    return has_nan ? NAMED(partition)(a, count, GREATEST, true) : count;
+    for (ptrdiff_t i = 0; i < count; i++) has_nan |= isnan(a[i]) != 0;
+    return has_nan ? NAMED(partition)(a, count, INFINITY, true) : count;
 }
 
-static void NAMED(sort)(type *a, ptrdiff_t count) {
-    count = NAMED(set_nan_aside)(a, count);
-    NAMED(sort_places)(a, count, 0, count - 1);
-}
-
-#if HAS_QUANTILES
 /* Quantile k goes to `results[k * step]`. */
 static void NAMED(quantiles)(const fc_strided *self, type *a, const double *fractions,
                              double *results, ptrdiff_t step) {
@@ -93,9 +87,6 @@ static void NAMED(quantiles)(const fc_strided *self, type *a, const double *frac
         results[k * step] = between(a[low], a[high], place - (double)low, self->as.sweep.is_median);
     }
 }
-#endif
 
 #undef type
 #undef NAMED
-#undef GREATEST
-#undef HAS_QUANTILES

@@ -9,8 +9,8 @@
 /* An axis of a table. */
 typedef struct fc_indexed_axis {
     ptrdiff_t length, stride;
-    int number;       /* for messages */
-    bool is_position; /* the operand's address is itself the index; else it points to an int64 */
+    int number;           /* for messages */
+    fc_dtype index_dtype; /* FC_NO_DTYPE for a position: the operand's address is the index */
 } fc_indexed_axis;
 
 /* `rows` runs of `columns` elements. `at[0]` is the result, and the operands follow. */
@@ -54,7 +54,7 @@ struct fc_strided {
 
 /* Look-ups. The operands are the table and then an index for each of `axes`, or the value that is
  * searched for. */
-fc_strided_function fc_take_kernel, fc_search_kernel;
+fc_strided_function fc_take_kernel, fc_search_kernel, fc_contains_kernel;
 
 /* Sweeps. Their operands start with these, and `axes[0]` is the axis that is filled or sorted. */
 enum {
@@ -64,7 +64,7 @@ enum {
     FC_SWEEP_OPERANDS
 };
 fc_strided_function fc_scan_kernel, fc_select_kernel, fc_scatter_kernel, fc_quantiles_kernel,
-    fc_sort_kernel;
+    fc_insert_kernel;
 
 static inline char *fc_row_start(const fc_strided_block *block, int place, ptrdiff_t row) {
     return (char *)((uintptr_t)block->at[place] + (uintptr_t)(row * block->row_strides[place]));

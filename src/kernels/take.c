@@ -39,8 +39,14 @@ static inline ptrdiff_t resolved(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
     return (size_t)at < (size_t)length ? at : stretch_outside(at, length, edge).index;
 }
 
-static inline ptrdiff_t index_at(const fc_indexed_axis *axis, const char *place, ptrdiff_t bytes) {
-    if (axis->is_position) return fc_as_position(place) + bytes;
+static inline ptrdiff_t index_at(fc_dtype dtype, const char *place, ptrdiff_t bytes) {
+    switch (dtype) {
+    case FC_NO_DTYPE: return fc_as_position(place) + bytes;
+    case FC_UINT8: return *(const uint8_t *)(place + bytes);
+    case FC_UINT16: return *(const uint16_t *)(place + bytes);
+    case FC_INT32: return *(const int32_t *)(place + bytes);
+    default: break;
+    }
     int64_t index = *(const int64_t *)(place + bytes);
     return index > PTRDIFF_MAX ? PTRDIFF_MAX : index < PTRDIFF_MIN ? PTRDIFF_MIN : (ptrdiff_t)index;
 }
@@ -93,27 +99,43 @@ static fc_status take_stretches(const fc_strided *self, const fc_indexed_axis *a
     return FC_OK;
 }
 
+/* The commonest case has no step to multiply by. It goes on until an index is unusual, and returns
+ * how far it came. */
+#define DEFINE_DENSE_TAKE(name, type)                                                              \
+    static ptrdiff_t name(row r, const char *indices, size_t length) {                             \
+        const type *listed = (const type *)indices;                                                \
+        ptrdiff_t i = 0;                                                                           \
+        FC_FOR_ITEM_SIZE(                                                                          \
+            r.to_step, _Pragma("GCC unroll 4") for (; i < r.count; i++) {                          \
+                uint64_t index = (uint64_t)listed[i];                                              \
+                if (index >= length) break;                                                        \
+                memcpy(r.to + (size_t)i * size, (const char *)r.from + index * size, size);        \
+            });                                                                                    \
+        return i;                                                                                  \
+    }
+
+DEFINE_DENSE_TAKE(take_by_uint8, uint8_t)
+DEFINE_DENSE_TAKE(take_by_uint16, uint16_t)
+DEFINE_DENSE_TAKE(take_by_int32, int32_t)
+DEFINE_DENSE_TAKE(take_by_int64, int64_t)
+
 static inline __attribute__((always_inline)) fc_status
 take_listed(fc_indexed_axis axis, fc_edge edge, row r, const char *indices, ptrdiff_t step,
             size_t size, fc_error *error) {
-    axis.is_position = false;
+    fc_dtype dtype = axis.index_dtype;
     ptrdiff_t i = 0;
-    /* The commonest case has no step to multiply by, and goes on until an index is unusual. */
-    if (step == sizeof(int64_t) && r.to_step == (ptrdiff_t)size && axis.stride == r.to_step &&
-        !r.from_step) {
-        const uint64_t *listed = (const uint64_t *)indices;
-#pragma GCC unroll 4
-        for (; i < r.count; i++) {
-            if (listed[i] >= (uint64_t)axis.length) break;
-            memcpy(r.to + (size_t)i * size, (const char *)r.from + listed[i] * size, size);
-        }
-    }
+    if (step == (ptrdiff_t)fc_item_size(dtype) && r.to_step == (ptrdiff_t)size &&
+        axis.stride == r.to_step && !r.from_step)
+        i = (dtype == FC_UINT8    ? take_by_uint8
+             : dtype == FC_UINT16 ? take_by_uint16
+             : dtype == FC_INT32  ? take_by_int32
+                                  : take_by_int64)(r, indices, (size_t)axis.length);
     for (; i < r.count; i++) {
-        ptrdiff_t given = index_at(&axis, indices, i * step), index = given;
+        ptrdiff_t given = index_at(dtype, indices, i * step), index = given;
         if (__builtin_expect((size_t)index >= (size_t)axis.length, 0)) {
             index = stretch_outside(given, axis.length, edge).index;
             if (index < 0)
-                return refuse(&(fc_indexed_axis){axis.length, 0, axis.number, false}, given, error);
+                return refuse(&(fc_indexed_axis){axis.length, 0, axis.number, dtype}, given, error);
         }
         memcpy(r.to + i * r.to_step, (const char *)r.from + i * r.from_step + index * axis.stride,
                size);
@@ -135,7 +157,7 @@ static fc_status take_each(const fc_strided *self, const fc_strided_block *block
             const char *indices = fc_row_start(block, INDICES + k, number);
             ptrdiff_t step = block->column_strides[INDICES + k];
             for (ptrdiff_t i = 0; step && i < count; i++) {
-                ptrdiff_t given = index_at(&axis, indices, (first + i) * step);
+                ptrdiff_t given = index_at(axis.index_dtype, indices, (first + i) * step);
                 ptrdiff_t index = resolved(given, axis.length, self->as.take.edge);
                 if (index < 0) return refuse(&self->axes[k], given, error);
                 sources[i] += (uintptr_t)(index * axis.stride);
@@ -167,7 +189,7 @@ static fc_status take_row(const fc_strided *self, const fc_strided_block *block,
             last = k;
             continue;
         }
-        ptrdiff_t given = index_at(axis, fc_row_start(block, INDICES + k, number), 0);
+        ptrdiff_t given = index_at(axis->index_dtype, fc_row_start(block, INDICES + k, number), 0);
         ptrdiff_t index = resolved(given, axis->length, self->as.take.edge);
         if (index < 0 && self->as.take.edge == FC_EDGE_ZERO) {
             clear_run(r, fc_item_size(self->dtype));
@@ -185,7 +207,7 @@ static fc_status take_row(const fc_strided *self, const fc_strided_block *block,
     const fc_indexed_axis *axis = &self->axes[last];
     const char *indices = fc_row_start(block, INDICES + last, number);
     ptrdiff_t step = steps[INDICES + last];
-    if (axis->is_position)
+    if (axis->index_dtype == FC_NO_DTYPE)
         return take_stretches(self, axis, r, fc_as_position(indices), step, error);
     FC_FOR_ITEM_SIZE(fc_item_size(self->dtype),
                      return take_listed(*axis, self->as.take.edge, r, indices, step, size, error));

@@ -136,7 +136,7 @@ static fc_value *lower_take(fc_draft *draft, const fc_expr *node, fc_value *tabl
         axis->length = length;
         axis->stride = stride;
         axis->number = i;
-        axis->is_position = counts;
+        axis->index_dtype = counts ? FC_NO_DTYPE : indices[i]->dtype;
         operands[kernel->axis_count] = counts ? position_as_address(draft, indices[i]) : indices[i];
         kernel->cost += counts ? 2 : 6;
     }
@@ -152,16 +152,19 @@ static fc_value *lower_take(fc_draft *draft, const fc_expr *node, fc_value *tabl
 
 static fc_value *lower_search(fc_draft *draft, const fc_expr *node, fc_value *table,
                               ptrdiff_t stride, fc_value *sought) {
+    bool hashes = node->as.lookup.op == FC_CONTAINS;
     fc_strided *kernel =
-        fc_strided_new(draft->planner, fc_search_kernel, "binary search", table->dtype, 1);
+        fc_strided_new(draft->planner, hashes ? fc_contains_kernel : fc_search_kernel,
+                       hashes ? "search by hash" : "binary search", table->dtype, 1);
     if (!kernel) return NULL;
     kernel->axis_count = 1;
     kernel->axes[0].length = node->operands[0]->elements;
     kernel->axes[0].stride = stride;
     kernel->as.search.right = node->as.lookup.op == FC_SEARCH_RIGHT;
-    for (ptrdiff_t left = kernel->axes[0].length; left; left /= 2) kernel->cost += 4;
+    kernel->cost = hashes ? 12 : 0;
+    for (ptrdiff_t left = kernel->axes[0].length; left && !hashes; left /= 2) kernel->cost += 4;
     table->dtype = FC_NO_DTYPE;
-    return strided_value(draft, kernel, FC_INT64,
+    return strided_value(draft, kernel, node->dtype,
                          (fc_value *[]){fc_value_share(draft, table), sought}, 2);
 }
 

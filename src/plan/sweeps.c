@@ -41,13 +41,13 @@ static fc_strided *kernel_for(fc_planner *planner, const fc_hold *hold, ptrdiff_
                                                      [FC_SWEEP_SELECT] = fc_select_kernel,
                                                      [FC_SWEEP_SCATTER] = fc_scatter_kernel,
                                                      [FC_SWEEP_QUANTILES] = fc_quantiles_kernel,
-                                                     [FC_SWEEP_SORT] = fc_sort_kernel};
+                                                     [FC_SWEEP_SET] = fc_insert_kernel};
     const fc_expr *node = hold->node;
     const fc_sweep_node *how = &node->as.sweep;
     fc_strided *kernel = fc_strided_new(planner, functions[how->op], how->name, node->dtype, 1);
     if (!kernel) return NULL;
     kernel->cost = 4;
-    kernel->in_order = how->op == FC_SWEEP_SELECT || how->op == FC_SWEEP_SCATTER;
+    kernel->in_order = how->op == FC_SWEEP_SELECT || fc_sweep_has_start(how->op);
     kernel->as.sweep.elements = elements;
     kernel->as.sweep.counted = how->length_facts && !how->may_be_padded;
     kernel->axes[0].length = node->elements;

@@ -48,13 +48,13 @@ const fc_expr *fc_taken(const fc_expr *table, const fc_expr *const *indices, fc_
     return fc_lookup((fc_lookup_node){FC_TAKE, edge}, table, indices, (size_t)table->shape.rank);
 }
 
-fc_dtype fc_sortable_dtype(fc_dtype dtype) {
+static fc_dtype searched_dtype(fc_dtype dtype) {
     return dtype < FC_UINT64 ? FC_INT64 : dtype == FC_FLOAT16 ? FC_FLOAT32 : dtype;
 }
 
 const fc_expr *fc_searched(const fc_expr *table, const fc_expr *x, bool right) {
     if (fc_failed(table) || fc_failed(x)) return fc_failed(table) ? table : x;
-    fc_dtype dtype = fc_sortable_dtype(fc_promote(table->dtype, x->dtype));
+    fc_dtype dtype = searched_dtype(fc_promote(table->dtype, x->dtype));
     if (fc_is_complex(dtype))
         return fc_refuse(x->graph, FC_ERROR_TYPE, "complex numbers cannot be searched");
     if (!table->elements) return fc_broadcast_to(fc_cast(fc_int(x->graph, 0), FC_INT64), x->shape);

@@ -108,8 +108,6 @@ const fc_expr *fc_stacked(const fc_expr **parts, size_t count, int axis, fc_dtyp
 const fc_expr *fc_taken(const fc_expr *table, const fc_expr *const *indices, fc_edge edge);
 /* Where each element of `x` belongs in the sorted vector `table`. */
 const fc_expr *fc_searched(const fc_expr *table, const fc_expr *x, bool right);
-/* Of those that searches and sorts have loops for, the one that holds `dtype`. */
-fc_dtype fc_sortable_dtype(fc_dtype dtype);
 
 /* ---- The builders, by file ---- */
 

@@ -1,4 +1,4 @@
-/* Routines that search a sorted vector. */
+/* Routines that search a sorted vector, or a set. */
 #include "broadcast/masks.h"
 #include "expr/lookup.h"
 #include "expr/sweep.h"
@@ -52,28 +52,35 @@ static const fc_expr *equals_any(const fc_expr *x, const fc_expr *members) {
     return fc_broadcast_to(found, x->shape);
 }
 
-static const fc_expr *is_found_in(fc_routine_call *call, const fc_expr *x, const fc_expr *members) {
-    fc_dtype dtype = fc_sortable_dtype(fc_promote(x->dtype, members->dtype));
-    if (fc_is_complex(dtype))
-        return fc_routine_fail(call, FC_ERROR_TYPE, "so many complex numbers cannot be searched");
-    /* No dtype holds both uint64 and a signed integer, but int64 holds all that they share. */
-    if (fc_is_float(dtype) && fc_is_integer(x->dtype) && fc_is_integer(members->dtype)) {
-        x = fc_cast(x, FC_INT64);
-        return fc_logical_and(fc_greater_equal(x, fc_int(call->graph, 0)),
-                              is_found_in(call, x, fc_cast(members, FC_INT64)));
-    }
-    const fc_expr *sorted =
-        fc_sweep((fc_sweep_node){.op = FC_SWEEP_SORT, .name = "sort"},
-                 (const fc_expr *[]){members, fc_int(call->graph, 0)}, 2, dtype, members->shape);
-    return fc_equal(nearest_at(sorted, fc_searched(sorted, x, false)), x);
+/* Equal numbers get the same 64 bits. Adding zero turns -0.0 into 0.0. */
+static const fc_expr *as_key(const fc_expr *x, bool is_float) {
+    return is_float ? fc_add(fc_cast(x, FC_FLOAT64), fc_num(x->graph, 0)) : fc_cast(x, FC_INT64);
 }
 
-/* With few possible values, each is searched for once, and the elements look the answer up. */
-static const fc_expr *is_found_by_table(fc_routine_call *call, const fc_expr *x,
-                                        const fc_expr *members, ptrdiff_t values) {
-    const fc_expr *every = fc_cast(fc_positions(call->graph, FC_SHAPE(values), 0, NULL), x->dtype);
-    const fc_expr *index = fc_cast(x, values == 256 ? FC_UINT8 : FC_UINT16);
-    return nearest_at(is_found_in(call, every, members), index);
+static const fc_expr *set_of(const fc_expr *keys) {
+    /* While the table fits in the first cache, spare slots save searches from going on. */
+    enum { CACHED_SLOTS = 4096, MOST_SLOTS_EACH = 16 };
+    ptrdiff_t slots = 1;
+    while (slots < PTRDIFF_MAX / 2 &&
+           slots / (slots < CACHED_SLOTS ? MOST_SLOTS_EACH : 2) < keys->elements)
+        slots *= 2;
+    return fc_sweep((fc_sweep_node){.op = FC_SWEEP_SET, .name = "set"},
+                    (const fc_expr *[]){fc_slice_along(keys, 0, FC_AT(0)), keys}, 2, keys->dtype,
+                    FC_SHAPE(slots + 1));
+}
+
+static const fc_expr *is_found_in(fc_routine_call *call, const fc_expr *x, const fc_expr *members) {
+    fc_dtype dtype = fc_promote(x->dtype, members->dtype);
+    if (fc_is_complex(dtype))
+        return fc_routine_fail(call, FC_ERROR_TYPE, "so many complex numbers cannot be searched");
+    bool is_float = fc_is_float(x->dtype) || fc_is_float(members->dtype);
+    const fc_expr *key = as_key(x, is_float), *keys = as_key(members, is_float);
+    if (fc_failed(keys)) return keys;
+    const fc_expr *found = fc_lookup((fc_lookup_node){.op = FC_CONTAINS}, set_of(keys), &key, 1);
+    if (is_float) return fc_logical_and(found, fc_equal(key, key));
+    /* Between uint64 and a signed integer, the same bits are the same number below 2**63 alone. */
+    return fc_is_float(dtype) ? fc_logical_and(found, fc_greater_equal(key, fc_int(call->graph, 0)))
+                              : found;
 }
 
 const fc_expr *fc_build_isin(fc_routine_call *call) {
@@ -83,12 +90,8 @@ const fc_expr *fc_build_isin(fc_routine_call *call) {
     bool inverted = fc_read_flag(call, "invert", false);
     if (call->failure) return NULL;
     members = fc_rereadable(fc_flattened(members));
-    ptrdiff_t values = fc_is_integer(x->dtype) && x->dtype <= FC_UINT16
-                           ? 1 << 8 * fc_item_size(x->dtype)
-                           : PTRDIFF_MAX;
     const fc_expr *found = members->elements <= MOST_COMPARISONS ? equals_any(x, members)
-                           : values < x->elements ? is_found_by_table(call, x, members, values)
-                                                  : is_found_in(call, x, members);
+                                                                 : is_found_in(call, x, members);
     return inverted ? fc_logical_not(found) : found;
 }
 

@@ -339,3 +339,28 @@ def test_float32_gaps_are_summed_accurately():
 def test_a_huge_unsigned_integer_is_no_negative_one():
     a, members = np.array([2**64 - 5, 5], np.uint64), np.arange(-50, 50)
     assert fc.evaluate("isin(a, members)", {"a": a, "members": members}).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("count", [33, 300, 5000])
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "int64", "float16", "float32", "float64"])
+def test_isin_among_many_is_equality_with_any(dtype, count):
+    rng = np.random.default_rng(count)
+    a, members = (rng.integers(0, 3 * count, n).astype(dtype) for n in (3000, count))
+    if a.dtype.kind == "f":
+        a[:4], members[1:4] = [np.nan, 0.0, -0.0, np.inf], [np.nan, -0.0, np.inf]
+    a[4] = members[0]
+    expected = (a[:, None] == members).any(axis=1)
+    np.testing.assert_array_equal(fc.evaluate("isin(a, members)"), expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", ">u2", "int32", "uint32", "int64"])
+def test_indices_of_any_width_are_checked(dtype):
+    table = np.arange(100.0)
+    index = (np.arange(200) % 100).astype(dtype)
+    if index.dtype.kind == "i":
+        index[50] = -3
+    np.testing.assert_array_equal(fc.evaluate("table[index]"), table[index])
+    np.testing.assert_array_equal(fc.evaluate("table[index[::3]]"), table[index[::3]])
+    index[150] = 100
+    with pytest.raises(IndexError, match="index 100 is out"):
+        fc.evaluate("table[index]")

@@ -11,11 +11,11 @@ typedef struct job {
     bool has_own_results;
 } job;
 
-/* A Step also keeps a plan for each pass, and the addresses that it gives them. */
+/* A Step also keeps its plan, and the addresses that it gives it. */
 typedef struct step {
     const void *type;
     job work;
-    fc_plan **plans;
+    fc_plan *plan;
     void **addresses;
 } step;
 
@@ -100,33 +100,22 @@ static object result_of(const job *j) {
 
 /* ---- Steps ---- */
 
-static fc_plan *plan_of(session *s, const fc_assignment *assignments, size_t count,
-                        const fc_expr *const *leaves) {
-    fc_plan *plan = fc_prepare(assignments, count, leaves, s->input_count, &s->error);
-    if (!plan) raise_error(&s->error);
-    return plan;
-}
-
-static object new_step(const job *j) {
+static object new_step(const job *j, bool is_lazy) {
     session *s = j->s;
-    const fc_program *program = j->program;
     step *prepared = new_object(TYPE_STEP, sizeof *prepared);
     prepared->work = *j;
-    prepared->plans = allocate((program->pass_count + 2) * sizeof *prepared->plans);
     prepared->addresses = allocate(s->input_count * sizeof *prepared->addresses);
     const fc_expr **leaves = allocate(s->input_count * sizeof *leaves);
     size_t count = 0;
     for (const input *in = s->inputs; in; in = in->next) leaves[count++] = in->leaf;
-
-    for (size_t i = 0; i < program->pass_count; i++) {
-        prepared->plans[i] =
-            plan_of(s, program->passes[i].assignments, program->passes[i].count, leaves);
+    if (FUSECAST_SMALL || is_lazy) {
+        fc_assignment only = {j->destinations[0], j->program->values[0], j->casting};
+        prepared->plan = fc_prepare(&only, 1, leaves, count, &s->error);
+    } else {
+        prepared->plan =
+            fc_program_prepare(j->program, j->destinations, j->casting, leaves, count, &s->error);
     }
-    if (!j->destinations) return prepared;
-    fc_assignment *last = allocate(program->value_count * sizeof *last);
-    for (size_t i = 0; i < program->value_count; i++)
-        last[i] = (fc_assignment){j->destinations[i], program->values[i], j->casting};
-    prepared->plans[program->pass_count] = plan_of(s, last, program->value_count, leaves);
+    if (!prepared->plan) raise_error(&s->error);
     return prepared;
 }
 
@@ -172,8 +161,7 @@ object step_call(object self, size_t count, size_t keyword_count, const object *
     bool writable;
     for (input *in = s->inputs; in; in = in->next)
         *address++ = in->address = address_of(&in->at, &writable);
-    for (fc_plan **plan = prepared->plans; *plan; plan++)
-        session_check(s, fc_plan_run(*plan, prepared->addresses, &s->error));
+    session_check(s, fc_plan_run(prepared->plan, prepared->addresses, &s->error));
     return result_of(&prepared->work);
 }
 
@@ -187,7 +175,7 @@ object run(object source, object names, object out, object casting, bool prepare
     j.program = FUSECAST_SMALL || is_lazy ? program_of_lazy(j.s, source)
                                           : program_of_formula(&j, text_of(source), names);
     find_destinations(&j, out);
-    if (prepares) return new_step(&j);
+    if (prepares) return new_step(&j, is_lazy);
     if (FUSECAST_SMALL || is_lazy) {
         fc_assignment only = {j.destinations[0], j.program->values[0], j.casting};
         session_check(j.s, fc_assign_all(&only, 1, &j.s->error));

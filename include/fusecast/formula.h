@@ -116,6 +116,12 @@ FC_API fc_status fc_program_assign(const fc_program *program, const fc_expr *con
 FC_API fc_status fc_program_materialize(const fc_program *program, fc_array **results,
                                         fc_error *error);
 
+/* Plans what fc_program_assign would do, as one plan for fc_plan_run. `inputs` are as for
+ * fc_prepare. A run checks its arguments and parameters for every pass before it writes. */
+FC_API fc_plan *fc_program_prepare(const fc_program *program, const fc_expr *const *destinations,
+                                   fc_casting casting, const fc_expr *const *inputs,
+                                   size_t input_count, fc_error *error);
+
 FC_END_DECLS
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef FC_BROADCAST_PREPARED_H
 #define FC_BROADCAST_PREPARED_H
 
+#include <stdatomic.h>
+
 #include "plan/plan.h"
 
 enum { FC_NO_INPUT = -1 };
@@ -33,6 +35,12 @@ struct fc_plan {
     size_t variable_count;
     fc_view *bound_inputs;  /* if the graph had a formula's statements: the inputs, as they were */
     bool has_hidden_memory; /* an array type that only `touches` can compare with new data */
+
+    /* A formula's plan is a chain, with a link for each of its passes. Runs take turns if the links
+     * pass temporaries to each other. */
+    fc_plan *next;
+    bool holds_temporaries;
+    atomic_bool is_running;
 };
 
 #endif

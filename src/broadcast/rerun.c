@@ -86,13 +86,18 @@ static fc_status check_destinations(const fc_plan_request *request, fc_error *er
     return FC_OK;
 }
 
-__attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void *const *arguments,
-                                                      fc_error *error) {
+static fc_status check_arguments(const fc_plan *plan, void *const *arguments, fc_error *error) {
     for (size_t i = 0; i < plan->region_count; i++) {
         int input = plan->regions[i].input;
         if (input == FC_NO_INPUT || arguments[input]) continue;
         return fc_fail(error, FC_ERROR_VALUE, "argument %d is NULL", input);
     }
+    return FC_OK;
+}
+
+__attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void *const *arguments,
+                                                      fc_error *error) {
+    if (check_arguments(plan, arguments, error)) return FC_ERROR_VALUE;
     FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES);
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
     fc_plan_request request = {plan->assignments, plan->assignment_count, .prepared = true,
@@ -172,6 +177,34 @@ static fc_status check_as_bound(const fc_plan *plan, void *const *arguments, fc_
     return FC_OK;
 }
 
+static fc_status run_link(const fc_plan *plan, void *const *arguments, fc_error *error) {
+    if (!is_as_planned(plan, arguments)) return plan_again(plan, arguments, error);
+    return run(plan, &plan->engine, arguments, error);
+}
+
+/* An engine plan without passes only computes the numbers, which may fail. */
+static fc_status check_link(const fc_plan *plan, void *const *arguments, fc_error *error) {
+    fc_engine_plan numbers_alone = {.context = plan->engine.context,
+                                    .late_numbers = plan->engine.late_numbers,
+                                    .number_bytes = plan->engine.number_bytes};
+    if (plan->bound_inputs && check_as_bound(plan, arguments, error)) return FC_ERROR_VALUE;
+    fc_status status = check_arguments(plan, arguments, error);
+    return status ? status : run(plan, &numbers_alone, arguments, error);
+}
+
+__attribute__((noinline)) static fc_status run_chain(fc_plan *first, void *const *arguments,
+                                                     fc_error *error) {
+    fc_status status = FC_OK;
+    for (const fc_plan *plan = first->next; plan && !status; plan = plan->next)
+        status = check_link(plan, arguments, error);
+    bool takes_turns = FC_CONFIG_THREADS > 1 && first->holds_temporaries;
+    while (takes_turns && atomic_exchange(&first->is_running, true)) fc_platform_nap();
+    for (const fc_plan *plan = first; plan && !status; plan = plan->next)
+        status = run_link(plan, arguments, error);
+    if (takes_turns) atomic_store(&first->is_running, false);
+    return status;
+}
+
 fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *error) {
     static void *const no_arguments[1] = {NULL};
     if (!plan || (plan->input_count && !arguments)) {
@@ -179,6 +212,6 @@ fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *err
     }
     if (!arguments) arguments = no_arguments;
     if (plan->bound_inputs && check_as_bound(plan, arguments, error)) return FC_ERROR_VALUE;
-    if (!is_as_planned(plan, arguments)) return plan_again(plan, arguments, error);
-    return run(plan, &plan->engine, arguments, error);
+    return plan->next ? run_chain((fc_plan *)plan, arguments, error)
+                      : run_link(plan, arguments, error);
 }

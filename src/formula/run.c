@@ -1,6 +1,7 @@
 /* Running a bound formula. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
+#include "broadcast/prepared.h"
 #include "core/context.h"
 #include "formula/binder.h"
 #include "formula/passes.h"
@@ -113,4 +114,36 @@ fc_status fc_program_materialize(const fc_program *program, fc_array **results, 
         results[i] = NULL;
     }
     return status;
+}
+
+static fc_plan *prepare_passes(const fc_program *program, const fc_expr *const *inputs,
+                               size_t input_count, fc_error *error) {
+    if (!program->pass_count)
+        fc_fail(error, FC_ERROR_VALUE, "the formula writes nothing: give its value a destination");
+    fc_plan *first = NULL, **end = &first;
+    for (const fc_pass *pass = program->passes; pass < program->passes + program->pass_count;
+         pass++) {
+        *end = fc_prepare(pass->assignments, pass->count, inputs, input_count, error);
+        if (!*end) {
+            fc_plan_free(first);
+            return NULL;
+        }
+        end = &(*end)->next;
+    }
+    return first;
+}
+
+fc_plan *fc_program_prepare(const fc_program *program, const fc_expr *const *destinations,
+                            fc_casting casting, const fc_expr *const *inputs, size_t input_count,
+                            fc_error *error) {
+    if (!program) return fc_fail(error, FC_ERROR_VALUE, "the program is NULL"), NULL;
+    const fc_bound *bound = bound_of(program);
+    fc_graph mark = *bound->graph;
+    fc_program whole = *program;
+    bool complete = !destinations ||
+                    fc_add_results(&whole, bound->graph, destinations, casting, error) == FC_OK;
+    fc_plan *plan = complete ? prepare_passes(&whole, inputs, input_count, error) : NULL;
+    if (plan) plan->holds_temporaries = bound->held_bytes > 0;
+    fc_graph_rewind(bound->graph, &mark);
+    return plan;
 }

@@ -191,10 +191,13 @@ static const fc_expr *random_node(const fc_expr *const *nodes, int count) {
     return fc_apply(op, x, (size_t)fc_op_arity(op));
 }
 
+/* FUSECAST_TRIALS multiplies the number of trees, for a longer search. */
 TEST(random_trees) {
     need_compiled_loops();
     enum { MOST_NODES = 160 };
-    int loops = 0, trees = IS_SLOW_BUILD ? 100 : 1000;
+    const char *factor = getenv("FUSECAST_TRIALS");
+    int loops = 0,
+        trees = (IS_SLOW_BUILD ? 100 : 1000) * (factor ? (int)strtol(factor, NULL, 10) : 1);
     for (int tree = 0; tree < trees; tree++) {
         use_graph_rules(0);
         ptrdiff_t last = tree % 3 ? random_between(1, 20) : random_between(20, 300);

@@ -386,6 +386,40 @@ TEST(a_program_means_its_statements_in_order) {
     }
 }
 
+TEST(a_whole_program_is_prepared_as_one_plan) {
+    double total = 0;
+    int64_t n = 1;
+    scope_set(&s, "n", fc_parameter(s.graph, FC_INT64, &n));
+    scope_wrap(&s, "total", FC_FLOAT64, &total, FC_SCALAR_SHAPE);
+    const fc_program *program = scope_bind(&s, "t = a*n; a[...] = b[::-1]; b[1:] = a[:-1] + t[1:]; "
+                                               "k += n*b[0] > 20; k[1:] += k[:-1] + n; sum(t*b)");
+    assert_true(program && program->pass_count > 1);
+    const fc_expr *const *inputs = s.operands;
+    fc_plan *plan = fc_program_prepare(program, &inputs[5], FC_CASTING_NO, inputs, 6, &s.error);
+    assert_non_null(plan);
+    assert_null(
+        fc_program_prepare(scope_bind(&s, "a + 1"), NULL, FC_CASTING_NO, inputs, 6, &s.error));
+    assert_error(&s.error, FC_ERROR_VALUE, "writes nothing");
+    scope_free(&s);
+    s = scope_new(context, 0);
+
+    double x[N] = {1, 2, 3, 4}, y[N] = {8, 7, 6, 5};
+    int32_t counted[N] = {0};
+    void *arguments[] = {x, y, c, counted, &n, &total};
+    n = INT64_C(1) << 40; /* only a late pass cannot take it */
+    assert_int_equal(fc_plan_run(plan, arguments, &s.error), FC_ERROR_OVERFLOW);
+    ASSERT_HOLDS(x, 1, 2, 3, 4);
+
+    n = 3;
+    size_t allocations = counts.allocations;
+    assert_int_equal(fc_plan_run(plan, arguments, &s.error), FC_OK);
+    assert_int_equal(counts.allocations, allocations);
+    ASSERT_HOLDS(x, 5, 6, 7, 8);
+    ASSERT_HOLDS(y, 8, 11, 15, 19);
+    assert_true(counted[0] == 1 && counted[3] == 5 && total == 3 * 8 + 6 * 11 + 9 * 15 + 12 * 19);
+    fc_plan_free(plan);
+}
+
 #define IN_SCOPE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -403,6 +437,7 @@ int main(void) {
         IN_SCOPE(nothing_is_written_or_left_unwritten_by_accident),
         IN_SCOPE(every_check_comes_before_any_write),
         IN_SCOPE(a_program_runs_again_without_growing),
+        IN_SCOPE(a_whole_program_is_prepared_as_one_plan),
         IN_SCOPE(styles_take_part),
         IN_SCOPE(leading_alignment_holds_within_a_pass),
         IN_SCOPE(a_program_means_its_statements_in_order),

@@ -15,7 +15,7 @@ PYTEST = .venv/bin/python -m pytest -q
 PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
 	$(1)/bin/pip install --quiet
 
-.PHONY: all tools demo install clean python bench firmware fuzz coverage format \
+.PHONY: all tools demo install clean python wheel bench firmware fuzz coverage format \
 	test test-tools test-build test-c test-sanitize test-python \
 	check lint tidy test-thread test-fuzz test-aarch64 test-install \
 	test-musl test-windows build-macos
@@ -42,6 +42,12 @@ clean:
 python: test-build .venv/bin/pip
 	@echo "Installing into .venv/: fusecast, and the test and dev extras of pyproject.toml"
 	@$(call PIP_INSTALL,.venv) '.[test,dev]'
+
+wheel: python
+	rm -rf build-wheel
+	CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
+		.venv/bin/pip wheel --quiet --no-deps --wheel-dir build-wheel .
+	PATH="$(CURDIR)/.venv/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/*.whl
 
 bench: tools .venv-bench/bin/pip
 	@scripts/need --optional valgrind g++ libeigen3-dev xtensor-dev libxsimd-dev
@@ -81,7 +87,7 @@ lint: python
 	git ls-files '*.[ch]' '*.[ch]pp' | xargs clang-format --dry-run --Werror
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.venv/bin/mypy --strict python/fusecast
+	.venv/bin/mypy --strict python/fusecast python/fusecast_command
 
 format: python
 	@scripts/need git clang-format

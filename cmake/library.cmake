@@ -27,8 +27,9 @@ if(FUSECAST_SLEEF)
     list(APPEND libraries SLEEF::sleef)
     list(APPEND definitions FC_HAVE_SLEEF=1)
   else()
-    message(NOTICE "Fusecast: without SLEEF (libsleef-dev), exp, sin, pow and the like come from "
-                   "libm, one element at a time")
+    message(WARNING "SLEEF (libsleef-dev) was not found. Results stay right, but hypot, erf, erfc, "
+                    "gamma and gammaln will run one element at a time, several times slower. On "
+                    "x86-64 without AVX2, so will exp, log, sin and all their kin.")
   endif()
 endif()
 

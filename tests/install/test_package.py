@@ -1,4 +1,4 @@
-"""The Python package as users get it: each way runs the README's example in a fresh environment."""
+"""The Python package as users get it: each way runs the tutorial in a fresh environment."""
 
 import os
 import shutil
@@ -27,9 +27,11 @@ def check_install(requirement, folder):
     run([sys.executable, "-m", "venv", "--without-pip", "env"], folder)
     run([*PIP, "--python", python, "install", "--no-compile", requirement], folder)
 
-    blocks = blocks_of((ROOT / "README.md").read_text(encoding="utf-8"))
-    example = next(block for block in blocks if block.language in ("python", "pycon"))
-    CHECKS[example.language](example, folder, python)
+    blocks = blocks_of((ROOT / "docs/tutorial.md").read_text(encoding="utf-8"))
+    (tutorial,) = [block for block in blocks if block.language == "pycon"]
+    CHECKS["pycon"](tutorial, folder, python)
+    command = folder / "env/bin/fusecast"
+    assert run([command, "eval", "hypot(x, 4)", "x=[3.0]"], folder) == "[5.]\n"
 
     mapped = run([python, "-c", SHOW_MAPPED_FILES], folder).split()
     (sleef,) = {path for path in mapped if "libsleef" in path}
@@ -41,7 +43,9 @@ def test_sdist_and_its_wheel(tmp_path):
     (sdist,) = tmp_path.glob("fusecast-*.tar.gz")
     run([*PIP, "wheel", "--no-deps", "--no-cache-dir", sdist], tmp_path)
     (wheel,) = tmp_path.glob("fusecast-*.whl")
-    check_install(wheel, tmp_path)
+    run([sys.executable, "-m", "auditwheel", "repair", "--wheel-dir", "dist", wheel], tmp_path)
+    (repaired,) = tmp_path.glob("dist/fusecast-*-abi3-manylinux*.whl")
+    check_install(repaired, tmp_path)
 
 
 def test_git(tmp_path):

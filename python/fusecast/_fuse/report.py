@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from types import CodeType
 
 from fusecast import _core
+from fusecast._text import Text
 
 # In the order of `reason` in python/src/fuse/region.h.
 _REASONS = (
@@ -73,7 +74,7 @@ def _section(notes: Notes) -> Iterator[str]:
 def report(code: CodeType) -> str:
     """Say, by source line, what the calls so far have fused, here and in the helpers."""
     if id(code) not in _notes:
-        return "fusing is off: FUSECAST_FUSE says so, or this Python is not known"
+        return Text("fusing is off: FUSECAST_FUSE says so, or this Python is not known")
     codes = [code]
     lines: list[str] = []
     for each in codes:
@@ -82,4 +83,4 @@ def report(code: CodeType) -> str:
         for inner in (*notes.comprehensions, *(site.followed() for site in notes.sites)):
             if id(inner) in _notes and not any(inner is seen for seen in codes):
                 codes.append(inner)
-    return "\n".join(lines) or "nothing has been fused: no call so far has worked on arrays"
+    return Text("\n".join(lines) or "nothing has been fused: no call so far has worked on arrays")

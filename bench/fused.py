@@ -1,5 +1,6 @@
 """@fuse on whole programs, with only the top function decorated, beside Numba and JAX."""
 
+import contextlib
 import copy
 import statistics
 import time
@@ -35,21 +36,16 @@ def _peers(
     function: Callable[..., Any], arguments: tuple[Any, ...], expected: Any
 ) -> dict[str, Runner]:
     """Those that can run the program, and get its answer."""
-    import numba
-
     peers = {}
-    try:
+    # Each refuses some programs, such as Numba a mask of two axes, with errors of many classes.
+    with contextlib.suppress(Exception):
         compiled = for_numba(function)
         if _agree(compiled(*copy.deepcopy(arguments)), expected):
             peers["Numba"] = _runner(compiled, arguments)
-    except numba.NumbaError:
-        pass
-    try:
+    with contextlib.suppress(Exception):
         call = for_jax(function, arguments)
         if _agree(call(), expected):
             peers["JAX"] = timer(call)
-    except (TypeError, IndexError):  # it has no branches on values, nor slices of changing length
-        pass
     return peers
 
 

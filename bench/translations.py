@@ -59,13 +59,13 @@ class _Functional(ast.NodeTransformer):
                 statements.append(node)
                 bound = bound | _names([node], ast.Store)
                 continue
-            state = "".join(f"{name}, " for name in sorted(_names(node.body, ast.Store) & bound))
+            state = f"[{', '.join(sorted(_names(node.body, ast.Store) & bound))}]"
             loop = ast.parse(
                 f"def _body(_i, _state, _range={ast.unparse(node.iter)}):\n"
                 f"    {ast.unparse(node.target)} = _range.start + _i * _range.step\n"
                 f"    {state} = _state\n"
                 f"    return {state}\n"
-                f"{state} = fori_loop(0, len({ast.unparse(node.iter)}), _body, ({state}))"
+                f"{state} = fori_loop(0, len({ast.unparse(node.iter)}), _body, {state})"
             ).body
             loop[0].body[2:2] = self.rolled(node.body, bound)
             statements += loop

@@ -30,5 +30,5 @@ def pytest_collection_finish(session):
 
 
 def pytest_terminal_summary(terminalreporter):
-    lines = sum(line.strip() == "fused" for report in _reports for line in report().splitlines())
-    terminalreporter.write_line(f"{lines} lines were fused, in {len(_reports)} functions")
+    count = sum("fused" in map(str.strip, report().splitlines()) for report in _reports)
+    terminalreporter.write_line(f"{count} of {len(_reports)} functions ran fused statements")

@@ -18,7 +18,7 @@ PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=
 .PHONY: all tools demo install clean python wheel bench firmware fuzz coverage format \
 	test test-tools test-build test-c test-sanitize test-python \
 	check lint tidy test-thread test-fuzz test-aarch64 test-install \
-	test-musl test-windows build-macos
+	test-musl test-windows build-macos micropython micropython-tools test-micropython
 
 all: tools
 	@scripts/build release programs
@@ -80,7 +80,7 @@ test-sanitize: test-tools
 
 # ---- The other checks of CI ----
 
-check: tidy test-aarch64 test-install test-thread test-fuzz firmware lint
+check: tidy test-aarch64 test-install test-thread test-fuzz test-micropython firmware lint
 
 lint: python
 	@scripts/need git clang-format
@@ -156,6 +156,31 @@ test-install: python
 firmware: tools
 	@scripts/need python3 gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
 	firmware/run.py
+
+# ---- MicroPython ----
+
+MODULE = $(MAKE) --silent -C micropython/native
+ON_X86_64 := $(filter x86_64,$(shell uname -m))
+
+micropython-tools:
+	@scripts/need python3 gcc-arm-none-eabi libnewlib-arm-none-eabi $(if $(ON_X86_64),gcc musl-tools)
+
+micropython: micropython-tools
+	@for arch in armv7emsp armv7emdp $(if $(ON_X86_64),x64); do \
+		$(MODULE) ARCH=$$arch && $(MODULE) ARCH=$$arch SMALL=1 || exit; done
+
+# conda-forge has MicroPython for x86-64 alone.
+test-micropython: micropython-tools $(if $(ON_X86_64),python .deps/micropython)
+	@$(MODULE) ARCH=armv7emsp
+ifneq ($(ON_X86_64),)
+	@$(MODULE) ARCH=x64 && $(MODULE) ARCH=x64 SMALL=1
+	PATH="$(CURDIR)/.deps/micropython/bin:$$PATH" $(PYTEST) tests/micropython
+endif
+
+.deps/micropython:
+	@command -v micromamba >/dev/null || { echo "Installing MicroPython needs micromamba." >&2; exit 1; }
+	@echo "Installing into $@/: micropython, from conda-forge"
+	@micromamba create --quiet --yes --prefix "$(CURDIR)/$@" -c conda-forge 'micropython>=1.23'
 
 coverage: test-tools
 	@scripts/need lcov

@@ -86,7 +86,15 @@ class Library:
     def function(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         if name == "astype":
             return args[0].astype(*args[1:], **kwargs)
-        result = numpy_function(name, args[0] if args else None)(*args, **kwargs)
+        function = numpy_function(name, args[0] if args else None)
+        given = () if isinstance(function, np.ufunc) else (*args, *kwargs.values())
+        if _has(_is_sparse, given):
+            return _call_sparse(name, args, kwargs)
+        if _has(_is_chunked, given):
+            from fusecast._chunk_routines import for_chunks
+
+            function = for_chunks(name, kwargs) or function
+        result = function(*args, **kwargs)
         return result[0] if name == "histogram" else result  # the edges are a call of their own
 
     def truth(self, value: Any) -> Any:
@@ -163,6 +171,26 @@ class Library:
         raise NotImplementedError
 
 
+def _is_sparse(value: object) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
+
+
+def _has(kind: Callable[[object], bool], values: Sequence[Any]) -> bool:
+    return any(_has(kind, x) if type(x) in (list, tuple) else kind(x) for x in values)
+
+
+def _call_sparse(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    """NumPy would take a sparse array for a single element, and often answer without a word."""
+    if not (args and _is_sparse(args[0]) and hasattr(args[0], name)):
+        raise TypeError(f"SciPy has no {name} of a sparse array: pass its .toarray()")
+    own = getattr(args[0], name)
+    return own(*args[1:], **kwargs) if callable(own) else own
+
+
+def _is_chunked(value: object) -> bool:
+    return type(value) is getattr(sys.modules.get("dask.array"), "Array", None)
+
+
 def _is_bare_array(value: object) -> bool:
     """Whether it is a subclass of ndarray that adds nothing to what its elements mean."""
     kind = type(value)
@@ -224,7 +252,7 @@ def _library_of_class(kind: type) -> Library | None:
 
 def _is_left_to_dask(value: Any) -> bool:
     """Dask's style needs chunks of numbers whose sizes are known."""
-    if type(value) is not getattr(sys.modules.get("dask.array"), "Array", None):
+    if not _is_chunked(value):
         return False
     return type(value._meta) is np.ndarray and (value.dtype.kind in "mM" or math.isnan(value.size))
 

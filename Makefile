@@ -23,8 +23,11 @@ PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=
 all: tools
 	@scripts/build release programs
 
+# For the command's .gz, .npz, HDF5 and netCDF files.
+FORMAT_LIBRARIES = zlib1g-dev libzip-dev libhdf5-dev libnetcdf-dev
+
 tools:
-	@scripts/need gcc libc6-dev cmake --optional ninja-build libsleef-dev libcsv-dev
+	@scripts/need gcc libc6-dev cmake --optional ninja-build libsleef-dev $(FORMAT_LIBRARIES)
 
 demo: all
 	build/examples/cities
@@ -61,7 +64,7 @@ bench: tools .venv-bench/bin/pip
 test: test-c test-python test-sanitize
 
 test-tools: tools
-	@scripts/need libcmocka-dev libcsv-dev --optional ccache clang libclang-rt-dev
+	@scripts/need libcmocka-dev $(FORMAT_LIBRARIES) --optional ccache clang libclang-rt-dev
 
 test-build: test-tools
 	@scripts/build release

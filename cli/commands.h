@@ -6,6 +6,6 @@
 
 typedef fc_status command_function(const command_line *line, fc_error *error);
 
-command_function command_eval, command_explain, command_info, command_functions;
+command_function command_eval, command_explain, command_show, command_info, command_functions;
 
 #endif

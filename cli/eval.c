@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/report.h"
 #include "commands.h"
+#include "containers/stored.h"
 #include "disk/streaming.h"
 #include "exact.h"
 #include "fusecast/tree.h"
@@ -14,7 +15,8 @@
 /* `pass` is changed. Its destinations are `unused` if they hold nothing yet. */
 static fc_status run_pass(fc_assignment *pass, size_t count, bool unused, fc_error *error) {
     for (size_t i = 0; i < count; i++)
-        pass[i].source = ready_to_stream(pass[i].destination, unused, pass[i].source);
+        pass[i].source =
+            ready_to_stream(pass[i].destination, unused, stored_unpack(pass[i].source));
     return count > 0 ? fc_assign_all(pass, count, error) : FC_OK;
 }
 
@@ -51,13 +53,20 @@ static fc_status check_replacing(const operand_set *given, const formula_result 
     for (input_file *input = given->inputs; input < given->inputs + given->input_count; input++) {
         if (!result->output.replaces || !input_is(input, &result->output.old)) continue;
         input->is_replaced = true;
-        if (!input->surplus) continue;
+        if (!input->surplus || result->place.container) continue;
         fc_fail(error, FC_ERROR_VALUE,
                 "this input also holds %s, which replacing it would lose; write to another file",
                 input->surplus);
         return blame(result->path, error);
     }
     return FC_OK;
+}
+
+static const fc_expr *value_of(const command_line *line, const fc_program *program, size_t index) {
+    const fc_expr *value = program->values[index];
+    /* After `x[0] = 1`, what is worth keeping is `x`. */
+    if (program->in_place) value = whole_array_of(value);
+    return line->dtype ? fc_cast(value, line->dtype) : value;
 }
 
 static fc_status open_results(const formula_job *job, const fc_program *program,
@@ -72,19 +81,14 @@ static fc_status open_results(const formula_job *job, const fc_program *program,
         return fc_fail(error, FC_ERROR_VALUE,
                        "the formula has %zu value%s, so it takes as many --names, not %zu", count,
                        count == 1 ? "" : "s", line->header_count);
+    for (size_t i = 0; i < program->pass_count; i++)
+        for (size_t k = 0; k < program->passes[i].count; k++)
+            stored_note_use(program->passes[i].assignments[k].source);
+    for (size_t i = 0; i < count; i++) stored_note_use(program->values[i]);
     for (size_t i = 0; i < count; i++) {
-        const fc_expr *value = program->values[i];
-        /* After `x[0] = 1`, what is worth keeping is `x`. */
-        if (program->in_place) value = whole_array_of(value);
-        fc_status status =
-            result_open(&results[i], line->dtype ? fc_cast(value, line->dtype) : value,
-                        line->output_count ? line->outputs[i] : NULL, line->format,
-                        line->header_count && *line->headers[i] ? line->headers[i] : NULL, error);
+        fc_status status = result_open(results, i, value_of(line, program, i), line, error);
         if (status == FC_OK) status = check_replacing(&job->given, &results[i], error);
         if (status != FC_OK) return status;
-        for (size_t earlier = 0; earlier < i && line->output_count > 0; earlier++)
-            if (output_same(&results[earlier].output, &results[i].output))
-                return fc_fail(error, FC_ERROR_VALUE, "two values would go to %s", results[i].path);
     }
     return FC_OK;
 }
@@ -101,10 +105,10 @@ static fc_status deliver_results(const operand_set *given, formula_result *resul
                                  fc_error *error) {
     if (check_inputs(given, error) != FC_OK) return error->status;
     for (size_t i = 0; i < count; i++)
-        if (result_write(&results[i], error) != FC_OK) return error->status;
+        if (result_write(results, i, count, error) != FC_OK) return error->status;
     if (check_inputs(given, error) != FC_OK) return error->status;
     for (size_t i = 0; i < count; i++)
-        if (output_publish(&results[i].output, error) != FC_OK)
+        if (results[i].writer == &results[i] && output_publish(&results[i].output, error) != FC_OK)
             return blame(results[i].path, error);
     return FC_OK;
 }

@@ -345,7 +345,9 @@ exactness exactness_start(const operand_set *set, const char *formula) {
                       x->text.has_gaps,
                       x->text.rounded ? x->name : NULL,
                       x->input ? x : NULL};
-        remember(&known.leaves, x->is_text ? text : of_chosen_dtype(x->leaf));
+        facts chosen = of_chosen_dtype(x->leaf);
+        chosen.has_gaps = x->text.has_gaps;
+        remember(&known.leaves, x->is_text ? text : chosen);
     }
     return known;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/report.h"
+#include "destination.h"
 #include "disk/paths.h"
 
 enum { FIRST_OPERAND = 2 }; /* among the words, after the command and the formula */
@@ -14,15 +15,17 @@ static bool show_progress(void *data, uint64_t done, uint64_t total) {
     return true;
 }
 
-static char *spill_folder(const command_line *line) {
+char *spill_folder(const command_line *line) {
     const char *chosen = getenv("TMPDIR");
     if (chosen && *chosen) return must_have(strdup(chosen));
-    const char *output = line->output_count > 0 ? line->outputs[0] : "-";
+    char *output =
+        destination_of(line->output_count > 0 ? line->outputs[0] : "-", line->format).path;
     char *target = follow_links(output);
     bool is_file = strcmp(output, "-") != 0 && !is_in_proc(target) &&
                    strncmp(target, "/dev/", strlen("/dev/")) != 0;
     char *folder = is_file ? folder_of(target) : must_have(strdup(scratch_folder()));
     free(target);
+    free(output);
     return folder;
 }
 
@@ -76,6 +79,7 @@ static fc_status load_operands(formula_job *job, bool with_elements, fc_error *e
     job->operands = must_have(calloc(count + 1, sizeof(fc_expr *)));
     *given = (operand_set){.graph = job->graph,
                            .spill_folder = job->spill_folder,
+                           .unpack_cap = job->line->unpack_cap,
                            .dialect = job->line->dialect,
                            .operands = must_have(calloc(count + 1, sizeof(operand))),
                            .inputs = must_have(calloc(count + 1, sizeof(input_file)))};

@@ -20,6 +20,9 @@ typedef struct formula_job {
     fc_bind_options binding;
 } formula_job;
 
+/* Where large temporary files go. The caller frees it. */
+char *spill_folder(const command_line *line);
+
 typedef fc_status job_action(const formula_job *job, fc_error *error);
 
 /* Parses the formula, loads its operands, with or without their elements, and calls `action`. */

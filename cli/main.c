@@ -12,6 +12,7 @@ enum { EXIT_USAGE = 2 };
 static const char usage[] =
     "Usage: fusecast eval FORMULA [NAME=VALUE]... [-o FILE]\n"
     "       fusecast explain FORMULA [NAME=VALUE]...\n"
+    "       fusecast show FILE...\n"
     "       fusecast functions\n"
     "       fusecast info\n"
     "\n"
@@ -23,9 +24,11 @@ static const char usage[] =
     "  fusecast explain 'x + y' x='float32[5]' y='float32[5,1]'\n"
     "\n"
     "A VALUE is a number, a [list], a .npy file, a text table, TABLE:COLUMN,COLUMN...\n"
-    "by name or by number from 1, or - for standard input. explain also takes shapes.\n"
+    "by name or by number from 1, FILE:NAME for an array in .npz, HDF5 or netCDF, or\n"
+    "- for standard input. explain also takes bare shapes, and show lists the names.\n"
     "\n"
-    "  -o, --output FILE      write .npy, .csv or .tsv; without it, print the result\n"
+    "  -o, --output FILE      write .npy, .csv or .tsv, each also as .gz, or an array\n"
+    "                         in FILE.npz:NAME or FILE.h5:NAME; without it, print\n"
     "      --format FORMAT    npy, csv or tsv, whatever the name of the output\n"
     "      --dtype DTYPE      cast the result, as in --dtype float32\n"
     "      --strict           refuse accidental outer products, like (5,) with (5,1)\n"
@@ -33,6 +36,7 @@ static const char usage[] =
     "  -j, --threads N        use at most N threads\n"
     "      --memory-cap SIZE  refuse to hold more than SIZE of intermediate arrays\n"
     "      --work-cap N       refuse more work than N additions (default 1e14)\n"
+    "      --unpack-cap SIZE  refuse an input that unpacks to more (default 64G)\n"
     "      --names A,B        write these names above the columns of a table\n"
     "  -h, --help             show this text\n"
     "      --version          show the version\n"
@@ -52,12 +56,11 @@ static const char usage[] =
 static const struct command {
     const char *name;
     command_function *run;
-    bool takes_formula;
+    const char *needs; /* after its name, or NULL */
 } commands[] = {
-    {"eval", command_eval, true},
-    {"explain", command_explain, true},
-    {"functions", command_functions, false},
-    {"info", command_info, false},
+    {"eval", command_eval, "a formula"}, {"explain", command_explain, "a formula"},
+    {"show", command_show, "a file"},    {"functions", command_functions, NULL},
+    {"info", command_info, NULL},
 };
 
 static const struct command *find_command(const command_line *line, fc_error *error) {
@@ -65,10 +68,11 @@ static const struct command *find_command(const command_line *line, fc_error *er
     for (size_t i = 0; i < sizeof commands / sizeof *commands && line->word_count > 0; i++)
         if (strcmp(commands[i].name, line->words[0]) == 0) command = &commands[i];
     if (!command)
-        fc_fail(error, FC_ERROR_VALUE, "the first word must be eval, explain, functions or info");
-    else if (command->takes_formula && line->word_count < 2)
-        fc_fail(error, FC_ERROR_VALUE, "%s needs a formula", command->name);
-    else if (!command->takes_formula && line->word_count > 1)
+        fc_fail(error, FC_ERROR_VALUE,
+                "the first word must be eval, explain, show, functions or info");
+    else if (command->needs && line->word_count < 2)
+        fc_fail(error, FC_ERROR_VALUE, "%s needs %s", command->name, command->needs);
+    else if (!command->needs && line->word_count > 1)
         fc_fail(error, FC_ERROR_VALUE, "%s takes no arguments", command->name);
     else
         return command;

@@ -1,13 +1,24 @@
 #include "npy_file.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/report.h"
+#include "disk/gzip.h"
 #include "disk/pager.h"
 #include "disk/reads.h"
 #include "fusecast/io.h"
 #include "fusecast/tree.h"
+
+enum { NPY_FIRST_BYTE = 0x93 };
+
+bool is_npy(FILE *file, const char *name) {
+    const char *extension = strrchr(name, '.');
+    return ungetc(getc(file), file) == NPY_FIRST_BYTE ||
+           (extension &&
+            (strcasecmp(extension, ".npy") == 0 || strcasecmp(extension, ".npz") == 0));
+}
 
 static size_t element_bytes(const fc_npy_header *header) {
     return (size_t)fc_shape_size((fc_shape){header->rank, header->lengths}) *
@@ -78,7 +89,7 @@ static char *read_elements(fc_graph *graph, FILE *file, input_file *input, size_
     return data;
 }
 
-fc_status npy_file_load(fc_graph *graph, FILE *file, operand *const *operands, size_t count,
+fc_status npy_file_load(const operand_set *set, FILE *file, operand *const *operands, size_t count,
                         fc_error *error) {
     fc_npy_header header;
     if (fc_npy_read_header(file, &header, error) != FC_OK) return error->status;
@@ -87,10 +98,14 @@ fc_status npy_file_load(fc_graph *graph, FILE *file, operand *const *operands, s
             return fc_fail(
                 error, FC_ERROR_VALUE,
                 "a .npy file has no named columns; slice it in the formula, as in x[:, 0]");
+    fc_graph *graph = set->graph;
     input_file *input = operands[0]->input;
     size_t bytes = element_bytes(&header);
+    bool is_packed = fileno(file) < 0;
+    if (is_packed && check_unpack_cap(bytes, set->unpack_cap, error) != FC_OK) return error->status;
     bool has_own_copy = count == 1 && operands[0]->use == USE_WRITE;
-    bool mapped = !has_own_copy && bytes >= PAGER_LEAST && S_ISREG(input->found.st_mode);
+    bool mapped =
+        !has_own_copy && !is_packed && bytes >= PAGER_LEAST && S_ISREG(input->found.st_mode);
     char *shared = NULL;
     if (operands[0]->use != USE_LAYOUT) {
         shared = read_elements(graph, file, input, bytes, mapped, error);

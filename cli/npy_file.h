@@ -5,9 +5,12 @@
 #include "disk/output.h"
 #include "operand.h"
 
+/* By its first byte, or else by its name, so that a damaged .npy file is reported as one. */
+bool is_npy(FILE *file, const char *name);
+
 /* Sets the leaves of the operands, which all name the input that `file` reads. A mapping lasts
  * until the command ends. */
-fc_status npy_file_load(fc_graph *graph, FILE *file, operand *const *operands, size_t count,
+fc_status npy_file_load(const operand_set *set, FILE *file, operand *const *operands, size_t count,
                         fc_error *error);
 
 /* Writes the header of an array like `value`, and returns its elements to be assigned to, or

@@ -3,15 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
 #include <unistd.h>
 
 #include "base/report.h"
+#include "containers/stored.h"
 #include "disk/paths.h"
 #include "literal.h"
 #include "npy_file.h"
-
-enum { NPY_FIRST_BYTE = 0x93 };
 
 static bool names_a_file(const char *path) {
     return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
@@ -44,27 +43,19 @@ static fc_status load_table(const operand_set *set, FILE *file, operand *const *
     return status;
 }
 
-/* By its first byte, or else by its name, so that a damaged .npy file is reported as one. */
-static bool is_npy(FILE *file, const char *name) {
-    const char *extension = strrchr(name, '.');
-    return ungetc(getc(file), file) == NPY_FIRST_BYTE ||
-           (extension &&
-            (strcasecmp(extension, ".npy") == 0 || strcasecmp(extension, ".npz") == 0));
-}
-
 /* Reads it once, for all the operands that name it. */
-static fc_status load_input(const operand_set *set, const input_file *input, fc_error *error) {
-    FILE *file = input_open(input, error);
-    if (!file) return error->status;
+static fc_status load_input(const operand_set *set, const input_file *input, FILE *file,
+                            fc_error *error) {
     operand **operands = (operand **)must_have(calloc(set->count + 1, sizeof *operands));
     size_t count = 0;
     for (operand *x = set->operands; x < set->operands + set->count; x++)
         if (x->input == input) operands[count++] = x;
-    fc_status status = is_npy(file, input->name)
-                           ? npy_file_load(set->graph, file, operands, count, error)
+    container_kind kind = container_kind_of(file, input->path);
+    fc_status status = kind != NO_CONTAINER ? stored_load(set, kind, file, operands, count, error)
+                       : is_npy(file, input->name)
+                           ? npy_file_load(set, file, operands, count, error)
                            : load_table(set, file, operands, count, error);
     free((void *)operands);
-    fclose(file);
     return status;
 }
 
@@ -128,11 +119,10 @@ static fc_status look_at_value(operand_set *set, operand *x, fc_error *error) {
 fc_status operands_load(operand_set *set, fc_error *error) {
     for (size_t i = 0; i < set->count; i++)
         if (look_at_value(set, &set->operands[i], error) != FC_OK) return error->status;
-    for (const input_file *input = set->inputs; input < set->inputs + set->input_count; input++) {
-        fc_status status = load_input(set, input, error);
-        /* A change explains a failure better than what it left in the file. */
-        if (input_check_unchanged(input, error) != FC_OK) return error->status;
-        if (status != FC_OK) return blame(input->name, error);
+    for (input_file *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        FILE *file = input_open(input, set->unpack_cap, error);
+        fc_status status = file ? load_input(set, input, file, error) : error->status;
+        if (input_close(input, file, status, error) != FC_OK) return error->status;
     }
     return FC_OK;
 }

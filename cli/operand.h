@@ -30,6 +30,7 @@ typedef struct operand {
 typedef struct operand_set {
     fc_graph *graph;
     const char *spill_folder;
+    size_t unpack_cap;
     table_dialect dialect;
     operand *operands;
     size_t count;

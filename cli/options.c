@@ -19,6 +19,7 @@ enum {
     LEADING,
     CAP,
     WORK_CAP,
+    UNPACK_CAP,
     DELIMITER,
     DECIMAL,
     SKIP,
@@ -43,6 +44,7 @@ static const struct option long_options[] = {
     {"threads", required_argument, NULL, 'j'},
     {"memory-cap", required_argument, NULL, CAP},
     {"work-cap", required_argument, NULL, WORK_CAP},
+    {"unpack-cap", required_argument, NULL, UNPACK_CAP},
     {"delimiter", required_argument, NULL, DELIMITER},
     {"decimal", required_argument, NULL, DECIMAL},
     {"skip", required_argument, NULL, SKIP},
@@ -151,6 +153,9 @@ static const char *take_value(command_line *line, int option, const char *value)
     case CAP:
         return parse_bytes(value, &line->memory_cap) ? NULL
                                                      : "--memory-cap takes a size such as 0 or 64M";
+    case UNPACK_CAP:
+        return parse_bytes(value, &line->unpack_cap) ? NULL
+                                                     : "--unpack-cap takes a size such as 500G";
     case WORK_CAP: {
         char *end = NULL;
         line->work_cap = strtof(value, &end);
@@ -185,7 +190,9 @@ static fc_status take_option(command_line *line, int option, const char *argumen
 
 /* Where the formula is due, "-x + 1" is not a cluster of options. */
 static bool is_negated_formula(const command_line *line, const char *argument) {
-    if (line->word_count != 1 || argument[0] != '-' || argument[1] == '-') return false;
+    if (line->word_count != 1 || argument[0] != '-' || argument[1] == '-' ||
+        strcmp(line->words[0], "show") == 0)
+        return false;
     bool threads = argument[1] == 'j' && argument[2 + strspn(argument + 2, "0123456789")] == '\0';
     return !threads && strcmp(argument, "-o") != 0 && strcmp(argument, "-h") != 0;
 }
@@ -195,6 +202,7 @@ fc_status command_line_parse(int count, char **arguments, command_line *line, fc
                            .outputs = must_have(calloc((size_t)count + 1, sizeof(char *))),
                            .headers = must_have(calloc((size_t)count + 1, sizeof(char *))),
                            .dialect.missing = must_have(calloc((size_t)count + 1, sizeof(char *))),
+                           .unpack_cap = (size_t)64 << 30,
                            .memory_cap = SIZE_MAX,
                            .work_cap = FC_DEFAULT_WORK_CAP};
     while (optind < count) {

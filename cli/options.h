@@ -18,7 +18,7 @@ typedef struct command_line {
     fc_dtype dtype;
     unsigned rules;
     int threads;
-    size_t memory_cap;
+    size_t memory_cap, unpack_cap;
     float work_cap;
     table_dialect dialect;
 } command_line;

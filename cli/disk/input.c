@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/report.h"
+#include "disk/gzip.h"
 #include "disk/paths.h"
 
 static bool look_at(const input_file *input, struct stat *status) {
@@ -24,7 +25,7 @@ fc_status input_find(input_file *input, const char *path, fc_error *error) {
     return look_at(input, &input->found) ? FC_OK : system_failure("read", error);
 }
 
-FILE *input_open(const input_file *input, fc_error *error) {
+static FILE *open_as_it_is(const input_file *input, fc_error *error) {
     int descriptor = input->descriptor >= 0 ? fcntl(input->descriptor, F_DUPFD_CLOEXEC, 0)
                                             : open(input->path, O_RDONLY | O_CLOEXEC);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "rb");
@@ -32,6 +33,23 @@ FILE *input_open(const input_file *input, fc_error *error) {
     system_failure("read", error);
     if (descriptor >= 0) close(descriptor);
     return NULL;
+}
+
+FILE *input_open(input_file *input, size_t unpack_cap, fc_error *error) {
+    FILE *file = open_as_it_is(input, error);
+    if (!file || !is_gzip(file)) return file;
+    FILE *unpacked = gzip_reader(file, unpack_cap, &input->unpacking);
+    if (unpacked) return unpacked;
+    fclose(file);
+    *error = input->unpacking;
+    return NULL;
+}
+
+fc_status input_close(const input_file *input, FILE *file, fc_status status, fc_error *error) {
+    if (file) fclose(file);
+    if (input_check_unchanged(input, error) != FC_OK) return error->status;
+    if (input->unpacking.status != FC_OK) *error = input->unpacking;
+    return status == FC_OK && input->unpacking.status == FC_OK ? FC_OK : blame(input->name, error);
 }
 
 bool input_is(const input_file *input, const struct stat *file) {

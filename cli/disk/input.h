@@ -14,14 +14,19 @@ typedef struct input_file {
     struct stat found;
     /* What it holds that no one operand does, as in "a header". NULL if there is nothing. */
     const char *surplus;
-    bool is_replaced; /* by an output */
+    bool is_replaced;   /* by an output */
+    fc_error unpacking; /* why that failed */
 } input_file;
 
 /* Keeps `path`. On failure it has still set the name. */
 fc_status input_find(input_file *input, const char *path, fc_error *error);
 
-/* NULL on failure. The caller closes it. */
-FILE *input_open(const input_file *input, fc_error *error);
+/* Unpacks gzip, up to `unpack_cap` bytes. NULL on failure. */
+FILE *input_open(input_file *input, size_t unpack_cap, fc_error *error);
+
+/* `file` may be NULL. `status` is how reading it went, and is returned, unless the input knows a
+ * better cause. A failure gets the input's name. */
+fc_status input_close(const input_file *input, FILE *file, fc_status status, fc_error *error);
 
 /* Whether `file` is the one that was found, or has taken its name since. */
 bool input_is(const input_file *input, const struct stat *file);

@@ -77,17 +77,21 @@ fc_status temporary_finish(temporary *file, fc_error *error) {
     return close(written) == 0 && file->descriptor >= 0 ? FC_OK : system_failure("write", error);
 }
 
+const char *temporary_path(temporary *file, fc_error *error) {
+    if (atomic_exchange(&file->named, true)) return file->name;
+    if (linkat(AT_FDCWD, link_to(file).path, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) == 0)
+        return file->name;
+    file->named = false;
+    system_failure("create the file", error);
+    return NULL;
+}
+
 fc_status temporary_publish(temporary *file, const char *path, fc_error *error) {
-    if (!file->named) {
-        link_in_proc self = link_to(file);
-        if (linkat(AT_FDCWD, self.path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) return FC_OK;
-        /* Only a file with a name can take the place of another. */
-        file->named = true;
-        if (linkat(AT_FDCWD, self.path, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) != 0) {
-            file->named = false;
-            return system_failure("create the file", error);
-        }
-    }
+    if (!file->named &&
+        linkat(AT_FDCWD, link_to(file).path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        return FC_OK;
+    /* Only a file with a name can take the place of another. */
+    if (!temporary_path(file, error)) return FC_ERROR_IO;
     if (rename(file->name, path) != 0) return system_failure("replace the file", error);
     file->named = false;
     return FC_OK;

@@ -11,6 +11,9 @@ typedef struct temporary temporary;
 temporary *temporary_open(const char *folder, mode_t mode, fc_error *error);
 int temporary_descriptor(const temporary *file);
 
+/* Gives it a hidden name, for a library that opens files itself. NULL on failure. */
+const char *temporary_path(temporary *file, fc_error *error);
+
 /* Takes the disk space now, so that writing through a mapping cannot run out of it. */
 fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error);
 

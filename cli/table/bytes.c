@@ -15,8 +15,8 @@ enum { CHUNK = 1 << 16, MOST_IN_MEMORY = 16 << 20, CTRL_Z = 0x1a };
 
 fc_status refuse_binary(fc_error *error) {
     return fc_fail(error, FC_ERROR_FORMAT,
-                   "neither a .npy file nor UTF-8 text: for UTF-16 give --encoding utf-16, save a "
-                   "spreadsheet as CSV, and unpack an archive");
+                   "neither a file of arrays nor UTF-8 text: for UTF-16 give --encoding utf-16, "
+                   "and for .npz, HDF5 or netCDF give the file itself, not a pipe");
 }
 
 static fc_status move_to_disk(table_bytes *copy, const char *folder, fc_error *error) {

@@ -62,8 +62,10 @@ static fc_status load_cell(const row_loader *load, selection *chosen, size_t ind
     fc_status status = missing ? FC_OK
                                : notation_read(&chosen->notation, &chosen->of_column[index], cell,
                                                line, &value, load->error);
-    if (status != FC_OK && !cell_is_missing(cell, pass->dialect))
-        return bad_cell(load, chosen, column);
+    if (status != FC_OK && !cell_is_missing(cell, pass->dialect)) {
+        if (!chosen->may_be_text) return bad_cell(load, chosen, column);
+        chosen->is_text = true;
+    }
     if (missing || status != FC_OK || is_missing_number(load, value)) {
         value = gap;
         count_at(&pass->missing, 1, line, column);
@@ -148,6 +150,7 @@ static void take_waiting_rows(table_pass *pass) {
         return;
     }
     for (selection *chosen = pass->selections; chosen < pass->selections + pass->count; chosen++) {
+        if (selection_width(chosen) == 0) continue;
         count_at(&pass->missing, empty.count * selection_width(chosen), empty.line,
                  selection_column(chosen, 0));
         for (size_t i = 0; i < empty.count * selection_width(chosen); i++)
@@ -205,7 +208,7 @@ static void prepare(row_loader *load) {
     for (const selection *chosen = pass->selections; chosen < pass->selections + pass->count;
          chosen++)
         for (size_t index = 0; index < selection_width(chosen); index++)
-            if (selection_column(chosen, index) > load->last_chosen)
+            if (!chosen->may_be_text && selection_column(chosen, index) > load->last_chosen)
                 load->last_chosen = selection_column(chosen, index);
     for (size_t column = pass->layout->width; column-- > 0;)
         if (pass->layout->kinds[column] == CELL_LABEL) load->label_column = column;

@@ -8,6 +8,7 @@
 typedef struct selection {
     byte_buffer columns; /* of size_t, from 0 */
     bool is_whole_table;
+    bool may_be_text, is_text; /* it is only being listed, and so a bad cell is no error */
     table_notation notation;
     column_notation *of_column;
     number_list numbers; /* row by row */

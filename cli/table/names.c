@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/nearest.h"
 #include "base/report.h"
 
 size_t cells_before_names(const sample_row *row, char delimiter) {
@@ -121,8 +122,14 @@ static fc_status no_such_column(const column_names *names, const char *name, siz
             used += (size_t)snprintf(list + used, sizeof list - used, "%s'%s'",
                                      used ? ", " : "the header has ",
                                      excerpt_of(names->of_column[column]).text);
-    return fc_fail(error, FC_ERROR_NAME, "no column '%s': %s, and columns count from 1 to %zu",
-                   excerpt_of(name).text, used ? list : "the table has no header", columns);
+    const char *nearest = counted_column(name, strlen(name))
+                              ? NULL
+                              : nearest_name(name, names->of_column, names->count);
+    return fc_fail(error, FC_ERROR_NAME,
+                   "no column '%s': %s, and columns count from 1 to %zu%s%s%s",
+                   excerpt_of(name).text, used ? list : "the table has no header", columns,
+                   nearest ? "; the nearest is '" : "", excerpt_of(nearest ? nearest : "").text,
+                   nearest ? "'" : "");
 }
 
 /* A name may itself hold commas, so the longest that the header has is taken. Cuts it off `list`,

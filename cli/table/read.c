@@ -21,11 +21,15 @@ static void choose_all(const table_layout *layout, selection *chosen) {
         *(size_t *)buffer_extend(&chosen->columns, sizeof column) = column;
 }
 
-static fc_status choose_columns(reading *table, const table_request *requests, fc_error *error) {
+static notation_evidence given_marks(const reading *table) {
     char mark = table->source->dialect.decimal_mark;
+    return (notation_evidence){.mark = mark, .grouping = mark != 0};
+}
+
+static fc_status choose_columns(reading *table, const table_request *requests, fc_error *error) {
     for (size_t i = 0; i < table->pass.count; i++) {
         selection *chosen = &table->pass.selections[i];
-        chosen->notation.known = (notation_evidence){.mark = mark, .grouping = mark != 0};
+        chosen->notation.known = given_marks(table);
         chosen->is_whole_table = !requests[i].columns;
         if (requests[i].columns &&
             names_choose(&table->layout.names, requests[i].columns, table->layout.width,
@@ -175,7 +179,7 @@ static const char *most_telling_choice(const table_request *requests, size_t cou
 static fc_status read_table(reading *table, table_request *requests, table_remainder *remainder,
                             fc_error *error) {
     const table_dialect *dialect = &table->source->dialect;
-    table->bytes.end = bytes_last_lines(&table->bytes, dialect->footer_lines);
+
     const char *choice = most_telling_choice(requests, table->pass.count);
     if (layout_find(&table->layout, &table->bytes, dialect, choice, error) != FC_OK ||
         choose_columns(table, requests, error) != FC_OK || read_data(table, error) != FC_OK)
@@ -187,20 +191,67 @@ static fc_status read_table(reading *table, table_request *requests, table_remai
     return make_arrays(&table->pass, requests, error);
 }
 
+static void add_selections(reading *table, size_t count) {
+    table->pass = (table_pass){&table->layout, &table->source->dialect,
+                               must_have(calloc(count + 1, sizeof(selection))), .count = count};
+}
+
+static void finish(reading *table) {
+    for (size_t i = 0; i < table->pass.count; i++) {
+        clear_selection(&table->pass.selections[i]);
+        free(table->pass.selections[i].columns.data);
+    }
+    free(table->pass.selections);
+    free(table->pass.totals.data);
+    layout_free(&table->layout);
+    bytes_close(&table->bytes);
+}
+
+static fc_status start(reading *table, const table_source *source, fc_error *error) {
+    *table = (reading){.source = source};
+    if (bytes_open(&table->bytes, source, error) != FC_OK) return error->status;
+    table->bytes.end = bytes_last_lines(&table->bytes, source->dialect.footer_lines);
+    return FC_OK;
+}
+
 fc_status table_read(const table_source *source, table_request *requests, size_t count,
                      table_remainder *remainder, fc_error *error) {
-    reading table = {.source = source};
-    if (bytes_open(&table.bytes, source, error) != FC_OK) return error->status;
-    selection *selections = must_have(calloc(count + 1, sizeof *selections));
-    table.pass = (table_pass){.layout = &table.layout, &source->dialect, selections, count};
+    reading table;
+    if (start(&table, source, error) != FC_OK) return error->status;
+    add_selections(&table, count);
     fc_status status = read_table(&table, requests, remainder, error);
-    for (size_t i = 0; i < count; i++) {
-        clear_selection(&selections[i]);
-        free(selections[i].columns.data);
+    finish(&table);
+    return status;
+}
+
+static fc_status list_columns(reading *table, column_visitor *visit, fc_error *error) {
+    const table_layout *layout = &table->layout;
+    if (layout_find(&table->layout, &table->bytes, &table->source->dialect, NULL, error) != FC_OK)
+        return error->status;
+    add_selections(table, layout->columns);
+    for (size_t column = 0; column < table->pass.count; column++) {
+        selection *chosen = &table->pass.selections[column];
+        chosen->may_be_text = true;
+        chosen->is_text = layout->kinds[column] > CELL_NUMBER;
+        chosen->notation.known = given_marks(table);
+        if (!chosen->is_text) *(size_t *)buffer_extend(&chosen->columns, sizeof column) = column;
     }
-    free(selections);
-    free(table.pass.totals.data);
-    layout_free(&table.layout);
-    bytes_close(&table.bytes);
+    if (read_data(table, error) != FC_OK) return error->status;
+    for (size_t column = 0; column < table->pass.count; column++) {
+        const selection *chosen = &table->pass.selections[column];
+        char position[32];
+        snprintf(position, sizeof position, "%zu", column + 1);
+        bool is_named = column < layout->names.count && *layout->names.of_column[column];
+        visit(is_named ? layout->names.of_column[column] : position,
+              chosen->is_text ? FC_NO_DTYPE : chosen->numbers.dtype, (ptrdiff_t)table->pass.rows);
+    }
+    return FC_OK;
+}
+
+fc_status table_list(const table_source *source, column_visitor *visit, fc_error *error) {
+    reading table;
+    if (start(&table, source, error) != FC_OK) return error->status;
+    fc_status status = list_columns(&table, visit, error);
+    finish(&table);
     return status;
 }

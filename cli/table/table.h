@@ -60,6 +60,10 @@ typedef struct table_remainder {
 fc_status table_read(const table_source *source, table_request *requests, size_t count,
                      table_remainder *remainder, fc_error *error);
 
+/* Gives each column's name, or else its number, and its dtype, which is none for one of text. */
+typedef void column_visitor(const char *name, fc_dtype dtype, ptrdiff_t rows);
+fc_status table_list(const table_source *source, column_visitor *visit, fc_error *error);
+
 /* The dtype in which elements of `dtype` are written. */
 fc_dtype table_dtype(fc_dtype dtype);
 

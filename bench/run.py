@@ -72,6 +72,8 @@ def main() -> None:
         "routines": lambda: _run(sys.executable, HERE / "routines.py"),
         "growth": lambda: _run(sys.executable, HERE / "growth.py"),
         "dask": lambda: _run(sys.executable, HERE / "dask_haversine.py"),
+        "tables": lambda: _run(sys.executable, HERE / "tables.py"),
+        "stores": lambda: _run(sys.executable, HERE / "stores.py"),
         "streaming": lambda: _run(sys.executable, HERE / "streaming.py"),
     }
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all but the last if none")

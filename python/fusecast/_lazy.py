@@ -13,6 +13,7 @@ from fusecast._libraries import Library, library_of
 from fusecast._operands import as_plain
 from fusecast._operators import ArrayOperators, MethodCaller, replace_within
 from fusecast._routines import call_numpy, is_routine, routine_call, routine_of
+from fusecast._stores import is_store
 from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Align, Description, Options, Rules, RunOptions, Shape, Step
 from fusecast._written import OPERATORS, Form, Operand, Written
@@ -336,7 +337,9 @@ def _without_routines(call: Lazy) -> Lazy:
     """Other libraries know no routines, so where one meets their arrays it is computed at once."""
     assert call.function
     if "args" in call.options:
-        values = [x.materialize() if x.function else x.value for x in call.operands]
+        values = [
+            x.materialize() if x.function or is_store(x.value) else x.value for x in call.operands
+        ]
         return leaf(call_numpy(call.function, values, call.options), rules=call.rules)
     operands = [leaf(x.materialize(), rules=x.rules) if x.has_routine else x for x in call.operands]
     return node(call.function, operands, call.options)

@@ -34,6 +34,8 @@ from fusecast._lazy import (
 from fusecast._libraries import library_of
 from fusecast._operators import replace_within
 from fusecast._routines import is_routine, refuse_writing
+from fusecast._store_style import StorePart
+from fusecast._stores import is_store, open_store
 from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Options, RunOptions
 from fusecast._undo import Undo
@@ -199,6 +201,8 @@ class Reading:
         array = self.operands[target.word].value
         for term in reversed(views):
             if view := self._view(term):
+                if is_store(array):  # which would answer a subscript with a copy
+                    array = StorePart(open_store(array, target.word))
                 library = library_of(array)
                 array = library.part(array, view) if library else view(array)
         return array

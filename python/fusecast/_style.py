@@ -13,6 +13,7 @@ from fusecast import _core
 from fusecast._lazy import Lazy
 from fusecast._libraries import library_of
 from fusecast._operands import as_plain, is_instance
+from fusecast._stores import STORE_CLASSES
 from fusecast._types import RunOptions
 
 # fc_style_kind
@@ -22,6 +23,7 @@ _ARRAY_STYLE, _RANKED_STYLE, _FREE_STYLE = range(3)
 _ADOPTED = (
     ("scipy.sparse", "sparray", "fusecast._sparse"),
     ("dask.array", "Array", "fusecast._dask"),
+    *((package, name, "fusecast._store_style") for package, name in STORE_CLASSES),
 )
 
 

@@ -11,6 +11,8 @@ import numpy as np
 
 from fusecast._libraries import library_of
 from fusecast._operands import as_plain, is_array, is_instance
+from fusecast._store_style import StorePart
+from fusecast._stores import is_store
 from fusecast._types import RunOptions
 
 
@@ -23,6 +25,8 @@ class Undo:
     def save(self, destination: Any) -> None:
         if library := library_of(destination):
             memory = library.memory(destination)
+        elif is_store(destination) or isinstance(destination, StorePart):
+            return  # it may be larger than memory
         elif is_array(destination) and not is_instance(destination, "dask.array", "Array"):
             memory = as_plain(destination, "out", written=True)
         else:

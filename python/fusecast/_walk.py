@@ -19,6 +19,7 @@ import numpy as np
 from fusecast import _core, _foreign
 from fusecast._lazy import Lazy, bare_numbers, leaf, materialize, node, number_of, walk
 from fusecast._libraries import OWN_CLASS, Fused, Library, library_of
+from fusecast._stores import is_store
 from fusecast._style import Style, with_plain_leaves
 from fusecast._translate import VIEWS
 from fusecast._types import Casting, RunOptions, Shape
@@ -251,7 +252,7 @@ class Walk:
     def _argument(self, value: Any) -> Any:
         """The value as a library takes it."""
         if isinstance(value, Lazy):
-            if value.function is None:
+            if value.function is None and not is_store(value.value):
                 return value.value
             number = number_of(value)
             if not isinstance(number, Lazy):

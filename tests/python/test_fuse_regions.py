@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import fusecast as fc
-from fusecast import _fuse
+from fusecast import _core, _fuse
 from oracle import assert_close, assert_same
 
 pytestmark = pytest.mark.usefixtures("no_styles")
@@ -240,6 +240,31 @@ def test_the_report_goes_by_line_and_into_helpers():
     assert "NumPy runs np.sort" in remarks['v = np.sort(u) + posixpath.isabs("x")']
     assert "is a list" in remarks["w = v * 2 + list(x[0])"]
     assert "posixpath.py" not in fused.report()
+
+
+def test_one_small_operation_is_left_to_numpy():
+    fused = fc.fuse(lambda x: x.copy())
+    for _ in range(20):
+        fused(np.ones(3))
+    assert "NumPy is as quick" in fused.report()
+
+
+def test_arithmetic_on_counters_gets_no_entry():
+    def count(n):
+        total, seen = 0, {}
+        for i in range(n):
+            total += i * i % int(n)
+            seen[i] = -total
+        return total
+
+    def accumulate(x):
+        total = 0
+        for i in range(3):
+            total = total + x * i
+        return total * 2 + total * total
+
+    assert not any(type(x) is _core.Entry for x in fc.fuse(count).__code__.co_consts)
+    assert peak_in_arrays(fc.fuse(accumulate), LARGE) <= 2
 
 
 def test_helpers_are_unchanged_for_other_callers():

@@ -22,6 +22,7 @@ _REASONS = (
     "it goes on after a write: make each write a statement of its own",
     "np.errstate or a warnings filter must see NumPy's floating-point errors",
     "a debugger or a coverage tool is tracing",
+    "it is so little work that NumPy is as quick",
 )
 
 

@@ -27,6 +27,7 @@ from fusecast._fuse.flow import NULL_COMES_FIRST, Flow, Op
 from fusecast._fuse.inlining import Inliner
 from fusecast._fuse.regions import Statement, find_regions
 from fusecast._fuse.report import Notes, keep_notes
+from fusecast._fuse.scalars import discount_scalars
 from fusecast._fuse.steps import Kind, find_meanings
 from fusecast._fuse.strict import ShapeCheck
 
@@ -239,6 +240,7 @@ class _Writer:
     def write(self) -> CodeType:
         calls = find_calls(self.ops, self.scope)
         meanings = find_meanings(self.ops, calls, Inliner(self.scope, (self.code,)).meaning_of)
+        discount_scalars(self.flow, meanings, calls, len(self.bytecode.argnames))
         regions = {region[0].start: region for region in find_regions(self.ops, meanings)}
         sites = {}
         for call in calls:

@@ -280,6 +280,8 @@ bool overwrite(run *r, value *target, value *source) {
     if (!source) return compute(r, &list, is_listed, NULL, NULL);
     bool is_source_reading = reads_target(&o, source);
     if (!is_better_held(&o)) return compute(r, &list, is_listed, target, source);
+    /* The source may overlap only through a copy that is needed anyway. */
+    if (list.count) return compute(r, &list, is_listed, NULL, NULL) && overwrite(r, target, source);
     if (is_listed && is_source_reading) is_listed = want(r, source, &list);
     return compute(r, &list, is_listed, NULL, NULL) && compute(r, &list, true, target, source);
 }

@@ -151,6 +151,16 @@ static int entry_is_awake(entry *self) {
     return host.has_styles;
 }
 
+static void start_resting(entry *self, ptrdiff_t loss) {
+    if (host.has_styles) return;
+    /* The next try then costs about a nanosecond for each pass. */
+    self->rest = loss < LONGEST_REST ? (int)loss : LONGEST_REST;
+    statement *first = &self->region->statements[self->from.first];
+    if (first->is_odd || !first->times_fused) return;
+    first->times_declined++;
+    first->why = REASON_COST;
+}
+
 static PyObject *entry_run(entry *self, PyObject *inputs) {
     ptrdiff_t gain = 0;
     bool needs_style = false;
@@ -159,8 +169,8 @@ static PyObject *entry_run(entry *self, PyObject *inputs) {
         self->losses = 0;
     else if (self->losses < LOSSES_BEFORE_RESTING)
         self->losses++;
-    else /* The next try then costs about a nanosecond for each pass. */
-        self->rest = -gain < LONGEST_REST ? (int)-gain : LONGEST_REST;
+    else
+        start_resting(self, -gain);
     if (!needs_style) return link;
     Py_DECREF(link);
     return PyObject_CallFunctionObjArgs(host.run_styled, self->region->arguments, self->arguments,

@@ -53,7 +53,8 @@ typedef enum reason {
     REASON_VALUES,
     REASON_WRITES,
     REASON_ERRSTATE,
-    REASON_TRACER
+    REASON_TRACER,
+    REASON_COST
 } reason;
 
 /* REASON_NONE, unless something must see each of NumPy's operations. */
@@ -157,7 +158,7 @@ typedef struct run {
 enum {
     GAIN_OPERATION = 350,
     GAIN_VIEW = 100,
-    GAIN_ELEMENT = 75,
+    GAIN_ELEMENT = 85,
     GAIN_SCALAR = 30,
     COST_ENTRY = 120,
     COST_VALUE = 7,

@@ -331,8 +331,9 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
                           .error = error,
                           .status = check_request(request, graph->context, error),
                           .leading = graph->rules & FC_ALIGN_LEADING};
-    bool may_compile = FC_HAVE_COMPILER && !request->uncompiled;
-    planner.compiling = may_compile ? fc_compiling_in(graph->context) : FC_COMPILE_NEVER;
+    planner.compiling = FC_COMPILE_NEVER;
+    if (FC_HAVE_COMPILER && !request->uncompiled)
+        planner.compiling = fc_compiling_in(graph->context);
     if (!plan_passes(&planner)) return planner.status;
     if (FC_ROOMY && planner.shares && plan->capped_bytes > graph->context->memory_cap) {
         planner = (fc_planner){request,

@@ -27,6 +27,7 @@ from fusecast._numexpr import (
     detect_number_of_threads,
     ncores,
 )
+from fusecast._progress import progress
 from fusecast._query import query
 from fusecast._shapes import broadcast_shapes
 from fusecast._style import DenseStyle, Style
@@ -58,6 +59,7 @@ __all__ = [
     "materialize",
     "math_library",
     "ncores",
+    "progress",
     "query",
     "re_evaluate",
     "set_num_threads",

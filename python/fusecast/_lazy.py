@@ -209,7 +209,7 @@ def _lazy_routine(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -
         function, operands, options = routine_call(name, args, kwargs)
         trees = [lazy(x) for x in operands]
         if any(x.is_foreign for x in trees):
-            return None
+            return _foreign.claimant().routine(function, trees, options)
         tree = node(function, trees, options)
         if name != "histogram":
             return tree
@@ -337,6 +337,9 @@ def _without_routines(call: Lazy) -> Lazy:
     """Other libraries know no routines, so where one meets their arrays it is computed at once."""
     assert call.function
     if "args" in call.options:
+        tree = _foreign.claimant().routine(call.function, call.operands, call.options)
+        if tree is not None:
+            return tree
         values = [
             x.materialize() if x.function or is_store(x.value) else x.value for x in call.operands
         ]

@@ -33,7 +33,8 @@ from fusecast._lazy import (
 )
 from fusecast._libraries import library_of
 from fusecast._operators import replace_within
-from fusecast._routines import is_routine, refuse_writing
+from fusecast._routines import is_routine, refuse_writing, routine_call
+from fusecast._store_routines import streamed
 from fusecast._store_style import StorePart
 from fusecast._stores import is_store, open_store
 from fusecast._translate import TRANSLATORS, translate
@@ -352,7 +353,10 @@ class Reading:
                 k: tuple(x) if type(x) is list else x for k, x in kwargs.items() if x is not None
             }
         if caps_in(self.options):
-            is_ours = name in TRANSLATORS and translate(name, tuple(args), kwargs)
+            is_ours = name in TRANSLATORS and translate(name, tuple(args), kwargs) is not None
+            if not is_ours and is_routine(name) and any(map(_is_foreign, given)):
+                function, operands, options = routine_call(name, args, kwargs)
+                is_ours = streamed(function, list(map(lazy, operands)), options) is not None
             if not is_ours or any(isinstance(x, Lazy) and x.has_routine for x in given):
                 self._check_caps(name, given)
         return number_of(call(name, *args, **kwargs))

@@ -1,21 +1,25 @@
-"""The C library's state of a reduction, as an array of records that pieces can merge."""
+"""The C library's state of a reduction, which pieces make and merge wherever they run."""
 
-import math
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from fusecast import _core
 from fusecast._lazy import Lazy
+from fusecast._split import reduced_axes
 from fusecast._types import Step
 
 
-class Reduction:
-    """What a worker needs to know of one. Its results keep the reduced axes."""
+class State(NamedTuple):
+    elements: int  # that have gone into each result
+    parts: tuple[Any, ...]  # the value, and for some reductions an extra
 
-    def __init__(self, reduction: Lazy, axes: tuple[int, ...]) -> None:
+
+class Reduction:
+    """What a worker needs to know of one. Its states and results keep the reduced axes."""
+
+    def __init__(self, reduction: Lazy) -> None:
         (operand,) = reduction.operands
-        self.axes, self.rank, self.dtype = axes, operand.ndim, operand.dtype
+        self.axes, self.rank, self.dtype = reduced_axes(reduction), operand.ndim, operand.dtype
         self.layout: Step = ("layout", operand.shape, operand.dtype)
         self.name, self.options = reduction.function, {**reduction.options, "keepdims": True}
 
@@ -23,40 +27,28 @@ class Reduction:
         """The steps with the reduction's own at their end, and its position."""
         return (*steps, self.layout, (self.name, (len(steps),), self.options)), len(steps) + 1
 
-    def state(self, steps: list[Step], root: int, options: Any, places: Any) -> Any:
-        """The state of a chunk. `places` has its start and length on each reduced axis."""
-        corner = [0] * self.rank
-        for axis, (start, _) in zip(self.axes, places, strict=True):
+    def whole(self, steps: list[Step], root: int, options: Any) -> Any:
+        """The result for a piece that spans the reduced axes."""
+        listed = (*steps, (self.name, (root,), self.options))
+        return _core.materialize_trees(listed, (len(steps),), options)[0]
+
+    def state(self, steps: list[Step], root: int, options: Any, places: Any) -> State:
+        """The state of a piece. `places` has its start and length on each reduced axis."""
+        corner, elements = [0] * self.rank, 1
+        for axis, (start, length) in zip(self.axes, places, strict=True):
             corner[axis] = int(start)
+            elements *= int(length)
         listed, own = self._after(steps)
-        parts = _core.reduce_piece(listed, (own, root), options, tuple(corner))
-        return _records(math.prod(int(length) for _, length in places), parts)
+        return State(elements, _core.reduce_piece(listed, (own, root), options, tuple(corner)))
 
-    def record_dtype(self) -> np.dtype[Any]:
-        sample = np.zeros((1,) * self.rank, self.dtype)
-        dtype: np.dtype[Any] = self.state(
-            [(None, sample, None)], 0, {}, [(0, 1)] * len(self.axes)
-        ).dtype
-        return dtype
-
-    def merged(self, records: Any, *, finish: bool) -> Any:
-        steps: list[Step] = []
-        counts = []
-        for place in np.ndindex(*(records.shape[axis] for axis in self.axes)):
-            index = [slice(None)] * self.rank
-            for axis, i in zip(self.axes, place, strict=True):
-                index[axis] = slice(i, i + 1)
-            state = records[tuple(index)]
-            counts.append(int(state["count"].flat[0]))
-            steps += [(None, state[part], None) for part in records.dtype.names[1:]]
+    def _merge(self, states: Sequence[State], finish: bool) -> tuple[Any, ...]:
+        steps: list[Step] = [(None, part, None) for state in states for part in state.parts]
         listed, own = self._after(steps)
-        parts = _core.merge_states(listed, (own, *range(len(steps))), {}, tuple(counts), finish)
-        return parts[0] if finish else _records(sum(counts), parts)
+        counts = tuple([state.elements for state in states])
+        return _core.merge_states(listed, (own, *range(len(steps))), {}, counts, finish)
 
+    def merged(self, states: Sequence[State]) -> State:
+        return State(sum(state.elements for state in states), self._merge(states, False))
 
-def _records(count: int, parts: tuple[Any, ...]) -> Any:
-    fields = dict(zip(("count", "value", "extra"), (np.int64(count), *parts), strict=False))
-    records = np.empty(parts[0].shape, [(name, x.dtype) for name, x in fields.items()])
-    for name, values in fields.items():
-        records[name] = values
-    return records
+    def finished(self, states: Sequence[State]) -> Any:
+        return self._merge(states, True)[0]

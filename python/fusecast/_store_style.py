@@ -1,27 +1,28 @@
 """The style of arrays in files. A new result is an ndarray, and `out` may be another store."""
 
+from __future__ import annotations
+
 import math
-import tempfile
-from collections.abc import Iterator
 from typing import Any, Unpack
 
 import numpy as np
 
+from fusecast._boxes import slice_of, whole_box
 from fusecast._lazy import Lazy, leaf
-from fusecast._pieces import Pieces
-from fusecast._stores import (
-    Box,
-    Store,
-    box_under,
-    is_store,
-    open_store,
-    slices_of,
-    telling_how_much,
-    view_of,
-    whole_box,
+from fusecast._split import (
+    Span,
+    Window,
+    box_of,
+    splittable,
+    stand_in,
+    window_on,
+    window_under_index,
 )
-from fusecast._style import DenseStyle, Style, style_of
+from fusecast._store_runner import StoreRunner
+from fusecast._stores import InMemory, Store, is_store, open_store
+from fusecast._style import DenseStyle, Style, unstyled
 from fusecast._types import RunOptions, Shape
+from fusecast._winner import REDUCTIONS
 
 
 class StoreStyle(Style):
@@ -38,32 +39,40 @@ class StoreStyle(Style):
         return self
 
     def copy(self, tree: Lazy, **options: Unpack[RunOptions]) -> Any:
-        _check_size(tree.shape, options)
-        result = np.empty(tree.shape, tree.dtype, "F" if options.get("order") == "F" else "C")
-        self.copyto(result, tree, **options)
+        statement = _Statement(tree, options)
+        shape, dtype = statement.tree.shape, statement.tree.dtype
+        statement.check(shape, dtype)
+        result = np.empty(shape, dtype, "F" if options.get("order") == "F" else "C")
+        statement.run(StorePart(InMemory(result)))
         return result if result.ndim else result[()]
 
     def copyto(self, destination: Any, tree: Lazy, **options: Unpack[RunOptions]) -> None:
-        if not all(is_store(x.value) for x in tree.leaves() if x.is_foreign):
-            tree = tree.rebuild(_without_other_styles)
-        if is_store(destination):
-            _fill_store(StorePart(open_store(destination, "out")), tree, options)
-        elif isinstance(destination, StorePart):
-            _fill_store(destination, tree, options)
+        if isinstance(destination, StorePart):
+            part = destination
+        elif is_store(destination):
+            part = StorePart(open_store(destination, "out"))
         elif isinstance(destination, np.ndarray):
-            _fill_array(destination, tree, options)
+            part = StorePart(InMemory(np.asarray(destination)))
         else:
             raise TypeError(f"out must be an array, not a {type(destination).__name__}")
+        if part.store.is_read_only:
+            raise ValueError("the destination is read-only")
+        statement = _Statement(tree, options)
+        statement.check(part.shape, part.dtype)
+        try:
+            statement.run(part)
+        except BaseException as error:
+            done, size = statement.runner.written, math.prod(part.shape)
+            error.add_note(f"{done} of the destination's {size} elements had been written")
+            raise
 
     def _elements(self, operand: Any, name: str | None) -> Any:
-        if isinstance(operand, StorePart):
-            return np.asarray(operand)
-        store = open_store(operand, name)
-        return store.read(whole_box(store.shape))
+        is_part = isinstance(operand, StorePart)
+        return np.asarray(operand if is_part else StorePart(open_store(operand, name)))
 
     def _layout(self, operand: Any, name: str | None) -> Any:
         store = operand if isinstance(operand, StorePart) else open_store(operand, name)
-        return np.broadcast_to(np.zeros((), store.dtype), store.shape)
+        return stand_in(store.shape, store.dtype, name)
 
 
 class StorePart:
@@ -71,119 +80,78 @@ class StorePart:
 
     __fusecast_style__ = StoreStyle()
 
-    def __init__(self, store: Store, box: Box | None = None, axes: list[int] | None = None) -> None:
+    def __init__(self, store: Store, window: Window | None = None, shape: Shape = ()) -> None:
         self.store, self.dtype = store, store.dtype
-        self.box = whole_box(store.shape) if box is None else box
-        self.axes = list(range(len(store.shape))) if axes is None else axes  # those that it keeps
-        self.shape = tuple(len(self.box[axis]) for axis in self.axes)
+        self.window = window_on(whole_box(store.shape)) if window is None else window
+        self.shape = store.shape if window is None else shape
         self.ndim = len(self.shape)
 
-    def within_store(self, box: Box) -> Box:
-        parts = dict(zip(self.axes, slices_of(box), strict=True))
-        return tuple(r[parts.get(axis, slice(None))] for axis, r in enumerate(self.box))
+    def __getitem__(self, index: tuple[Any, ...]) -> StorePart:
+        shape = np.broadcast_to(0, self.shape)[index].shape
+        inner = window_under_index(window_on(whole_box(shape)), index, self.shape)
+        window = [
+            Span(r, None) if i is None else Span(r[slice_of(inner[i].indices)], inner[i].along)
+            for r, i in self.window
+        ]
+        return StorePart(self.store, tuple(window), shape)
 
-    def __getitem__(self, index: tuple[Any, ...]) -> "StorePart":
-        shape = np.broadcast_to(0, self.shape)[index].shape  # for NumPy's errors
-        box, local = box_under(index, self.shape)
-        if None in local:
-            raise TypeError(
-                f"a part of a store that is assigned to cannot gain axes, as {shape} has"
-            )
-        axes = [axis for axis, item in zip(self.axes, local, strict=True) if item != 0]
-        return StorePart(self.store, self.within_store(box), axes)
+    def _refuse_view(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("only a part of a store made of integers and slices can be assigned to")
+
+    reshape = transpose = _refuse_view
+    T = real = imag = property(_refuse_view)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         if copy is False:
-            raise ValueError(
-                "only a part of a store that is made of integers and slices can be assigned to"
-            )
-        return np.asarray(self.store.read(self.box).reshape(self.shape), dtype)
+            self._refuse_view()
+        return np.asarray(self.store.read(box_of(self.window)).reshape(self.shape), dtype)
 
 
-def _without_other_styles(x: Lazy) -> Any:
-    style = style_of(x.value) if x.is_foreign and not is_store(x.value) else None
-    return style._elements(x.value, x.label) if style else None
+class _Statement:
+    """A tree with stand-ins for its stores, on its way to one destination."""
 
+    def __init__(self, tree: Lazy, options: RunOptions) -> None:
+        for unknown in options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {unknown!r}")
+        leaves: dict[int, Lazy] = {}  # by operand, which may stand in several
+        self._stores: dict[int, Store] = {}
 
-def _check_size(shape: Shape, options: RunOptions) -> None:
-    cap = options.get("element_cap")
-    if cap is not None and math.prod(shape) > cap:
-        raise ValueError(f"a tree of {math.prod(shape)} elements is over the cap of {cap}")
+        def replace(x: Lazy) -> Lazy:
+            if not is_store(x.value):
+                return unstyled(x)
+            if id(x.value) not in leaves:
+                store = open_store(x.value, x.label)
+                leaves[id(x.value)] = leaf(
+                    stand_in(store.shape, store.dtype, x.label), x.label, x.rules
+                )
+                self._stores[id(leaves[id(x.value)])] = store
+            return leaves[id(x.value)]
 
+        self.tree, self._options = tree.rebuild(replace), options
+        self.runner = StoreRunner(self._stores, options)
 
-def _checked(tree: Lazy, shape: Shape, dtype: np.dtype[Any], options: RunOptions) -> Pieces:
-    """Refuses, before anything is read, what could not be assigned."""
-    _check_size(shape, options)
-    for x in tree.walk():
-        _check_size(x.shape, options)
-    extra = tree.ndim - len(shape)
-    if extra > 0 and set(tree.shape[:extra]) == {1} and tree.rules.get("align") != "leading":
-        tree = tree[(0,) * extra]
-    pieces = Pieces(tree, is_store, options)
-    axes = pieces.axes_within(len(shape), tree)
-    if tree.ndim > len(shape) or any(
-        n not in (1, shape[i]) for i, n in zip(axes, tree.shape, strict=True)
-    ):
-        raise ValueError(f"cannot assign {tree.shape} to a destination of {shape}")
-    if tree.is_foreign:
-        leaf(np.empty(0, tree.dtype)).materialize(
-            np.empty(0, dtype), casting=options.get("casting", "same_kind")
+    def check(self, shape: Shape, dtype: np.dtype[Any]) -> None:
+        """Refuse, before anything is read, what could not be assigned."""
+        tree, cap = self.tree, self._options.get("element_cap")
+        sizes = [x.operands[0].size for x in tree.walk() if x.function in REDUCTIONS]
+        if cap is not None and (size := max([math.prod(shape), *sizes])) > cap:
+            raise ValueError(f"a tree of {size} elements is over the cap of {cap}")
+        is_leading = tree.rules.get("align") == "leading"
+        while tree.ndim > len(shape) and tree.shape[-1 if is_leading else 0] == 1:
+            self.tree = tree = tree[..., 0] if is_leading else tree[0]
+        pairs = zip(
+            tree.shape, shape if is_leading else shape[len(shape) - tree.ndim :], strict=False
         )
-    return pieces
+        if tree.ndim > len(shape) or any(n not in (1, wanted) for n, wanted in pairs):
+            raise ValueError(f"cannot assign {tree.shape} to a destination of {shape}")
+        is_weak = tree._described()[2] is not None  # then its value says whether it fits
+        sample = tree if is_weak else leaf(np.zeros((), tree.dtype))
+        sample.materialize(np.empty((), dtype), casting=self._options.get("casting", "same_kind"))
 
-
-def _for_one_piece(options: RunOptions) -> Any:
-    return {
-        key: value for key, value in options.items() if key in ("casting", "memory_cap", "work_cap")
-    }
-
-
-def _fill_array(destination: np.ndarray[Any, Any], tree: Lazy, options: RunOptions) -> None:
-    pieces = _checked(tree, destination.shape, destination.dtype, options)
-    arrays = [x.value for x in tree.leaves() if isinstance(x.value, np.ndarray)]
-    overlaps = any(np.may_share_memory(x, destination) for x in arrays)
-    result = np.empty_like(destination) if overlaps else destination
-    pieces.hold_reductions()
-    for box, piece in pieces.each(pieces.tree, result.shape):
-        piece.materialize(view_of(result, box), **_for_one_piece(options))
-    if overlaps:
-        destination[...] = result
-
-
-def _through_a_file(computed: Iterator[tuple[Box, Any]]) -> Iterator[tuple[Box, Any]]:
-    """The same pieces, but all are computed before the first is given."""
-    with tempfile.TemporaryFile() as file:
-        boxes = []
-        for box, values in computed:
-            boxes.append(box)
-            np.save(file, values)
-        file.seek(0)
-        for box in boxes:
-            yield box, np.load(file)
-
-
-def _fill_store(part: StorePart, tree: Lazy, options: RunOptions) -> None:
-    store = part.store
-    pieces = _checked(tree, part.shape, store.dtype, options)
-    with telling_how_much(math.prod(part.shape)) as written:
-        pieces.hold_reductions()
-        in_place = [aligned for other, aligned in pieces.stores_read() if other == store.identity()]
-        chunks = [store.chunks[axis] for axis in part.axes]
-        computed: Iterator[tuple[Box, Any]] = (
-            (
-                box,
-                piece.materialize(
-                    np.empty(tuple(map(len, box)), store.dtype), **_for_one_piece(options)
-                ),
-            )
-            for box, piece in pieces.each(pieces.tree, part.shape, chunks, ahead=not in_place)
-        )
-        if in_place and not (all(in_place) and part.box == whole_box(store.shape)):
-            computed = _through_a_file(computed)
-        for box, values in computed:
-            target = part.within_store(box)
-            store.write(target, values.reshape(tuple(map(len, target))))
-            written.append(values.size)
+    def run(self, destination: StorePart) -> None:
+        if math.prod(destination.shape):
+            ready = splittable(self.tree, lambda x: id(x) in self._stores, self._options)
+            self.runner.run(ready, destination.store, destination.window, destination.shape)
 
 
 def style_for(operand: Any) -> Style:

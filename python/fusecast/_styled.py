@@ -1,6 +1,6 @@
 """Trees with styled operands: each question about one goes to the style that wins it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from fusecast import _core
 from fusecast._lazy import Lazy, leaf, walk
 from fusecast._libraries import library_of
+from fusecast._store_routines import streamed
 from fusecast._style import style_of, with_plain_leaves
 from fusecast._types import Options, RunOptions, Shape
 from fusecast._undo import Undo
@@ -67,6 +68,11 @@ class StyleHandler:
         style = winner(tree)
         plain = _core.explain(with_plain_leaves(tree))
         return f"{style} wins and decides the result. By position, the tree is this:\n\n{plain}"
+
+    def routine(
+        self, name: str, operands: Sequence[Lazy], options: Mapping[str, Any]
+    ) -> Lazy | None:
+        return streamed(name, operands, options)
 
     def materialize(self, trees: Sequence[Lazy], options: Options) -> tuple[Any, ...]:
         given = _destinations(options.get("out"), len(trees))

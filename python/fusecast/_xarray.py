@@ -6,18 +6,22 @@ as the frame has them.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from numpy.lib.array_utils import normalize_axis_tuple
 from xarray.core.groupby import GroupBy
+from xarray.core.indexing import CopyOnWriteArray, LazilyIndexedArray, MemoryCachedArray
 
 from fusecast import _core
 from fusecast._gaps import NAN_SKIPPING, skipping_nan, values_of
 from fusecast._lazy import Lazy, node
 from fusecast._libraries import Fused, Library, library_of, numpy_function
 from fusecast._operands import is_instance
+from fusecast._store_style import StoreStyle
+from fusecast._stores import Store
 from fusecast._translate import translate
 from fusecast._walk import updated
 from fusecast._winner import AXIS_VIEWS, REDUCTIONS
@@ -235,6 +239,31 @@ def _nan_if_masked(value: Any) -> Any:
     return np.where(value.mask, np.nan, value.data) if is_masked else value
 
 
+class _Unloaded(Store):
+    """A variable that is still in its file. xarray decodes each box as it is read."""
+
+    __fusecast_style__ = StoreStyle()
+
+    def __init__(self, variable: xr.Variable) -> None:
+        preferred = variable.encoding.get("preferred_chunks")
+        chunks = preferred and [preferred.get(dim, 1) for dim in variable.dims]
+        is_regular = chunks and all(isinstance(length, int) for length in chunks)
+        super().__init__(variable, variable.dtype, chunks if is_regular else None)
+        if source := variable.encoding.get("source"):
+            self.path = Path(source).resolve()
+
+    def _get(self, index: Any) -> Any:
+        return self.source[index].values
+
+
+def _is_unloaded(variable: xr.Variable) -> bool:
+    is_lazy = isinstance(variable._data, MemoryCachedArray | CopyOnWriteArray | LazilyIndexedArray)
+    has_numbers = isinstance(variable.dtype, np.dtype) and _core.is_plain(
+        np.empty(0, variable.dtype)
+    )
+    return is_lazy and has_numbers and not variable._in_memory
+
+
 def _is_fusible(data: Any) -> bool:
     if is_instance(data, "dask.array", "Array"):
         is_known = type(data._meta) is np.ndarray and not np.isnan(data.size)
@@ -333,8 +362,9 @@ class Xarray(Library):
     def open(self, value: Any, leaf: Callable[[Any], Lazy]) -> Fused | None:
         if type(value) is not xr.DataArray or len(set(value.dims)) < value.ndim:
             return None
-        data = value.data
-        if not _is_fusible(data):
+        if _is_unloaded(value.variable):
+            data: Any = _Unloaded(value.variable)
+        elif not _is_fusible(data := value.data):
             return None
         return Fused(self, leaf(data), _Labels(value, value.name, value.attrs))
 

@@ -1,5 +1,6 @@
 """Formulas over h5py's, Zarr's and netCDF4's arrays, against the same formulas in memory."""
 
+import threading
 import tracemalloc
 
 import dask.array as da
@@ -8,16 +9,17 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 import zarr
 
 import fusecast
-from fusecast import _pieces, _stores
+from fusecast import _store_runner, _stores
 
 
 @pytest.fixture(params=["h5py", "zarr", "netCDF4"])
 def store(request, tmp_path, monkeypatch):
     """Makes a store of the given values. Pieces are tiny, so that every formula takes many."""
-    monkeypatch.setattr(_pieces, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(_store_runner, "BUDGET", 2000)
     names = (f"v{i}" for i in range(10**6))
 
     def in_h5py(values, chunks=None):
@@ -55,6 +57,9 @@ FORMULAS = [
     "x[:0] + sum(y[:0], axis=0)",
     "var(x, dtype=int64) + x[3, 4]",
     "cumsum(x, axis=0) + y",
+    "diff(x, 2, axis=0) + diff(y > 50)[1:-1, :1]",
+    "nanstd(where(x > 80, nan, y), axis=1, ddof=1) + nanmax(where(x > 80, nan, y)) + nansum(x)",
+    "t = x[1:] + x[:-1]; t = t[:, 1:] - t[:, :-1]; t + t.T",
 ]
 
 
@@ -108,10 +113,11 @@ def test_nothing_is_written_before_all_is_checked(store):
         ("z / 2", {}, TypeError),
         ("int32(z[:5])", {}, ValueError),
         ("int32(z)", {"element_cap": 100}, ValueError),
+        ("2**40", {}, OverflowError),
     ]:
         with pytest.raises(error):
             fusecast.evaluate(formula, {"z": z}, out=out, **options)
-    with pytest.raises((AttributeError, TypeError, ValueError)):
+    with pytest.raises(TypeError, match="integers and slices"):
         fusecast.evaluate("out.T[0] = 1", {"out": out})
     assert not out[...].any()
 
@@ -143,6 +149,7 @@ def test_an_error_says_how_much_was_written(store):
     z, out = store(np.arange(200), (50,)), store(np.zeros(200, int), (50,))
     with pytest.raises(ValueError, match="100 of the destination's 200 elements"):
         fusecast.evaluate("2 ** minimum(120 - z, 3)", {"z": z}, out=out)
+    assert np.count_nonzero(out[...]) == 100
 
 
 def test_stores_meet_other_libraries(store):
@@ -174,7 +181,7 @@ def test_netcdf_gaps_and_scales(tmp_path):
 
 
 def test_memory_does_not_follow_the_store(tmp_path, monkeypatch):
-    monkeypatch.setattr(_pieces, "PIECE_BYTES", 1 << 20)
+    monkeypatch.setattr(_store_runner, "BUDGET", 1 << 20)
     with h5py.File(tmp_path / "a.h5", "w") as file:
         z = file.create_dataset("z", (4000, 1000), "f8", chunks=(50, 500), fillvalue=2)
         out = file.create_dataset("out", z.shape, "f8", chunks=(100, 250))
@@ -184,3 +191,166 @@ def test_memory_does_not_follow_the_store(tmp_path, monkeypatch):
         tracemalloc.stop()
         assert peak < z.nbytes / 8
         assert (out[...] == -7998).all()
+
+
+def test_a_large_reduction_is_computed_once_and_only_where_it_is_seen(store, reads):
+    values = np.arange(1200.0).reshape(4, 300)
+    z = store(values, (1, 20))
+    result = fusecast.evaluate("z - mean(z, axis=0)", {"z": z})
+    np.testing.assert_array_equal(result, values - values.mean(axis=0))
+    assert sum(reads) == 2 * 1200 + 4 * 300  # the mean is read back from its temporary file
+    reads.clear()
+    assert fusecast.evaluate("sum(z, axis=0)[10:30:10]", {"z": z}).tolist() == [1840, 1880]
+    assert sum(reads) == 8
+
+
+def test_a_stencil_reads_each_piece_once_with_its_border(store, reads):
+    z = store(np.arange(1000.0) ** 2, (10,))
+    assert set(fusecast.evaluate("z[2:] - 2*z[1:-1] + z[:-2]", {"z": z})) == {2}
+    assert sum(reads) == 998 + 2 * len(reads) < 1100
+
+
+def test_pieces_follow_the_chunks_of_a_slice(store, reads):
+    fusecast.evaluate("z[7:] + 1", {"z": store(np.arange(1000.0), (50,))})
+    assert reads == [43] + [50] * 19
+
+
+def test_progress_counts_every_pass_and_can_stop_the_run(store):
+    z, out = store(np.ones((60, 10)), (4, 10)), store(np.zeros((60, 10)), (4, 10))
+    calls = []
+    with fusecast.progress(lambda *given: calls.append(given)):
+        fusecast.evaluate("z / sum(z)", {"z": z})
+    fusecast.evaluate("z + 1", {"z": z})
+    assert (calls[0], calls[-1]) == ((0, 1200), (1200, 1200))
+    assert len(calls) > 10
+    assert calls == sorted(set(calls))
+
+    def interrupt(done, total):
+        if done >= total / 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught, fusecast.progress(interrupt):
+        fusecast.evaluate("z + 1", {"z": z}, out=out)
+    written = np.count_nonzero(out[...])
+    assert 200 <= written < 300
+    assert caught.value.__notes__ == [
+        f"{written} of the destination's 600 elements had been written"
+    ]
+
+
+def test_a_corrupt_chunk_says_how_much_was_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(_store_runner, "BUDGET", 2000)
+    z = zarr.create_array(tmp_path / "z", data=np.ones(300), chunks=(100,))
+    (tmp_path / "z" / "c" / "2").write_bytes(b"not a chunk")
+    out = np.zeros(300)
+    with pytest.raises(RuntimeError, match="200 of the destination's 300 elements"):
+        fusecast.evaluate("z + 1", {"z": z}, out=out)
+    assert out.sum() == 400
+
+
+def test_one_array_opened_twice(tmp_path, monkeypatch):
+    monkeypatch.setattr(_store_runner, "BUDGET", 2000)
+    values = np.arange(300.0)
+    xr.Dataset({"z": ("n", values)}).to_zarr(
+        tmp_path / "a", consolidated=False, encoding={"z": {"chunks": (50,)}}
+    )
+    out = zarr.open_array(tmp_path / "a" / "z")
+    fusecast.evaluate("z[::-1]", {"z": zarr.open_group(tmp_path / "a")["z"]}, out=out)
+    np.testing.assert_array_equal(out[...], values[::-1])
+    data = xr.open_zarr(tmp_path / "a", chunks=None, consolidated=False)
+    fusecast.evaluate("z[::-1] + 0", data, out=out)
+    np.testing.assert_array_equal(out[...], values)
+    with pytest.raises(ValueError, match="read-only"):
+        fusecast.evaluate("z + 1", data, out=zarr.open_array(tmp_path / "a" / "z", mode="r"))
+
+
+def test_netcdf_refuses_what_its_integers_cannot_hold(tmp_path):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        file.createDimension("n", 2)
+        packed, counts, floats = (
+            file.createVariable(name, dtype, ("n",), fill_value=-1)
+            for name, dtype in [("packed", "i2"), ("counts", "i2"), ("floats", "f4")]
+        )
+        packed.scale_factor = 0.01
+        for out, value in [(packed, 400.0), (counts, 0.5), (counts, 1e6), (counts, np.inf)]:
+            with pytest.raises(ValueError, match="cannot be stored"):
+                fusecast.evaluate("x", {"x": np.array([1, value])}, out=out)
+        fusecast.evaluate("x", {"x": np.array([1, np.nan])}, out=floats)
+        assert floats[:].tolist() == [1, None]
+
+
+def test_xarray_arrays_stay_in_their_file(tmp_path, monkeypatch, reads):
+    monkeypatch.setattr(_store_runner, "BUDGET", 4000)
+    values = np.random.default_rng(0).integers(0, 50, (40, 6)) / 2
+    values[3, 2] = np.nan
+    data = xr.Dataset(
+        {"rain": (("day", "site"), values), "sun": (("site", "day"), values.T + 1)},
+        {"site": list("abcdef")},
+    )
+    packing = {"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1, "chunksizes": (4, 6)}
+    data.to_netcdf(tmp_path / "a.nc", engine="netcdf4", encoding={"rain": packing})
+    formula = "(rain - rain.mean('day')) / rain.std('day') * sun"
+    expected = (data.rain - data.rain.mean("day")) / data.rain.std("day") * data.sun
+    with xr.open_dataset(tmp_path / "a.nc", engine="netcdf4") as opened:
+        xr.testing.assert_identical(fusecast.evaluate("rain[:2] + 1", opened), data.rain[:2] + 1)
+        assert reads == [12]
+        xr.testing.assert_allclose(fusecast.evaluate(formula, opened), expected)
+        out = zarr.create_array({}, shape=values.shape, dtype=float, chunks=(8, 6))
+        fusecast.evaluate(formula, opened, out=out)
+        np.testing.assert_allclose(out[...], expected)
+        assert max(reads) < values.size
+        assert not opened.rain.variable._in_memory
+        # What xarray is left to compute takes what was read.
+        xr.testing.assert_identical(
+            fusecast.evaluate("(rain + 1).median('day')", opened), (data.rain + 1).median("day")
+        )
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "z - nanmean(z, axis=0)",
+        "z + z.T",
+        "z[::-1] - sum(z[:, :, None] * pair, axis=2)[::-1]",
+        "reshape(reshape(z, (-1, 8)) + 1, (1000, 1000))",
+    ],
+)
+def test_the_memory_cap_is_the_budget(tmp_path, formula):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        z = file.create_dataset("z", (1000, 1000), "f8", chunks=(500, 500), fillvalue=2)
+        out = file.create_dataset("out", z.shape, "f8")
+        names = {"z": z, "pair": np.array([1, 2])}
+        tracemalloc.start()
+        fusecast.evaluate(formula, names, out=out, memory_cap=2 << 20)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 2 << 20
+        np.testing.assert_array_equal(out, fusecast.evaluate(formula, names | {"z": z[...]}))
+
+
+def test_the_work_cap_counts_all_the_pieces():
+    z = zarr.create_array({}, shape=(10**5, 10**4), dtype=float, chunks=(100, 10**4))
+    with pytest.raises(ValueError, match="work cap"):
+        fusecast.evaluate("sum(sin(z))", {"z": z}, work_cap=10**9)
+    assert fusecast.evaluate("sum(sin(z[:100]))", {"z": z}, work_cap=10**9, element_cap=10**6) == 0
+
+
+def test_files_are_used_by_the_calling_thread_alone(store, monkeypatch):
+    """Any other would wait for ever on h5py's lock, which is held within `visititems`."""
+    threads, z = set(), store(np.arange(500.0), (20,))
+    for name in ("read", "write"):
+
+        def noted(self, *args, method=getattr(_stores.Store, name)):  # noqa: B008
+            if self.source is z:
+                threads.add(threading.current_thread())
+            return method(self, *args)
+
+        monkeypatch.setattr(_stores.Store, name, noted)
+    fusecast.evaluate("z -= mean(z)", {"z": z})
+    assert threads == {threading.current_thread()}
+
+
+def test_errstate_holds_for_every_piece(store):
+    z = store(np.arange(500)[::-1], (20,))
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        fusecast.evaluate("1 // z", {"z": z})

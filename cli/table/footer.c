@@ -52,10 +52,16 @@ static bool starts_footer(const table_layout *layout, const sample_row *row, boo
 static void note_summary(table_layout *layout, const table_sample *tail, size_t last,
                          bool rows_are_spaced) {
     const sample_row *row = &tail->rows[last];
-    bool odd = misfits(fit_of(layout, row)) > 0 || (row->is_set_apart && !rows_are_spaced) ||
+    row_fit fit = fit_of(layout, row);
+    bool apart = row->is_set_apart && !rows_are_spaced;
+    bool odd = misfits(fit) > 0 || apart ||
                (kind_at(row, 0) == CELL_EMPTY && column_kind(layout, 0) != CELL_EMPTY);
     summary_word word = summary_word_of(row);
     if (word == MAY_BE_A_NAME && !odd) word = NO_SUMMARY;
+    /* Such as a balance under the dates of a statement, in whatever language. */
+    if (word == NO_SUMMARY && fit.is_full &&
+        (fit.labels_for_dates > 0 || (fit.labels > 0 && apart)))
+        word = A_STATISTIC;
     if (row->is_comment || row->start.offset == layout->data.offset || (word == NO_SUMMARY && !odd))
         return;
     layout->summary = row->start.offset;

@@ -102,6 +102,7 @@ static size_t skip_blanks(const record_reader *records, size_t at) {
 static bool span_is_number(const record_reader *records, cell_span span) {
     char *text = records->text.data;
     size_t length = span.to - span.from;
+    if (length >= LONGEST_NUMBER || memchr(text + span.from, '#', length)) return false;
     size_t from = (size_t)(cell_trim(text + span.from, &length) - text);
     char cut = text[from + length];
     text[from + length] = '\0';

@@ -249,6 +249,7 @@ AMBIGUOUS = [
         ":v",
         {"--comments keep": [1, 5, 2], "--comments skip": [1, 2]},
     ),
+    ("day;v\n2.1.2024;5\n3.1.2024;6\nKontostand;90\n", ":v", {"--footer 1": [5, 6]}),
     ("id,n\n#1,2\n3,4\n", ":n", {"--comments keep": [2, 4], "--comments skip": [4]}),
     ("colour,n\n#fff,2\n#000,4\n", ":n", {"--comments keep": [2, 4]}),
     ("unit,1\nscale,2\n\nname,v\nAl,333\n", ":2", {"--skip 3": [333]}),
@@ -415,6 +416,10 @@ def test_what_only_shows_far_into_a_long_table():
     assert "line 60004" in refusal(*arguments_for(text + "x,3\n", ":v", [])).replace(
         "60005", "60004"
     )
+
+
+def test_a_cell_of_a_million_hash_signs():
+    assert_loads("a,b\nx" + "#" * 10**6 + ",2\n", [2], ":b")
 
 
 def test_a_long_pipe_is_read_through_a_temporary_file():

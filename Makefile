@@ -17,7 +17,7 @@ PIP_INSTALL = CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=
 
 .PHONY: all tools demo install clean python wheel bench firmware fuzz coverage format \
 	test test-tools test-build test-c test-sanitize test-python \
-	check lint tidy test-thread test-fuzz test-aarch64 test-install \
+	check lint tidy test-thread test-fuzz test-aarch64 test-install test-fuse \
 	test-musl test-windows build-macos micropython micropython-tools test-micropython
 
 all: tools
@@ -83,7 +83,7 @@ test-sanitize: test-tools
 
 # ---- The other checks of CI ----
 
-check: tidy test-aarch64 test-install test-thread test-fuzz test-micropython firmware lint
+check: tidy test-aarch64 test-install test-fuse test-thread test-fuzz test-micropython firmware lint
 
 lint: python
 	@scripts/need git clang-format
@@ -151,6 +151,11 @@ test-windows: python .deps/sources
 build-macos: tools .deps/sources .deps/zig
 	@scripts/build macos-arm64
 	@scripts/build macos-x86-64
+
+test-fuse: python
+	PYTHONPATH=tests/python $(PYTEST) -p fuse_package -o addopts= --fuse numpy.polynomial \
+		--fuse scipy.signal --pyargs numpy.polynomial scipy.signal.tests.test_windows
+	scripts/pythons .venv/lib/python*/site-packages/fusecast 3.12 3.13 3.14
 
 test-install: python
 	@scripts/need git g++ clang libclang-rt-dev pkg-config

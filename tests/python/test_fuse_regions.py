@@ -180,7 +180,7 @@ def test_shapes_may_change_at_every_step():
             x = x[1:] * 0.5 + x[:-1] * 0.5
         return x
 
-    x = np.arange(3010.0)
+    x = np.arange(6000.0)  # short arrays would not repay a new plan each time
     assert_same(shrink(x), shrink.__wrapped__(x))
     assert "not fused" not in shrink.report()
 

@@ -51,10 +51,14 @@ static bool want(run *r, value *x, void *data) {
 
 /* ---- Keeping what will be read again ---- */
 
-static void mark_below(value *x, uint64_t visit) {
-    if (x->kind != VALUE_PENDING || x->visit == visit) return;
+/* Returns whether it met a window. */
+static bool mark_below(value *x, uint64_t visit) {
+    if (x->kind != VALUE_PENDING || x->visit == visit) return false;
     x->visit = visit;
-    for (int i = 0; i < x->count; i++) mark_below(x->operands[i], visit);
+    x->place = 0;
+    bool has_window = is_window(x);
+    for (int i = 0; i < x->count; i++) has_window |= mark_below(x->operands[i], visit);
+    return has_window;
 }
 
 int spend(const value *x, int budget) {
@@ -80,10 +84,10 @@ static bool keep_if_costly(run *r, value *x, void *data) {
 
 static bool add_kept(run *r, wanted *list, value *source) {
     keeping k = {list, new_visit()};
-    if (source) mark_below(source, k.visit);
-    for (int i = 0; i < list->count; i++) mark_below(list->arrays[i], k.visit);
+    bool has_window = source && mark_below(source, k.visit);
+    for (int i = 0; i < list->count; i++) has_window |= mark_below(list->arrays[i], k.visit);
     return visit_live(r, keep_if_costly, &k) &&
-           (!r->has_windows || hold_under_windows(r, k.visit, want, list));
+           (!has_window || hold_under_windows(r, k.visit, want, list));
 }
 
 /* ---- Overlap ---- */

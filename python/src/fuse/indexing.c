@@ -128,7 +128,6 @@ bool take_view(run *r, value *x, value *index, value **view, bool *is_element) {
         return true;
     }
     make_window(*view, x, index);
-    r->has_windows = true;
     return ((*view)->rank && (*view)->elements && x->height < TALLEST_TREE) || settle(r, view, 1);
 }
 

@@ -149,7 +149,7 @@ typedef struct run {
     bool has_written;    /* it is too late to leave everything to Python */
     bool is_interrupted; /* the exception is a signal handler's */
     bool has_fused;      /* in this statement */
-    bool has_pending, has_windows;
+    bool has_pending;
     size_t new_bytes; /* allocated since dead arrays were last released */
     ptrdiff_t gain;   /* roughly, the nanoseconds saved over Python and NumPy */
 } run;
@@ -297,7 +297,8 @@ void make_window(value *view, value *x, value *index);
 /* `x` has just got memory, so its windows become views. */
 void place_windows(run *r, value *x);
 const fc_expr *build_window(const value *window, const fc_expr *x);
-/* Calls `hold` on each array marked with `visit` that its windows would compute too often. */
+/* Calls `hold` on each array marked with `visit`, and a `place` of 0, that its windows would
+ * compute too often. */
 bool hold_under_windows(run *r, uint64_t visit, bool (*hold)(run *, value *, void *), void *data);
 
 /* ---- lifetimes.c ---- */

@@ -23,7 +23,9 @@ value *new_value(pool *values, value_kind kind) {
         values->room_end = added->values + CHUNK_VALUES;
     }
     value *x = values->room++;
-    memset(x, 0, offsetof(value, elements));
+    static const value
+        blank; /* compilers copy this much in a few moves, but clear it in a slow loop */
+    memcpy(x, &blank, offsetof(value, elements));
     x->previous = values->last;
     x->serial = values->count++;
     x->kind = kind;

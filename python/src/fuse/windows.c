@@ -58,8 +58,6 @@ static int cost_of_storing(const value *x) {
 
 bool hold_under_windows(run *r, uint64_t visit, bool (*hold)(run *, value *, void *), void *data) {
     /* Users come before their operands here. `place` counts how often each would be computed. */
-    for (value *x = r->values.last; x; x = x->previous)
-        if (x->visit == visit) x->place = 0;
     for (value *x = r->values.last; x; x = x->previous) {
         if (x->visit != visit) continue;
         uint32_t times = x->place ? x->place : 1;

@@ -149,7 +149,7 @@ static fc_status draw_up(draft *table, const table_bytes *bytes, fc_error *error
     place start = start_of_table(bytes, table, &given);
     fc_status status = find_rows(table, bytes, start, given, error);
     /* With the wrong delimiter, a doubt about the header is beside the point. */
-    answer one_column = given || !table->layout->kinds ? NO : is_one_column(table);
+    answer one_column = given ? NO : is_one_column(table);
     if (one_column == UNANSWERED) return ask_about_columns(table, error);
     if (one_column == YES) status = find_rows(table, bytes, start, NO_DELIMITER, error);
     if (status != FC_OK) return status;

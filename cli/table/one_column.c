@@ -46,6 +46,7 @@ static single_numbers look_at_lines(const draft *table) {
 
 answer is_one_column(const draft *table) {
     const table_sample *sample = &table->sample;
+    if (!sample->rows || table->run.first == NO_ROW) return NO;
     size_t above = table->header.top;
     while (above > 0 && sample->rows[above - 1].is_comment && above - 1 != table->header.names)
         above--;

@@ -95,8 +95,12 @@ class StorePart:
         ]
         return StorePart(self.store, tuple(window), shape)
 
+    def __repr__(self) -> str:
+        return f"<part of shape {self.shape} of {self.store.source!r}>"
+
     def _refuse_view(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError("only a part of a store made of integers and slices can be assigned to")
+        # After a TypeError, np.reshape would go on with a copy, and the write would be lost.
+        raise ValueError("only a part of a store made of integers and slices can be assigned to")
 
     reshape = transpose = _refuse_view
     T = real = imag = property(_refuse_view)

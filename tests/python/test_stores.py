@@ -117,8 +117,9 @@ def test_nothing_is_written_before_all_is_checked(store):
     ]:
         with pytest.raises(error):
             fusecast.evaluate(formula, {"z": z}, out=out, **options)
-    with pytest.raises(TypeError, match="integers and slices"):
-        fusecast.evaluate("out.T[0] = 1", {"out": out})
+    for view in ("out.T", "transpose(out)", "reshape(out, (-1,))", "out[1:].reshape(-1)"):
+        with pytest.raises(ValueError, match="integers and slices"):
+            fusecast.evaluate(f"{view}[0] = 1", {"out": out})
     assert not out[...].any()
 
 

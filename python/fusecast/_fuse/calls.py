@@ -18,7 +18,7 @@ _PRODUCERS = _NAMED | {"BINARY_SUBSCR", "BINARY_OP", "CALL"}
 # Looking for a helper behind each `list.append` would only slow it down.
 _BUILTIN_METHODS = frozenset(
     name for kind in (list, dict, set, str, np.ndarray) for name in dir(kind)
-) - {"update", "add", "fill", "trace", "count", "sort", "resize", "get"}
+) - {"update"}
 _UNRESOLVED = object()
 
 

@@ -7,6 +7,7 @@ enum {
     SETS = 512,
     WAYS = 2,
     SIGHTINGS_BEFORE_PLANNING = 2,
+    PLANNINGS_IN_PREPARING = 4,
     NODES_ON_STACK = 48,
     MOST_WORDS_FOR_A_NODE = 3 + (3 * MOST_AXES)
 };
@@ -294,8 +295,8 @@ static bool run_listed(run *r, evaluation *call, const listing *l, const request
     r->gain -= COST_KEPT_PLAN;
     if (!cached) {
         bool is_prepared = is_worth_keeping(set, hash);
-        if (!is_prepared)
-            r->gain -= COST_PLANNING + (COST_PLANNING_A_NODE * (ptrdiff_t)l->node_count);
+        ptrdiff_t cost = COST_PLANNING + (COST_PLANNING_A_NODE * (ptrdiff_t)l->node_count);
+        r->gain -= is_prepared ? PLANNINGS_IN_PREPARING * cost : cost;
         assignments = build_assignments(call, l, asked, is_prepared, &inputs);
         if (!assignments) return false;
         if (is_prepared)

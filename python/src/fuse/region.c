@@ -124,6 +124,7 @@ typedef struct entry {
     PyObject_HEAD PyObject *arguments;
     region *region;
     entrance from;
+    ptrdiff_t debt;
     int losses, rest;
 } entry;
 
@@ -161,16 +162,24 @@ static void start_resting(entry *self, ptrdiff_t loss) {
     first->why = REASON_COST;
 }
 
+/* A balance, since a plan that is found now and then does not pay for those that are not. */
+static void count_gain(entry *self, ptrdiff_t gain) {
+    enum { DEEPEST_DEBT = 10000 };
+    self->debt -= gain;
+    if (self->debt > DEEPEST_DEBT) self->debt = DEEPEST_DEBT;
+    if (self->debt <= 0) self->debt = self->losses = 0;
+    if (gain >= 0) return;
+    if (self->losses < LOSSES_BEFORE_RESTING)
+        self->losses++;
+    else
+        start_resting(self, -gain);
+}
+
 static PyObject *entry_run(entry *self, PyObject *inputs) {
     ptrdiff_t gain = 0;
     bool needs_style = false;
     PyObject *link = run_region(self->region, &self->from, inputs, &gain, &needs_style);
-    if (gain >= 0)
-        self->losses = 0;
-    else if (self->losses < LOSSES_BEFORE_RESTING)
-        self->losses++;
-    else
-        start_resting(self, -gain);
+    count_gain(self, gain);
     if (!needs_style) return link;
     Py_DECREF(link);
     return PyObject_CallFunctionObjArgs(host.run_styled, self->region->arguments, self->arguments,

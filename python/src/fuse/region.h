@@ -166,7 +166,7 @@ enum {
     COST_DELEGATING = 40,
     COST_KEPT_PLAN = 200,
     COST_PLANNING = 500,
-    COST_PLANNING_A_NODE = 80
+    COST_PLANNING_A_NODE = 150
 };
 
 /* Counts the runs that did work on arrays. */

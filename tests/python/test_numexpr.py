@@ -52,8 +52,10 @@ def test_thread_queries():
     assert 1 <= ne.ncores == ne.detect_number_of_cores()
 
 
-def test_explanations_display_as_text():
-    for text in [ne.explain("a + b"), ne.explain(ne.lazy(a) + 1)]:
+def test_explanations_and_reports_display_as_text():
+    double = ne.fuse(lambda x: x * 2 + 1)
+    double(a)
+    for text in [ne.explain("a + b"), ne.explain(ne.lazy(a) + 1), double.report()]:
         assert "\n" in repr(text)
         assert repr(text) == text.rstrip("\n")
 

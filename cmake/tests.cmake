@@ -38,9 +38,9 @@ add_library(test_support STATIC ${sources})
 target_link_libraries(test_support PUBLIC test_settings)
 
 file(GLOB sources CONFIGURE_DEPENDS tests/c/test_*.c)
-# These ask Linux itself about threads, masks and forks.
+# These ask Linux itself about threads, masks, pages and forks.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
-  list(FILTER sources EXCLUDE REGEX "test_(platform|pool|unload)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "test_(compiled_cache|platform|pool|unload)\\.c$")
 endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

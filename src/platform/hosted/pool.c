@@ -89,7 +89,7 @@ __attribute__((constructor)) static void open_pool(void) {
 /* Workers must be gone before dlclose unmaps their code. A busy pool means that the process is
  * exiting during an evaluation, and they end with it. Any later caller works alone. */
 __attribute__((destructor)) static void close_pool(void) {
-    if (!take_pool()) return;
+    if (!fc_system_unloads_workers || !take_pool()) return;
     atomic_store(&pool.free_seats.value, CLOSED);
     fc_counter_wake(&pool.free_seats, pool.thread_count);
     for (int i = 0; i < pool.thread_count; i++) fc_system_join_worker(pool.threads[i]);

@@ -37,7 +37,8 @@ fc_stack fc_system_stack(uintptr_t here);
 bool fc_system_start_worker(uintptr_t *thread);
 /* Called by a new worker, to name it and let it use all the CPUs of the process. */
 void fc_system_settle_worker(void);
-/* Waits for a worker that has been told to end, where the system could unload its code. */
+/* Whether the workers' code can be unloaded. Only then are they told to end, and waited for. */
+extern const bool fc_system_unloads_workers;
 void fc_system_join_worker(uintptr_t thread);
 void fc_pool_serve(void);
 

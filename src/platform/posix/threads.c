@@ -40,6 +40,8 @@ bool fc_system_start_worker(uintptr_t *thread) {
     return started;
 }
 
+const bool fc_system_unloads_workers = true;
+
 void fc_system_join_worker(uintptr_t thread) { pthread_join((pthread_t)thread, NULL); }
 
 void fc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {

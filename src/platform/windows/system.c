@@ -69,7 +69,9 @@ bool fc_system_start_worker(uintptr_t *thread) {
 /* A new thread has the process's mask already. */
 void fc_system_settle_worker(void) {}
 
-void fc_system_join_worker(uintptr_t thread) { CloseHandle((HANDLE)thread); }
+const bool fc_system_unloads_workers = false;
+
+void fc_system_join_worker(uintptr_t thread) { WaitForSingleObject((HANDLE)thread, INFINITE); }
 
 void fc_system_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
     (void)before, (void)in_parent, (void)in_child;

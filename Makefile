@@ -46,10 +46,12 @@ python: test-build .venv/bin/pip
 	@echo "Installing into .venv/: fusecast, and the test and dev extras of pyproject.toml"
 	@$(call PIP_INSTALL,.venv) '.[test,dev]'
 
+# It leaves out the command's plug-ins, which would bring dozens of other projects' libraries.
 wheel: python
 	rm -rf build-wheel
 	CMAKE_C_COMPILER_LAUNCHER=$$(command -v ccache) SKBUILD_BUILD_DIR=build-python \
-		.venv/bin/pip wheel --quiet --no-deps --wheel-dir build-wheel .
+		.venv/bin/pip wheel --quiet --no-deps --wheel-dir build-wheel . \
+		$(foreach format,npz hdf5 netcdf,-C cmake.define.$(format)_LIBRARY=OFF)
 	PATH="$(CURDIR)/.venv/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/*.whl
 
 bench: tools .venv-bench/bin/pip
@@ -133,7 +135,7 @@ test-musl: python .deps/sources
 	@scripts/need musl-tools
 	@scripts/build musl
 	$(CTEST) build-musl
-	FUSECAST_BUILD=build-musl $(PYTEST) tests/python/test_cli*.py
+	FUSECAST_BUILD=build-musl $(PYTEST) $(filter-out %_formats.py,$(wildcard tests/python/test_cli*.py))
 
 test-windows: export WINEPREFIX = $(CURDIR)/.deps/wine
 test-windows: export WINEDEBUG = -all

@@ -1,4 +1,9 @@
 install(TARGETS fusecast_cli RUNTIME DESTINATION fusecast_command)
+foreach(plugin IN ITEMS fusecast-npz fusecast-hdf5 fusecast-netcdf)
+  if(TARGET ${plugin})
+    install(TARGETS ${plugin} DESTINATION fusecast_command)
+  endif()
+endforeach()
 
 # A wheel for Linux carries its own copy of a shared SLEEF, beside the extension and under its soname.
 if(SLEEF::sleef IN_LIST libraries AND SLEEF_LIBRARY MATCHES "\\.so$")

@@ -41,7 +41,8 @@ def check_install(requirement, folder):
 def test_sdist_and_its_wheel(tmp_path):
     run([sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path, ROOT], tmp_path)
     (sdist,) = tmp_path.glob("fusecast-*.tar.gz")
-    run([*PIP, "wheel", "--no-deps", "--no-cache-dir", sdist], tmp_path)
+    no_plugins = [f"-Ccmake.define.{name}_LIBRARY=OFF" for name in ("npz", "hdf5", "netcdf")]
+    run([*PIP, "wheel", "--no-deps", "--no-cache-dir", *no_plugins, sdist], tmp_path)
     (wheel,) = tmp_path.glob("fusecast-*.whl")
     run([sys.executable, "-m", "auditwheel", "repair", "--wheel-dir", "dist", wheel], tmp_path)
     (repaired,) = tmp_path.glob("dist/fusecast-*-abi3-manylinux*.whl")

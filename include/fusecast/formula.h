@@ -24,10 +24,17 @@ typedef struct fc_binding {
 #define FC_CONST_BUFFER(name, dtype, data, shape)                                                  \
     ((fc_binding){name, {(void *)(data), dtype, FC_READ_ONLY, shape, NULL}, false})
 
+/* Any fc_array, of your own type too. The flag says that the view's `data` is that array. */
+enum { FC_DATA_IS_ARRAY = 1 << 15 };
+#define FC_OPERAND(name, array)                                                                    \
+    ((fc_binding){name, {(void *)(array), FC_BOOL, FC_DATA_IS_ARRAY, FC_SCALAR_SHAPE, NULL}, false})
+
 #ifndef __cplusplus
-/* A weak float. */
+/* A weak float, and a weak integer, which may be an index or a slice bound. */
 #define FC_NUMBER(name, value)                                                                     \
     ((fc_binding){name, {&(double){value}, FC_FLOAT64, 0, FC_SCALAR_SHAPE, NULL}, true})
+#define FC_INTEGER(name, value)                                                                    \
+    ((fc_binding){name, {&(int64_t){value}, FC_INT64, 0, FC_SCALAR_SHAPE, NULL}, true})
 
 /* Expands to both `bindings` and `count`. */
 #define FC_BINDINGS(...)                                                                           \
@@ -39,6 +46,19 @@ typedef struct fc_binding {
 FC_API fc_status fc_evaluate(const fc_context *context, const char *text,
                              const fc_binding *bindings, size_t count, fc_array **result,
                              fc_error *error);
+
+/* ---- Prepared once, for many runs ---- */
+
+/* A plan for a formula whose last statement assigns to a buffer. The buffers need no data yet,
+ * unless a length depends on it. fc_plan_run takes an argument for each binding: new data of the
+ * same layout, a pointer to a number, or an fc_array. Threads that share the plan take turns. */
+FC_API fc_plan *fc_prepare_formula(const fc_context *context, const char *text,
+                                   const fc_binding *bindings, size_t count, fc_error *error);
+
+/* Runs such a plan on other lengths, strides or dtypes. The names and their order must be the same.
+ * The plan keeps its working memory, so a run allocates only if it needs more than earlier ones. */
+FC_API fc_status fc_plan_run_with(const fc_plan *plan, const fc_binding *bindings, size_t count,
+                                  fc_error *error);
 
 /* ---- Parsing ---- */
 

@@ -256,7 +256,10 @@ fc_plan *fc_prepare(const fc_assignment *assignments, size_t count, const fc_exp
 void fc_plan_free(fc_plan *plan) {
     for (fc_plan *next; plan; plan = next) {
         next = plan->next;
-        fc_plan_release(&plan->engine);
+        if (plan->type)
+            plan->type->release(plan);
+        else
+            fc_plan_release(&plan->engine);
         fc_graph_free(plan->graph);
     }
 }

@@ -22,6 +22,12 @@ typedef struct fc_variable {
     int input;
 } fc_variable;
 
+/* For a plan that only stands for others, as that of fc_prepare_formula does. */
+typedef struct fc_plan_type {
+    fc_status (*run)(fc_plan *plan, void *const *arguments, fc_error *error);
+    void (*release)(fc_plan *plan);
+} fc_plan_type;
+
 /* The plan has its own copy of the trees. There the inputs have no data, and their positions for
  * ids; the variables, operands first, have the ids that follow. */
 struct fc_plan {
@@ -41,6 +47,14 @@ struct fc_plan {
     fc_plan *next;
     bool holds_temporaries;
     atomic_bool is_running;
+    const fc_plan_type *type; /* NULL for an ordinary plan */
 };
+
+/* Whether a run would pass the checks that come before its first write. */
+bool fc_plan_accepts(const fc_plan *plan, void *const *arguments);
+
+/* Around a run that uses memory of the plan's own. */
+void fc_take_turn(fc_plan *plan);
+void fc_end_turn(fc_plan *plan);
 
 #endif

@@ -192,16 +192,29 @@ static fc_status check_link(const fc_plan *plan, void *const *arguments, fc_erro
     return status ? status : run(plan, &numbers_alone, arguments, error);
 }
 
+bool fc_plan_accepts(const fc_plan *plan, void *const *arguments) {
+    for (; plan; plan = plan->next)
+        if (check_link(plan, arguments, NULL)) return false;
+    return true;
+}
+
+void fc_take_turn(fc_plan *plan) {
+    while (FC_CONFIG_THREADS > 1 && atomic_exchange(&plan->is_running, true)) fc_platform_nap();
+}
+
+void fc_end_turn(fc_plan *plan) {
+    if (FC_CONFIG_THREADS > 1) atomic_store(&plan->is_running, false);
+}
+
 __attribute__((noinline)) static fc_status run_chain(fc_plan *first, void *const *arguments,
                                                      fc_error *error) {
     fc_status status = FC_OK;
     for (const fc_plan *plan = first->next; plan && !status; plan = plan->next)
         status = check_link(plan, arguments, error);
-    bool takes_turns = FC_CONFIG_THREADS > 1 && first->holds_temporaries;
-    while (takes_turns && atomic_exchange(&first->is_running, true)) fc_platform_nap();
+    if (first->holds_temporaries) fc_take_turn(first);
     for (const fc_plan *plan = first; plan && !status; plan = plan->next)
         status = run_link(plan, arguments, error);
-    if (takes_turns) atomic_store(&first->is_running, false);
+    if (first->holds_temporaries) fc_end_turn(first);
     return status;
 }
 
@@ -211,6 +224,7 @@ fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *err
         return fc_fail(error, FC_ERROR_VALUE, "the plan or its arguments are NULL");
     }
     if (!arguments) arguments = no_arguments;
+    if (plan->type) return plan->type->run((fc_plan *)plan, arguments, error);
     if (plan->bound_inputs && check_as_bound(plan, arguments, error)) return FC_ERROR_VALUE;
     return plan->next ? run_chain((fc_plan *)plan, arguments, error)
                       : run_link(plan, arguments, error);

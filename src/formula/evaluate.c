@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/context.h"
-#include "formula/binder.h"
+#include "formula/bindings.h"
 #include "formula/parse.h"
 #include "formula/spelling.h"
 #include "platform/platform.h"
@@ -10,25 +10,33 @@
 /* Enough that a formula of a few lines allocates nothing but its result. */
 enum { FORMULA_BYTES = FC_CONFIG_PLAN_BYTES / 2, GRAPH_BYTES = FC_CONFIG_PLAN_BYTES / 4 * 3 };
 
-static fc_status wrap_bindings(fc_binder *binder, const fc_binding *bindings, size_t count,
+static const fc_expr *leaf_for(fc_graph *graph, const fc_binding *binding, fc_varying varying) {
+    const fc_view *view = &binding->view;
+    if (view->flags & FC_DATA_IS_ARRAY) return fc_operand(graph, view->data);
+    if (!binding->weak) return fc_wrap_view(graph, view);
+    return (fc_varies(binding, varying) ? fc_parameter : fc_weak)(graph, view->dtype, view->data);
+}
+
+static fc_status wrap_bindings(fc_binder *binder, fc_buffer_binding *request,
                                fc_bind_options *options) {
     fc_graph *graph = binder->graph;
+    size_t count = request->count;
     uint32_t name_count = binder->formula->name_count;
-    const fc_expr **operands = FC_ARENA_NEW(&graph->arena, const fc_expr *, name_count);
+    const fc_expr **operands = FC_ARENA_NEW(&graph->arena, const fc_expr *, name_count + count);
     const char **names = FC_ARENA_NEW(&graph->arena, const char *, count);
     if (!operands || !names) return fc_out_of_memory(binder->error);
     for (uint32_t i = 0; i < name_count; i++) operands[i] = NULL;
+    request->leaves = operands + name_count;
 
     for (size_t i = 0; i < count; i++) {
-        const fc_view *view = &bindings[i].view;
-        names[i] = bindings[i].name;
+        names[i] = request->bindings[i].name;
         if (!names[i]) return fc_fail(binder->error, FC_ERROR_VALUE, "binding %zu has no name", i);
+        request->leaves[i] = leaf_for(graph, &request->bindings[i], request->varying);
         uint32_t name = fc_find_name(binder->formula, names[i]);
         if (name == FC_NO_NAME) continue;
         if (operands[name])
             return fc_fail(binder->error, FC_ERROR_VALUE, "'%s' is bound twice", names[i]);
-        operands[name] =
-            bindings[i].weak ? fc_weak(graph, view->dtype, view->data) : fc_wrap_view(graph, view);
+        operands[name] = request->leaves[i];
     }
     binder->operands = operands;
     *options =
@@ -52,23 +60,38 @@ static void refuse_lost_value(const fc_binder *binder) {
                FC_QUOTE(source, last->assigned->token), fc_speller_advice(&speller));
 }
 
-/* The binder's error is not NULL. */
-static fc_status bind_and_run(fc_binder *binder, const fc_binding *bindings, size_t count,
-                              fc_array **result) {
-    fc_error *error = binder->error;
-    if (!binder->graph) return fc_out_of_memory(error);
+const fc_program *fc_bind_buffers(fc_buffer_binding *request, fc_graph *graph, fc_error *error) {
+    if (!graph) return fc_out_of_memory(error), NULL;
+    fc_binder binder = {.formula = request->formula, .graph = graph, .error = error};
     fc_bind_options options;
-    if (wrap_bindings(binder, bindings, count, &options) || !fc_bind(binder, &options))
-        return error->status;
+    if (wrap_bindings(&binder, request, &options) || !fc_bind(&binder, &options)) return NULL;
 
-    const fc_program *program = &binder->bound->program;
+    const fc_program *program = &binder.bound->program;
     if (program->value_count > 1)
-        return fc_fail(error, FC_ERROR_VALUE,
-                       "fc_evaluate gives one result, not a tuple; assign each to a buffer");
-    if (result) return fc_program_materialize(program, result, error);
-    if (program->in_place) return fc_program_assign(program, NULL, FC_CASTING_SAME_KIND, error);
-    refuse_lost_value(binder);
-    return error->status;
+        fc_fail(error, FC_ERROR_VALUE,
+                "fc_evaluate gives one result, not a tuple; assign each to a buffer");
+    else if (request->wants_result || program->in_place)
+        return program;
+    else
+        refuse_lost_value(&binder);
+    return NULL;
+}
+
+fc_status fc_evaluate_parsed(const fc_context *context, const fc_formula *formula,
+                             const fc_binding *bindings, size_t count, fc_array **result,
+                             fc_error *error) {
+    FC_STACK_BUFFER(graph_buffer, GRAPH_BYTES);
+    fc_graph *graph = fc_graph_new_with(&(fc_graph_options){.size = sizeof(fc_graph_options),
+                                                            .context = context,
+                                                            .buffer = graph_buffer,
+                                                            .buffer_size = sizeof graph_buffer});
+    fc_buffer_binding request = {formula, bindings, count, FC_NONE_VARY, .wants_result = result};
+    const fc_program *program = fc_bind_buffers(&request, graph, error);
+    fc_status status = !program ? error->status
+                       : result ? fc_program_materialize(program, result, error)
+                                : fc_program_assign(program, NULL, FC_CASTING_SAME_KIND, error);
+    fc_graph_free(graph);
+    return status;
 }
 
 fc_status fc_evaluate(const fc_context *context, const char *text, const fc_binding *bindings,
@@ -83,15 +106,7 @@ fc_status fc_evaluate(const fc_context *context, const char *text, const fc_bind
     fc_formula *formula = fc_formula_parse_in(formula_buffer, sizeof formula_buffer, context, text,
                                               strlen(text), error);
     if (!formula) return error->status;
-
-    FC_STACK_BUFFER(graph_buffer, GRAPH_BYTES);
-    fc_graph *graph = fc_graph_new_with(&(fc_graph_options){.size = sizeof(fc_graph_options),
-                                                            .context = context,
-                                                            .buffer = graph_buffer,
-                                                            .buffer_size = sizeof graph_buffer});
-    fc_binder binder = {.formula = formula, .graph = graph, .error = error};
-    fc_status status = bind_and_run(&binder, bindings, count, result);
-    fc_graph_free(graph);
+    fc_status status = fc_evaluate_parsed(context, formula, bindings, count, result, error);
     fc_formula_free(formula);
     return status;
 }

@@ -24,8 +24,8 @@ static void *allocate(void *data, size_t bytes, size_t alignment) {
         *link = block->next;
         return (char *)block + HEADER_BYTES;
     }
-    /* The new block replaces the largest, so no more are kept than were ever in use at once. */
-    if (block) give_back(spares, link);
+    /* A block that has been outgrown goes, or a length that creeps up would leave one each time. */
+    if (block && block->bytes > bytes / 2) give_back(spares, link);
     if (bytes > SIZE_MAX - HEADER_BYTES) return NULL;
     block = spares->source.allocate(spares->source.data, HEADER_BYTES + bytes, HEADER_BYTES);
     if (!block) return NULL;

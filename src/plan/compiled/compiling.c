@@ -30,8 +30,8 @@ static void add_up(const fc_draft *draft, tally *total) {
         int weight = fc_loop_weight(&call);
         total->work += (float)weight * (float)fc_elements_along(&draft->nest, value->place.axes);
         total->operations += (size_t)weight;
-        total->hash =
-            fc_hash_word(total->hash, (uintptr_t)call.number << 16 ^ call.op << 8 ^ call.dtype);
+        total->hash = fc_hash_word(total->hash, (uintptr_t)call.number << 16 ^
+                                                    (uintptr_t)call.op << 8 ^ call.dtype);
     }
 }
 

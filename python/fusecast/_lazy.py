@@ -289,6 +289,7 @@ def node(
 def _as_operand(value: Any) -> Lazy | None:
     """None for what only a library can compute with, such as a string."""
     if isinstance(value, list | tuple) and any(map(has_library, arguments_in(value, {}))):
+        as_plain(value)  # NumPy will make one array of it, which must lose no mask or unit
         return None
     try:
         return value if isinstance(value, Lazy) else leaf(value)

@@ -86,7 +86,7 @@ const fc_expr *fc_build_count_nonzero(fc_routine_call *call) {
     int axes[FC_CONFIG_RANK];
     fc_reduce_options options = fc_read_reduce_options(call, x->shape.rank, axes);
     if (call->failure) return NULL;
-    return fc_cast(fc_count_true(fc_cast(x, FC_BOOL), options), FC_INT64);
+    return fc_reduce(FC_SUM, fc_as(x, FC_BOOL), &options);
 }
 
 /* ---- Element by element ---- */

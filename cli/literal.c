@@ -53,7 +53,7 @@ static fc_status parse_item(list_parser *in) {
     bool valid = number_parse(word, &item);
     free(word);
     if (!valid) return expected(in, "a number");
-    number_list_add(&in->numbers, item);
+    number_list_add(&in->numbers, &item);
     in->at += length;
     return FC_OK;
 }

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "fusecast/style.h"
+
 static const char *skip_sign(const char *at) { return at + (*at == '+' || *at == '-'); }
 
 static const char *skip_digits(const char *at) {
@@ -157,19 +159,21 @@ static void widen(number_list *list, fc_dtype dtype) {
     }
 }
 
-void number_list_add(number_list *list, number item) {
-    list->has_negative |= item.dtype == FC_INT64 && item.value.integer < 0;
-    double size = item.dtype < FC_FLOAT64 ? fabs(number_real(item)) : 0;
+void number_list_add(number_list *list, const number *item) {
+    list->has_negative |= item->dtype == FC_INT64 && item->value.integer < 0;
+    double size = item->dtype == FC_INT64    ? fabs((double)item->value.integer)
+                  : item->dtype < FC_FLOAT64 ? number_real(*item)
+                                             : 0;
     if (size > list->summary.largest) list->summary.largest = size;
-    list->summary.has_gaps |= item.dtype >= FC_FLOAT64 && isnan(item.value.part[0]);
-    fc_dtype dtype = item.dtype > list->dtype ? item.dtype : list->dtype;
+    list->summary.has_gaps |= item->dtype >= FC_FLOAT64 && isnan(item->value.part[0]);
+    fc_dtype dtype = item->dtype > list->dtype ? item->dtype : list->dtype;
     if (dtype == FC_UINT64 && list->has_negative) dtype = FC_FLOAT64;
     if (dtype != list->dtype) widen(list, dtype);
-    if (item.dtype == dtype && (dtype == FC_INT64 || dtype == FC_FLOAT64) && !item.rounded) {
-        memcpy(buffer_extend(&list->elements, sizeof(double)), &item.value, sizeof(double));
+    if (item->dtype == dtype && (dtype == FC_INT64 || dtype == FC_FLOAT64) && !item->rounded) {
+        memcpy(buffer_extend(&list->elements, sizeof(double)), &item->value, sizeof(double));
     } else {
         buffer_extend(&list->elements, fc_dtype_size(dtype));
-        store(list, list->count, item);
+        store(list, list->count, *item);
     }
     list->count++;
 }
@@ -181,7 +185,18 @@ number number_list_at(const number_list *list, size_t index) {
     return item;
 }
 
-fc_array *number_list_array(const number_list *list, fc_shape shape, fc_error *error) {
+static void free_elements(void *state) { free(*(void **)state); }
+
+fc_array *number_list_array(number_list *list, fc_shape shape, fc_error *error) {
+    static const fc_array_type owner = {
+        .size = sizeof owner, .name = "numbers", .release = free_elements};
     if (list->count == 0) return fc_array_empty(NULL, FC_FLOAT64, shape, error);
-    return fc_array_from(NULL, list->dtype, list->elements.data, shape, error);
+    fc_array *memory =
+        fc_array_wrap(NULL, &(fc_view){list->elements.data, list->dtype, 0, shape, NULL}, error);
+    fc_array *array =
+        memory ? fc_array_typed(&owner, memory, (void *)&list->elements.data, sizeof(void *), error)
+               : NULL;
+    fc_array_release(memory);
+    if (array) list->elements = (byte_buffer){0};
+    return array;
 }

@@ -42,8 +42,9 @@ typedef struct number_list {
     number_summary summary;
 } number_list;
 
-void number_list_add(number_list *list, number item);
+void number_list_add(number_list *list, const number *item);
 number number_list_at(const number_list *list, size_t index);
-fc_array *number_list_array(const number_list *list, fc_shape shape, fc_error *error);
+/* The array takes the list's memory over. */
+fc_array *number_list_array(number_list *list, fc_shape shape, fc_error *error);
 
 #endif

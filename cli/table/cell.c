@@ -32,9 +32,7 @@ static size_t trailing_blank(const char *text, size_t length) {
 }
 
 const char *cell_trim(const char *text, size_t *length) {
-    if (*length > 0 && isalnum((unsigned char)text[*length - 1]) &&
-        (isalnum((unsigned char)*text) || *text == '-'))
-        return text;
+    if (is_trimmed(text, *length)) return text;
     for (size_t size = 0; (size = prefix_among(blanks, text, *length)) > 0; *length -= size)
         text += size;
     for (size_t size = 0; (size = trailing_blank(text, *length)) > 0;) *length -= size;

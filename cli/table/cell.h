@@ -37,6 +37,11 @@ bool cell_is_missing(const char *cell, const table_dialect *dialect);
 /* Whether a # starts "#N/A", "#DIV/0!" or the like, which a spreadsheet saves for a number. */
 bool starts_with_error_code(const char *text);
 
+/* True of most text that has no blank at either end, and of no other. */
+static inline bool is_trimmed(const char *text, size_t length) {
+    return length > 0 && (signed char)text[0] > ' ' && (signed char)text[length - 1] > ' ';
+}
+
 /* Drops blanks from both ends, no-break spaces among them. */
 const char *cell_trim(const char *text, size_t *length);
 

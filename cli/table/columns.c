@@ -25,10 +25,10 @@ static void count_at(tally *things, size_t count, size_t line, size_t column) {
 
 /* ---- Cells ---- */
 
-static bool is_missing_number(const row_loader *load, number value) {
+static bool is_missing_number(const row_loader *load, const number *value) {
     const double *marks = load->missing_numbers.data;
     for (size_t i = 0; i < load->missing_numbers.size / sizeof *marks; i++)
-        if (value.dtype != FC_BOOL && number_real(value) == marks[i]) return true;
+        if (value->dtype != FC_BOOL && number_real(*value) == marks[i]) return true;
     return false;
 }
 
@@ -66,12 +66,12 @@ static fc_status load_cell(const row_loader *load, selection *chosen, size_t ind
         if (!chosen->may_be_text) return bad_cell(load, chosen, column);
         chosen->is_text = true;
     }
-    if (missing || status != FC_OK || is_missing_number(load, value)) {
+    if (missing || status != FC_OK || is_missing_number(load, &value)) {
         value = gap;
         count_at(&pass->missing, 1, line, column);
         pass->has_marks |= *cell != '\0';
     }
-    number_list_add(&chosen->numbers, value);
+    number_list_add(&chosen->numbers, &value);
     return FC_OK;
 }
 
@@ -154,7 +154,7 @@ static void take_waiting_rows(table_pass *pass) {
         count_at(&pass->missing, empty.count * selection_width(chosen), empty.line,
                  selection_column(chosen, 0));
         for (size_t i = 0; i < empty.count * selection_width(chosen); i++)
-            number_list_add(&chosen->numbers, gap);
+            number_list_add(&chosen->numbers, &gap);
     }
     pass->rows += empty.count;
 }

@@ -1,6 +1,7 @@
 #include "table/records.h"
 
 #include <ctype.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 
 enum {
     WINDOW = 1 << 17,
+    WORD = sizeof(uint64_t),
+    STRETCH = 64, /* bytes, which have a bit each in a word */
     LONGEST_ENDING = 3,
     LONGEST_QUOTED = 16 << 20 /* of a record that runs over several lines */
 };
@@ -43,6 +46,7 @@ static bool refill(record_reader *records, size_t least) {
         if (count == 0) return !fc_fail(&records->failure, FC_ERROR_IO, "the file was cut short");
         done += (size_t)count;
     }
+    records->has_returns = memchr(text, '\r', size) != NULL;
     return memchr(text, '\0', size) ? !refuse_binary(&records->failure) : true;
 }
 
@@ -59,7 +63,9 @@ const char *records_line(record_reader *records, size_t *length) {
         if (records->next.offset >= records->window_start && records->next.offset < window_end) {
             const char *line =
                 (char *)records->window.data + (records->next.offset - records->window_start);
-            *length = strcspn(line, "\r\n");
+            /* Looking for one byte is several times faster than for either of two. */
+            const char *newline = records->has_returns ? NULL : strchr(line, '\n');
+            *length = newline ? (size_t)(newline - line) : strcspn(line, "\r\n");
             off_t stop = records->next.offset + (off_t)*length;
             if (stop + LONGEST_ENDING <= window_end || window_end == records->end) {
                 records->is_cut_off = stop == records->end;
@@ -75,9 +81,11 @@ const char *records_line(record_reader *records, size_t *length) {
 
 /* ---- Cells ---- */
 
+/* A whole word of zeros follows the text. */
 static void append_text(record_reader *records, const char *text, size_t length) {
-    char *copy = memcpy(buffer_extend(&records->text, length), text, length);
-    copy[length] = '\0';
+    char *copy = memcpy(buffer_extend(&records->text, length + WORD), text, length);
+    memset(copy + length, 0, WORD);
+    records->text.size -= WORD;
 }
 
 static void add_cell(record_reader *records, cell_span span) {
@@ -182,14 +190,50 @@ static bool split_with_care(record_reader *records, bool with_quotes) {
     }
 }
 
-static void split_plainly(record_reader *records) {
+/* The top bit of each byte of `word` that is `byte`. */
+static uint64_t bytes_equal(uint64_t word, char byte) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t difference = word ^ (ones * (unsigned char)byte);
+    return ~(((difference & 0x7f * ones) + 0x7f * ones) | difference) & 0x80 * ones;
+}
+
+/* A bit for each delimiter among the first STRETCH of `size` bytes. */
+static uint64_t delimiters_in(const char *text, size_t size, char delimiter, uint64_t *signs) {
+    uint64_t bits = 0;
+    for (size_t at = 0; at < size && at < STRETCH; at += WORD) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, WORD);
+        if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) word = __builtin_bswap64(word);
+        /* A quote and a # differ only in their lowest bit. */
+        *signs |= bytes_equal(word | 0x0101010101010101, '#');
+        /* The product gathers the bytes' top bits in its own top byte. */
+        bits |= (bytes_equal(word, delimiter) * 0x0002040810204081 >> 56) << at;
+    }
+    return bits;
+}
+
+/* Most lines of most tables come this way, so it does not branch on each byte. False, with no
+ * cells, if the line has a quote or a #. */
+static bool split_plainly(record_reader *records) {
     const char *text = records->text.data;
-    const char delimiter = records->delimiter;
+    size_t size = records->text.size;
+    size_t count = 0;
     size_t from = 0;
-    for (const char *next = NULL; (next = strchr(text + from, delimiter)) != NULL;
-         from = (size_t)(next - text) + 1)
-        add_cell(records, (cell_span){from, (size_t)(next - text), false});
-    add_cell(records, (cell_span){from, records->text.size, false});
+    uint64_t signs = 0;
+    for (size_t at = 0; at <= size; at += STRETCH) {
+        uint64_t found = delimiters_in(text + at, size - at, records->delimiter, &signs);
+        if (signs) return false;
+        if (records->spans.size <= (count + STRETCH) * sizeof(cell_span))
+            buffer_extend(&records->spans, (STRETCH + 1) * sizeof(cell_span));
+        for (cell_span *spans = records->spans.data; found; found &= found - 1) {
+            size_t to = at + (size_t)__builtin_ctzll(found);
+            spans[count++] = (cell_span){from, to, false};
+            from = to + 1;
+        }
+    }
+    records->count = count;
+    add_cell(records, (cell_span){from, size, false});
+    return true;
 }
 
 static void start_record(record_reader *records, const char *line, size_t length) {
@@ -224,14 +268,12 @@ bool records_next(record_reader *records) {
     if (!line) return false;
     start_record(records, line, length);
     line = records->text.data;
-    const char *visible = cell_trim(line, &length);
+    const char *visible = is_trimmed(line, length) ? line : cell_trim(line, &length);
     records->is_comment = length > 0 && *visible == '#' && !records->keeps_comments &&
                           !starts_with_error_code(visible);
     if (length == 0 && !(records->delimiter == '\t' && strchr(line, '\t'))) return true;
-    if (records->delimiter != ' ' && !strpbrk(line, "\"#"))
-        split_plainly(records);
-    else if (!split_with_care(records, true))
-        give_up_quotes(records);
+    bool is_plain = records->delimiter != ' ' && split_plainly(records);
+    if (!is_plain && !split_with_care(records, true)) give_up_quotes(records);
     records->extent = records->count;
     while (records->extent > 0 && !*record_cell(records, records->extent - 1)) records->extent--;
     return true;
@@ -243,8 +285,10 @@ const char *record_cell(const record_reader *records, size_t column) {
     cell_span *span = (cell_span *)records->spans.data + column;
     char *text = records->text.data;
     size_t length = span->to - span->from;
-    span->from = (size_t)(cell_trim(text + span->from, &length) - text);
-    span->to = span->from + length;
+    if (!is_trimmed(text + span->from, length)) {
+        span->from = (size_t)(cell_trim(text + span->from, &length) - text);
+        span->to = span->from + length;
+    }
     text[span->to] = '\0';
     return text + span->from;
 }

@@ -36,6 +36,7 @@ typedef struct record_reader {
     char delimiter;
     byte_buffer window; /* a stretch of the text, and a zero */
     off_t window_start;
+    bool has_returns; /* in the window */
     byte_buffer text, spans;
 } record_reader;
 

@@ -30,7 +30,7 @@ from fusecast._types import RunOptions, Shape, Step
 from fusecast._winner import REDUCTIONS
 
 # For the two pieces in flight and what is held in memory, unless the memory cap is lower.
-BUDGET = 64 << 20
+BUDGET = 32 << 20
 # While two states merge into a third, each of two float64 parts.
 _STATE_BYTES = 48
 _NOT_WORTH_A_FILE = 256

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fusecast import _core
+from fusecast._fuse.deferred import is_large
 from fusecast._fuse.helpers import follow
 from fusecast._fuse.styled import run_styled, watch
 
@@ -46,6 +47,7 @@ def introduce() -> None:
         warnings_names=vars(warnings),
         is_quiet=is_quiet,
         run_styled=run_styled,
+        is_large=is_large,
         follow=follow,
         watch=watch,
         always_asks=getattr(sys.flags, "context_aware_warnings", False),

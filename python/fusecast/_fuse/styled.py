@@ -1,6 +1,6 @@
-"""Statements with an operand that has a style of the user's.
+"""Statements with an operand that has a style of the user's, or is a library's large array.
 
-Such a class may have no operators at all, so the original instructions cannot be the fallback.
+A class with a style may have no operators, so the original instructions cannot be the fallback.
 Here one statement's steps run on real objects, and what touches a style gathers in a lazy tree.
 """
 
@@ -11,6 +11,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from fusecast._fuse.deferred import Deferred, defer, is_inert
 from fusecast._fuse.known import Form, form_of
 from fusecast._fuse.steps import Kind, Step
 from fusecast._fuse.strict import check_shapes
@@ -30,6 +33,8 @@ def _has_style(value: Any) -> bool:
 
 
 def _computed(value: Any) -> Any:
+    if type(value) is Deferred:
+        return value.computed()
     return value.tree.materialize() if type(value) is _Tree else value
 
 
@@ -39,7 +44,7 @@ def _apply(
     def as_tree(value: Any) -> Any:
         if type(value) is _Tree:
             return value.tree
-        return lazy(value, strict=strict) if _has_style(value) else value
+        return lazy(value, strict=strict) if _has_style(value) else _computed(value)
 
     result = function(*map(as_tree, args), **{k: _computed(v) for k, v in kwargs.items()})
     return _Tree(result) if isinstance(result, Lazy) else result
@@ -86,6 +91,8 @@ def _attribute(value: Any, name: str, is_callee: bool, strict: bool) -> Any:
 
 
 def _item(value: Any, index: Any, strict: bool) -> Any:
+    if type(value) is Deferred:
+        value = value.computed()
     if _has_style(value) and not hasattr(type(value), "__getitem__"):
         return _apply(operator.getitem, [value, _computed(index)], {}, strict)
     return value[_computed(index)]
@@ -99,25 +106,54 @@ def _unpacked(value: Any, count: int) -> list[Any]:
     return items[::-1]
 
 
+def _pure_call(step: Step, stack: list[Any]) -> tuple[Any, list[Any], int] | None:
+    """An operator's or a ufunc's function and operands, and how much of the stack they take."""
+    kind, count, detail = step
+    if kind in (Kind.UNARY, Kind.BINARY):
+        count = 1 if kind is Kind.UNARY else 2
+        return detail, stack[-count:], count
+    if kind is Kind.CALL and not detail:
+        function = stack[-count - 1]
+        if type(function) is np.ufunc and form_of(function) is not None and function.nin == count:
+            return function, stack[-count:], count + 1
+    return None
+
+
+def _may_change_operands(step: Step, stack: list[Any]) -> bool:
+    if pure := _pure_call(step, stack):
+        return not all(map(is_inert, pure[1]))
+    if step[0] in (Kind.ATTRIBUTE, Kind.ITEM):
+        return not all(map(is_inert, stack[-1 if step[0] is Kind.ATTRIBUTE else -2 :]))
+    return step[0] in (Kind.CALL, Kind.IN_PLACE, Kind.STORE_ITEM, Kind.UNPACK)
+
+
 def run_styled(
     region: tuple[Any, ...],
     entry: tuple[Any, ...],
     inputs: tuple[Any, ...],
     scope: dict[str, Any],
     builtin_names: dict[str, Any],
-) -> tuple[Any, ...] | None:
-    """Runs an entry's first statement, given the arguments of its Region and Entry."""
+    needs_style: bool,
+    may_defer: bool,
+) -> tuple[tuple[Any, ...] | None, bool]:
+    """Runs an entry's first statement, given the arguments of its Region and Entry.
+
+    Returns its link, or None to leave it to Python, and whether a library's operands were fused.
+    """
     steps, statements, _, strict = region
     _, first, _, stacked, _, numbers = entry
     steps = steps[statements[first - 1][0] if first else 0 : statements[first][0]]
     if any(k is Kind.GLOBAL and x not in scope and x not in builtin_names for k, _, x in steps):
-        return None
+        return None, False
+    if not needs_style and sum(k in (Kind.UNARY, Kind.BINARY, Kind.CALL) for k, _, _ in steps) < 2:
+        return None, False
     helpers = [code for kind, _, code in steps if kind is Kind.ENTER]
     if any(getattr(scope.get(code.co_name), "__code__", None) is not code for code in helpers):
-        return None
+        return None, False
     stack = list(inputs[:stacked])
     variables = dict(zip(numbers, inputs[stacked:], strict=True))
     stored = []
+    has_fused = False
 
     def take(count: int) -> list[Any]:
         taken = stack[len(stack) - count :]
@@ -125,6 +161,16 @@ def run_styled(
         return taken
 
     for step in steps:
+        pure = _pure_call(step, stack) if may_defer and not strict else None
+        if pure and (deferred := defer(pure[0], pure[1])):
+            has_fused |= deferred.is_worth_fusing
+            stack[-pure[2] :] = [deferred]
+            del pure, deferred
+            continue
+        if may_defer and _may_change_operands(step, stack):
+            for value in (*stack, *variables.values()):
+                if type(value) is Deferred:
+                    value.computed()
         match step:
             case Kind.LOAD, number, _:
                 stack.append(variables[number])
@@ -164,4 +210,5 @@ def run_styled(
             case Kind.POP, _, _:
                 stack.pop()
     is_last = first == len(statements) - 1
-    return (*stored, *map(_computed, reversed(stack))) if is_last else (*stored, None)
+    rest = [_computed(x) for x in stack][::-1] if is_last else [None]
+    return (*stored, *rest), has_fused

@@ -45,16 +45,16 @@ reason check_surroundings(void) {
 
 static PyObject *set_host(PyObject *module, PyObject *args, PyObject *keywords) {
     (void)module;
-    static char *names[] = {
-        "memmap",    "function_type", "method_type",    "field_type", "get_errstate",
-        "get_trace", "get_item",      "warnings_names", "is_quiet",   "run_styled",
-        "follow",    "watch",         "always_asks",    NULL};
+    static char *names[] = {"memmap",       "function_type", "method_type", "field_type",
+                            "get_errstate", "get_trace",     "get_item",    "warnings_names",
+                            "is_quiet",     "run_styled",    "is_large",    "follow",
+                            "watch",        "always_asks",   NULL};
     int asks = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OOOOOOOO!OOOOp", names, &host.memmap,
-                                     &host.function_type, &host.method_type, &host.field_type,
-                                     &host.get_errstate, &host.get_trace, &host.get_item,
-                                     &PyDict_Type, &host.warnings_names, &host.is_quiet,
-                                     &host.run_styled, &host.follow, &host.watch, &asks))
+    if (!PyArg_ParseTupleAndKeywords(
+            args, keywords, "OOOOOOOO!OOOOOp", names, &host.memmap, &host.function_type,
+            &host.method_type, &host.field_type, &host.get_errstate, &host.get_trace,
+            &host.get_item, &PyDict_Type, &host.warnings_names, &host.is_quiet, &host.run_styled,
+            &host.is_large, &host.follow, &host.watch, &asks))
         return NULL;
     always_asks = asks;
     static PyObject *kept;

@@ -175,15 +175,34 @@ static void count_gain(entry *self, ptrdiff_t gain) {
         start_resting(self, -gain);
 }
 
+static PyObject *run_in_python(entry *self, PyObject *inputs, handover over, ptrdiff_t *gain) {
+    enum { GAIN_DEFERRING = 100000 };
+    PyObject *answer = PyObject_CallFunctionObjArgs(
+        host.run_styled, self->region->arguments, self->arguments, inputs, PyEval_GetGlobals(),
+        PyEval_GetBuiltins(), over.needs_style ? Py_True : Py_False,
+        over.may_defer ? Py_True : Py_False, NULL);
+    if (!answer) return NULL;
+    if (PyTuple_GetItem(answer, 1) == Py_True) {
+        statement *first = &self->region->statements[self->from.first];
+        first->times_declined--;
+        first->times_fused++;
+        *gain = GAIN_DEFERRING;
+    }
+    PyObject *link = Py_NewRef(PyTuple_GetItem(answer, 0));
+    Py_DECREF(answer);
+    return link;
+}
+
 static PyObject *entry_run(entry *self, PyObject *inputs) {
     ptrdiff_t gain = 0;
-    bool needs_style = false;
-    PyObject *link = run_region(self->region, &self->from, inputs, &gain, &needs_style);
+    handover over = {0};
+    PyObject *link = run_region(self->region, &self->from, inputs, &gain, &over);
+    if (link && (over.needs_style || over.may_defer)) {
+        Py_DECREF(link);
+        link = run_in_python(self, inputs, over, &gain);
+    }
     count_gain(self, gain);
-    if (!needs_style) return link;
-    Py_DECREF(link);
-    return PyObject_CallFunctionObjArgs(host.run_styled, self->region->arguments, self->arguments,
-                                        inputs, PyEval_GetGlobals(), PyEval_GetBuiltins(), NULL);
+    return link;
 }
 
 static PyObject *entry_reduce(entry *self, PyObject *unused) {

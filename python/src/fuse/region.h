@@ -27,6 +27,7 @@ typedef struct host_objects {
     PyObject *get_errstate, *get_trace, *get_item, *warnings_names;
     PyObject *is_quiet;   /* () -> whether NumPy's floating-point errors can pass unseen */
     PyObject *run_styled; /* runs a statement that may have an operand with a style */
+    PyObject *is_large;   /* whether an object is a library's array that `run_styled` could fuse */
     PyObject *follow;     /* gives the rewritten code of a helper, or None */
     PyObject *watch;      /* wraps a known function, to apply styles and the strict rule */
     bool has_styles;      /* the program has a style of its own, so no entry may rest */
@@ -181,8 +182,12 @@ typedef struct entrance {
     unsigned expendable; /* a bit for each input whose count of references can be trusted */
     const uint8_t *variables;
 } entrance;
+/* Why the first statement, which the machine declined, should go to `host.run_styled`. */
+typedef struct handover {
+    bool needs_style, may_defer;
+} handover;
 PyObject *run_region(region *self, const entrance *from, PyObject *inputs, ptrdiff_t *gain,
-                     bool *needs_style);
+                     handover *over);
 
 static inline value *decline(run *r, reason why, const value *culprit) {
     r->why = why;

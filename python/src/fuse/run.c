@@ -195,6 +195,14 @@ static bool may_need_style(const run *r) {
     return false;
 }
 
+static bool has_large_library_operand(const run *r) {
+    const value *x = r->culprit;
+    if (!x || x->kind != VALUE_OBJECT || !x->object) return false;
+    PyObject *answer = PyObject_CallFunctionObjArgs(host.is_large, x->object, NULL);
+    Py_XDECREF(answer);
+    return answer == Py_True;
+}
+
 /* ---- Handing back ---- */
 
 static bool set_item(run *r, PyObject *tuple, int position, value *x) {
@@ -270,7 +278,7 @@ static bool load_inputs(run *r, const entrance *from, PyObject *inputs, value **
     return true;
 }
 
-static PyObject *run_statements(run *r, const entrance *from, PyObject *inputs, bool *needs_style) {
+static PyObject *run_statements(run *r, const entrance *from, PyObject *inputs, handover *over) {
     value *stacked[DEEPEST_STACK];
     if (!load_inputs(r, from, inputs, stacked)) return NULL;
     statement *first = &r->region->statements[from->first], *s = first;
@@ -290,8 +298,9 @@ static PyObject *run_statements(run *r, const entrance *from, PyObject *inputs, 
         }
         note_decline(r, s);
         r->gain = -COST_PLANNING;
-        *needs_style = host.has_styles && may_need_style(r);
-        return Py_NewRef(Py_None);
+        over->needs_style = host.has_styles && may_need_style(r);
+        over->may_defer = has_large_library_operand(r) && check_surroundings() == REASON_NONE;
+        return forget_error(r) ? Py_NewRef(Py_None) : NULL;
     }
     array_runs += has_fused;
     if (r->has_pending) find_spares(r, stacked, from->stacked);
@@ -301,14 +310,14 @@ static PyObject *run_statements(run *r, const entrance *from, PyObject *inputs, 
 }
 
 PyObject *run_region(region *self, const entrance *from, PyObject *inputs, ptrdiff_t *gain,
-                     bool *needs_style) {
+                     handover *over) {
     value room[VALUES_ON_STACK];
     run r; /* its arrays are large, and are filled as they are used */
     memset(&r.depth, 0, sizeof r - offsetof(run, depth));
     r.region = self;
     r.values = (pool){.room = room, .room_end = room + VALUES_ON_STACK};
     r.gain = -COST_ENTRY;
-    PyObject *link = run_statements(&r, from, inputs, needs_style);
+    PyObject *link = run_statements(&r, from, inputs, over);
     free_pool(&r.values);
     *gain = r.gain - (COST_VALUE * (ptrdiff_t)r.values.count);
     return link;

@@ -51,6 +51,9 @@ foreach(source IN LISTS sources)
     set_tests_properties(${name}.${isa} PROPERTIES ENVIRONMENT FUSECAST_ISA=${isa} TIMEOUT 300)
   endforeach()
 endforeach()
+if(TARGET test_pool)
+  target_link_options(test_pool PRIVATE LINKER:--wrap=fc_system_start_worker)
+endif()
 
 # By default these would compile some of their trees. They also run with all, and with none.
 foreach(name IN ITEMS random_trees guard_pages overlap reductions formula_programs no_memory safeguards)

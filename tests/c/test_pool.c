@@ -112,18 +112,16 @@ static void workers_block_signals_but_not_faults(void **state) {
     }
 }
 
-static void set_default_stack(size_t bytes) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, bytes);
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
-}
+/* The linker sends the pool's calls of fc_system_start_worker here. */
+static bool threads_can_start = true;
+bool really_start_worker(uintptr_t *thread) __asm__("__real_fc_system_start_worker");
+bool start_worker(uintptr_t *thread) __asm__("__wrap_fc_system_start_worker");
+bool start_worker(uintptr_t *thread) { return threads_can_start && really_start_worker(thread); }
 
 static bool works_alone_until_threads_can_start(void) {
-    set_default_stack(SIZE_MAX / 4);
+    threads_can_start = false;
     bool alone = works_alone();
-    set_default_stack(4 << 20);
+    threads_can_start = true;
     return alone && all_workers_join_in();
 }
 

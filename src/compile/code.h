@@ -14,7 +14,7 @@ typedef struct fc_loop_frame {
     char *at[FC_LOOP_PLACES];
     ptrdiff_t row_strides[FC_LOOP_PLACES];
     char *cursors[FC_LOOP_PLACES]; /* of the places that get no register */
-    uint64_t saved_registers[6];
+    uint64_t saved_registers[5];
     _Alignas(FC_WIDEST_VECTOR) char folded[FC_WIDEST_VECTOR];
     char invalid_casts[FC_WIDEST_VECTOR]; /* not all zero if there was one */
     char cells[FC_CELL_BYTES];            /* single values, broadcast, and spilled registers */

@@ -138,7 +138,7 @@ typedef enum fc_control {
 } fc_control;
 
 /* The scalar registers. Cursors count from 0. */
-enum { FC_COUNTER = -1, FC_SPARE = -2, FC_CURSOR_REGISTERS = 12 };
+enum { FC_COUNTER = -1, FC_SPARE = -2, FC_CURSOR_REGISTERS = 11 };
 
 typedef struct fc_target {
     int vector_bytes;

@@ -19,6 +19,17 @@ static void warn_of_invalid_casts(const fc_loop_frame *frame, size_t bytes) {
     if (memcmp(frame->invalid_casts, none, bytes) != 0) fc_warn(FC_WARNING_INVALID_CAST);
 }
 
+#ifdef _WIN64
+/* A loop leaves the stack pointer alone, so Windows unwinds it as a leaf, with no table. That would
+ * lose the registers that the loop keeps in its frame, so this function's table restores them. */
+__attribute__((noinline)) static void enter(fc_loop_code *code, fc_loop_frame *frame) {
+    __asm__ volatile("" ::: "rbx", "r12", "r13", "r14", "r15");
+    code(frame);
+}
+#else
+static void enter(fc_loop_code *code, fc_loop_frame *frame) { code(frame); }
+#endif
+
 static void call(const fc_compiled_loop *loop, ptrdiff_t rows, ptrdiff_t columns, char *const *at,
                  const ptrdiff_t *row_strides, fc_loop_partials *partials) {
     const fc_loop_facts *facts = &loop->facts;
@@ -31,7 +42,7 @@ static void call(const fc_compiled_loop *loop, ptrdiff_t rows, ptrdiff_t columns
         frame.at[i] = at[i];
         frame.row_strides[i] = row_strides[i];
     }
-    loop->code(&frame);
+    enter(loop->code, &frame);
     if (facts->casts_floats) warn_of_invalid_casts(&frame, facts->vector_bytes);
     if (!partials) return;
     memcpy(partials->values, frame.folded, sizeof frame.folded);

@@ -34,10 +34,10 @@ const fc_x86_row fc_x86_rows[X86_PREFETCH] = {
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 enum { MASK_REGISTER = 1, UNSAVED_CURSORS = 6 };
 
-/* The frame is in RDI. The caller's own registers come last, since they have to be saved. */
+/* The frame is in RDI. The caller's own registers come last, since they have to be saved. RBP
+ * is left alone, for whoever walks the stack. */
 static int scalar_register(int r) {
-    static const uint8_t cursors[] = {RDX, RCX, R8,  R9,  R10, R11, RBX,
-                                      R12, R13, R14, R15, RBP, RAX};
+    static const uint8_t cursors[] = {RDX, RCX, R8, R9, R10, R11, RBX, R12, R13, R14, R15, RAX};
     return r == FC_COUNTER ? RSI : r == FC_SPARE ? RAX : cursors[r];
 }
 

@@ -97,7 +97,7 @@ static void list_control(void) {
     static const char *const branches[] = {"b", "b.lt", "b.ge", "b.eq", "b.gt"};
     static const int numbers[] = {0, 8, -1, 4095, 4096, -4095, -4096};
     for (int r = FC_SPARE; r < FC_CURSOR_REGISTERS; r++) {
-        int x = r == FC_SPARE ? 14 : 2 + r;
+        int x = 2 + (r == FC_SPARE ? FC_CURSOR_REGISTERS : r);
         for (int i = 0; i < COUNT_OF(numbers); i++) {
             int word = 120 * i;
             fc_neon_control(&builder, FC_READ_FRAME, r, word);
@@ -108,7 +108,7 @@ static void list_control(void) {
             fc_neon_control(&builder, FC_ADD_NUMBER, r, numbers[i]);
             fc_neon_control(&builder, FC_SCALE_COUNTER, r, numbers[i]);
             fc_neon_control(&builder, FC_ADD_SPARE, r, 0);
-            list("%s; mov x17, #%d; mul x%d, x1, x17; add x%d, x%d, x14",
+            list("%s; mov x17, #%d; mul x%d, x1, x17; add x%d, x%d, x13",
                  addition(x, x, numbers[i]), numbers[i], x, x, x);
         }
     }

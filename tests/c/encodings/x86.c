@@ -11,8 +11,8 @@ static const char *const mnemonics[] = {
 #undef X86
 };
 
-static const char *const cursors[] = {"rdx", "rcx", "r8",  "r9",  "r10", "r11", "rbx",
-                                      "r12", "r13", "r14", "r15", "rbp", "rax"};
+static const char *const cursors[] = {"rdx", "rcx", "r8",  "r9",  "r10", "r11",
+                                      "rbx", "r12", "r13", "r14", "r15", "rax"};
 
 static const char *vector(int reg, int bytes) {
     return text("%cmm%d", bytes == 64 ? 'z' : bytes == 32 ? 'y' : 'x', reg);
@@ -118,7 +118,7 @@ static void list_control(void) {
         list("{disp32} %s HERE%+d", branches[i / 2], i % 2 ? -300 : 20);
     }
     /* The registers that the System V convention has a function keep. */
-    static const char *const kept[] = {"rbx", "r12", "r13", "r14", "r15", "rbp"};
+    static const char *const kept[] = {"rbx", "r12", "r13", "r14", "r15"};
     const char *saves = "", *restores = "";
     for (int count = 0; count <= COUNT_OF(kept); count++) {
         fc_x86_control(&builder, FC_ENTER, 0, 6 + count);

@@ -157,7 +157,7 @@ build-macos: tools .deps/sources .deps/zig
 test-fuse: python
 	PYTHONPATH=tests/python $(PYTEST) -p fuse_package -o addopts= --fuse numpy.polynomial \
 		--fuse scipy.signal --pyargs numpy.polynomial scipy.signal.tests.test_windows
-	scripts/pythons .venv/lib/python*/site-packages/fusecast 3.12 3.13 3.14
+	scripts/pythons .venv/lib/python*/site-packages/fusecast 3.12 3.13 3.14 3.14t
 
 test-install: python
 	@scripts/need git g++ clang libclang-rt-dev pkg-config

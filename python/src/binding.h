@@ -24,6 +24,31 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* ---- Python without a GIL ----
+ *
+ * There the module has one lock of its own, which its caches and counters rely on as they do on the
+ * GIL. Python lets go of it at the same places: while the engine runs, and while a thread waits.
+ * It does not stop other threads from changing a user's dict, so nothing is borrowed from one. */
+#ifdef Py_GIL_DISABLED
+extern PyObject *module_lock;
+#define LOCK_UNTIL_RETURN()                                                                        \
+    __attribute__((cleanup(PyCriticalSection_End))) PyCriticalSection section;                     \
+    PyCriticalSection_Begin(&section, module_lock)
+#else
+#define LOCK_UNTIL_RETURN() ((void)0)
+#endif
+
+/* A new reference, or NULL, with an exception only if the look-up itself failed. */
+static inline PyObject *dict_item(PyObject *dict, PyObject *key) {
+#ifdef Py_GIL_DISABLED
+    PyObject *item = NULL;
+    PyDict_GetItemRef(dict, key, &item);
+    return item;
+#else
+    return Py_XNewRef(PyDict_GetItemWithError(dict, key));
+#endif
+}
+
 /* ---- errors.c ---- */
 
 /* Raises what NumPy would, unless a callback has raised already. Returns NULL. */

@@ -164,6 +164,7 @@ static PyObject *answer_call(const arguments *call, purpose why) {
 
 PyObject *evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count,
                    PyObject *keywords) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     arguments call;
     if (!read_arguments(values, count, keywords, ARG_FORMULA, ARG_CASTING, &call)) return NULL;
@@ -172,6 +173,7 @@ PyObject *evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count,
 
 PyObject *re_evaluate(PyObject *module, PyObject *const *values, Py_ssize_t count,
                       PyObject *keywords) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     arguments call;
     if (!read_arguments(values, count, keywords, ARG_LOCAL_DICT, ARG_GLOBAL_DICT, &call))
@@ -184,6 +186,7 @@ PyObject *re_evaluate(PyObject *module, PyObject *const *values, Py_ssize_t coun
 }
 
 PyObject *explain(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     arguments call;
     if (!read_arguments(values, count, keywords, ARG_FORMULA, ARG_CASTING, &call)) return NULL;
@@ -197,6 +200,7 @@ PyObject *explain(PyObject *module, PyObject *const *values, Py_ssize_t count, P
 /* As in numexpr, the exception is returned. */
 PyObject *validate(PyObject *module, PyObject *const *values, Py_ssize_t count,
                    PyObject *keywords) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     arguments call;
     if (!read_arguments(values, count, keywords, ARG_FORMULA, ARG_CASTING, &call)) return NULL;
@@ -226,6 +230,7 @@ static PyObject **leaf_values(evaluation *self, PyObject *steps, PyObject *roots
 }
 
 PyObject *run_formula(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     request asked = {0};
     PyObject *steps = NULL;

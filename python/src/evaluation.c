@@ -122,11 +122,13 @@ bool evaluation_leave_engine(evaluation *self, const fc_error *failure) {
 }
 
 PyObject *get_num_threads(PyObject *module, PyObject *unused) {
+    LOCK_UNTIL_RETURN();
     (void)module, (void)unused;
     return PyLong_FromLong(fc_context_threads(PyCapsule_GetPointer(shared_context, NULL)));
 }
 
 PyObject *set_num_threads(PyObject *module, PyObject *count) {
+    LOCK_UNTIL_RETURN();
     int threads = 0;
     if (count != Py_None) {
         if (!PyArg_Parse(count, "i", &threads)) return NULL;

@@ -100,6 +100,17 @@ static bool add_constants(PyObject *module) {
            PyModule_AddStringConstant(module, "math_library", fc_math_library()) == 0;
 }
 
+#ifdef Py_GIL_DISABLED
+PyObject *module_lock;
+
+static bool do_without_gil(PyObject *module) {
+    module_lock = Py_NewRef(module);
+    return PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) == 0;
+}
+#else
+#define do_without_gil(module) true
+#endif
+
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "fusecast._core",
                                      .m_size = -1, .m_methods = functions};
@@ -108,6 +119,7 @@ PyMODINIT_FUNC PyInit__core(void) {
         !init_history())
         return NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module && !(add_constants(module) && init_fuse(module))) Py_CLEAR(module);
+    if (module && !(do_without_gil(module) && add_constants(module) && init_fuse(module)))
+        Py_CLEAR(module);
     return module;
 }

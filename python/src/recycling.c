@@ -1,6 +1,5 @@
 /* Keeps the block of the last large result that was freed, for the next of the same size. The
- * kernel clears every fresh page, which costs as much as a simple formula does. The GIL guards all
- * this. */
+ * kernel clears every fresh page, which costs as much as a simple formula does. */
 #include "binding.h"
 
 #ifdef __linux__
@@ -29,12 +28,15 @@ static void release_spare(void) {
 }
 
 void *take_block(size_t bytes) {
-    if (spare && bytes == spare_bytes) {
+    if (bytes >= SMALLEST_KEPT) {
+        LOCK_UNTIL_RETURN();
         void *block = spare;
-        spare = NULL;
-        return block;
+        if (block && bytes == spare_bytes) {
+            spare = NULL;
+            return block;
+        }
+        release_spare();
     }
-    if (bytes >= SMALLEST_KEPT) release_spare();
     const fc_allocator *allocator = fc_context_allocator(NULL);
     return allocator->allocate(allocator->data, bytes, BLOCK_ALIGNMENT);
 }
@@ -44,6 +46,7 @@ void give_back_block(void *block, size_t bytes) {
         release(block, bytes);
         return;
     }
+    LOCK_UNTIL_RETURN();
     release_spare();
     spare = block;
     spare_bytes = bytes;
@@ -55,6 +58,7 @@ void give_back_block(void *block, size_t bytes) {
 }
 
 PyObject *set_recycling_limit(PyObject *module, PyObject *bytes) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     Py_ssize_t wanted = bytes == Py_None ? DEFAULT_LIMIT : PyNumber_AsSsize_t(bytes, NULL);
     if (wanted == -1 && PyErr_Occurred()) return NULL;

@@ -29,6 +29,7 @@ static PyObject *run_state(evaluation *call, fc_reduction_state state) {
 
 /* The state of one piece, the second root, whose first element is at `corner` in the operand. */
 PyObject *reduce_piece(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     PyObject *steps = NULL;
     PyObject *roots = NULL;
@@ -66,6 +67,7 @@ static PyObject *merge(pieces *self, PyObject *counts, bool finish) {
 
 /* The state of several, whose parts are the other roots, or the result that it comes to. */
 PyObject *merge_states(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     PyObject *steps = NULL;
     PyObject *roots = NULL;

@@ -75,7 +75,7 @@ static bool lacks_column(PyObject *mapping, PyObject *name) {
 
 static bool find_in(PyObject *mapping, PyObject *name, PyObject **value) {
     if (PyDict_CheckExact(mapping)) {
-        *value = Py_XNewRef(PyDict_GetItemWithError(mapping, name));
+        *value = dict_item(mapping, name);
     } else {
         *value = PyObject_GetItem(mapping, name);
         if (!*value && (PyErr_ExceptionMatches(PyExc_KeyError) || lacks_column(mapping, name)))

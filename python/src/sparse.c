@@ -35,6 +35,7 @@ static bool holds(PyArrayObject *part, fc_dtype dtype, ptrdiff_t count) {
 }
 
 PyObject *wrap_sparse(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     int by_columns = 0;
     PyObject *shape = NULL;
@@ -107,6 +108,7 @@ static PyObject *run_in_style(evaluation *self, const fc_expr *const *trees, siz
 }
 
 PyObject *materialize_sparse(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     return act_on_trees(args, run_in_style);
 }

@@ -132,6 +132,7 @@ static PyObject *decide(contest *self, PyObject *left_object, PyObject *right_ob
 }
 
 PyObject *combine_styles(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     PyObject *left = NULL;
     PyObject *right = NULL;

@@ -51,6 +51,7 @@ static fc_status append_term(const fc_syntax *term, void *terms) {
 }
 
 PyObject *read_formula(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     formula *self = NULL;
     if (!PyArg_ParseTuple(args, "O!", formula_type, &self)) return NULL;
@@ -73,6 +74,7 @@ static PyObject *check_kinds(evaluation *call, const formula *self, const char *
 
 /* `codes` has a byte for each name, which is an fc_name_kind. */
 PyObject *check_names(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     formula *self = NULL;
     const char *codes = NULL;
@@ -98,6 +100,7 @@ PyObject *check_names(PyObject *module, PyObject *args) {
 
 /* The line, the column and the caret that end an error's message. */
 PyObject *place_in_formula(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     formula *self = NULL;
     Py_ssize_t at = 0;

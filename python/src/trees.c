@@ -60,21 +60,25 @@ static PyObject *print(evaluation *self, const fc_expr *const *trees, size_t cou
 }
 
 PyObject *materialize_trees(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     return act_on_trees(args, run_trees);
 }
 
 PyObject *describe_tree(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     return act_on_trees(args, describe);
 }
 
 PyObject *explain_tree(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     return act_on_trees(args, put_in_words);
 }
 
 PyObject *tree_text(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     return act_on_trees(args, print);
 }
@@ -95,6 +99,7 @@ static PyObject *combine_shapes(evaluation *self, PyObject *tuples) {
 }
 
 PyObject *broadcast_shapes(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     PyObject *tuples = NULL;
     PyObject *keywords = NULL;

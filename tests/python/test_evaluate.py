@@ -218,7 +218,7 @@ def test_errors_are_numpys(formula, error, message):
         ((), {}, TypeError),
         ((b"1",), {}, TypeError),
         (("1",), {"formula": "2"}, TypeError),
-        (("1",), {"optimization": "moderate"}, TypeError),
+        (("1",), {"optimisation": "moderate"}, TypeError),
         (("1", None, None, None, "K", "safe", True), {}, TypeError),
         (("a", 5), {}, TypeError),
         (("1",), {"order": "Z"}, ValueError),

@@ -31,11 +31,13 @@ static PyObject *new_twin(PyObject *code, PyObject *const *parts) {
 /* Code is not seen by the garbage collector, so a site must not hold what could be garbage. */
 static bool may_keep(PyObject *const *parts) {
     if (parts[CLOSURE] != Py_None) return false;
-    PyObject *name = PyDict_GetItemWithError(parts[GLOBALS], part_names[NAME]);
-    PyObject *module = name && PyUnicode_CheckExact(name)
-                           ? PyDict_GetItemWithError(PyImport_GetModuleDict(), name)
-                           : NULL;
-    return module && PyModule_Check(module) && PyModule_GetDict(module) == parts[GLOBALS];
+    PyObject *name = dict_item(parts[GLOBALS], part_names[NAME]);
+    PyObject *module =
+        name && PyUnicode_CheckExact(name) ? dict_item(PyImport_GetModuleDict(), name) : NULL;
+    bool may = module && PyModule_Check(module) && PyModule_GetDict(module) == parts[GLOBALS];
+    Py_XDECREF(name);
+    Py_XDECREF(module);
+    return may;
 }
 
 static bool is_twin_current(const site *self, PyObject *function) {
@@ -116,6 +118,7 @@ static bool is_resting(site *self) {
 }
 
 static PyObject *site_follow(site *self, PyObject *callee) {
+    LOCK_UNTIL_RETURN();
     bool must_see_all = self->is_strict || host.has_styles;
     if (!must_see_all && is_resting(self)) return Py_NewRef(callee);
     if (must_see_all && is_known_function(callee))
@@ -157,6 +160,7 @@ static void site_free(site *self) {
 }
 
 static PyObject *site_followed(site *self, PyObject *unused) {
+    LOCK_UNTIL_RETURN();
     (void)unused;
     return Py_NewRef(self->rewritten ? self->rewritten : Py_None);
 }

@@ -17,8 +17,7 @@ static bool are_judged_filters(PyObject *filters) {
     return true;
 }
 
-static bool is_quiet(void) {
-    PyObject *filters = PyDict_GetItemWithError(host.warnings_names, filters_name);
+static bool is_quiet_with(PyObject *filters) {
     PyObject *errstate =
         filters && PyList_Check(filters) ? PyObject_CallNoArgs(host.get_errstate) : NULL;
     if (!errstate) return false;
@@ -40,7 +39,10 @@ reason check_surroundings(void) {
     PyObject *tracer = PyObject_CallNoArgs(host.get_trace);
     Py_XDECREF(tracer);
     if (tracer != Py_None) return REASON_TRACER;
-    return is_quiet() ? REASON_NONE : REASON_ERRSTATE;
+    PyObject *filters = dict_item(host.warnings_names, filters_name);
+    bool quiet = is_quiet_with(filters);
+    Py_XDECREF(filters);
+    return quiet ? REASON_NONE : REASON_ERRSTATE;
 }
 
 static PyObject *set_host(PyObject *module, PyObject *args, PyObject *keywords) {
@@ -63,6 +65,7 @@ static PyObject *set_host(PyObject *module, PyObject *args, PyObject *keywords) 
 }
 
 static PyObject *expect_styles(PyObject *module, PyObject *expected) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     bool before = host.has_styles;
     host.has_styles = expected == Py_True;

@@ -36,6 +36,7 @@ static int code_of(form kind, const char *name) {
 }
 
 PyObject *add_known_function(PyObject *module, PyObject *args) {
+    LOCK_UNTIL_RETURN();
     (void)module;
     PyObject *key = NULL;
     known_function added = {0};

@@ -42,6 +42,10 @@ bool release_dead_arrays(run *r) {
 
 static bool has_references(const value *x, Py_ssize_t count) {
     if (x->kind != VALUE_MEMORY || !x->object || x->is_mapped || !x->is_writable) return false;
+#ifdef Py_GIL_DISABLED
+    /* A count has two parts there, and only the object's own thread can read both at one time. */
+    if (!_Py_IsOwnedByCurrentThread(x->object)) return false;
+#endif
     const PyArrayObject_fields *array = (const PyArrayObject_fields *)x->object;
     return Py_REFCNT(x->object) == count && array->flags & NPY_ARRAY_OWNDATA && !array->base &&
            !array->weakreflist;

@@ -2,17 +2,16 @@
  * user's: no property, no `__getattr__`, no `__getitem__`, no `__hash__`. */
 #include "region.h"
 
-static value *found(run *r, PyObject *borrowed) {
-    if (!borrowed) return decline(r, REASON_ERROR, NULL);
-    return value_of_object(&r->values, borrowed);
+static value *found(run *r, PyObject *owned) {
+    return owned ? value_of_result(&r->values, owned) : decline(r, REASON_ERROR, NULL);
 }
 
 value *load_global(run *r, PyObject *name) {
     PyObject *names = PyEval_GetGlobals();
-    PyObject *object = PyDict_CheckExact(names) ? PyDict_GetItemWithError(names, name) : NULL;
+    PyObject *object = PyDict_CheckExact(names) ? dict_item(names, name) : NULL;
     if (!object && PyDict_CheckExact(names)) {
         names = PyEval_GetBuiltins();
-        if (PyDict_CheckExact(names)) object = PyDict_GetItemWithError(names, name);
+        if (PyDict_CheckExact(names)) object = dict_item(names, name);
     }
     return PyDict_CheckExact(names) ? found(r, object) : decline(r, REASON_LOOKUP, NULL);
 }
@@ -45,7 +44,7 @@ value *load_from_container(run *r, value *container, value *key) {
     if (!is_object || !PyDict_CheckExact(object) || !is_plain_key(r, key))
         return decline(r, REASON_LOOKUP, container);
     PyObject *name = object_of_value(key);
-    return name ? found(r, PyDict_GetItemWithError(object, name)) : NULL;
+    return name ? found(r, dict_item(object, name)) : NULL;
 }
 
 /* ---- Attributes of objects ---- */
@@ -106,7 +105,7 @@ static bool has_no_accessor(PyObject *class, PyObject *name) {
 static value *attribute_of_object(run *r, const value *x, PyObject *name) {
     PyObject *object = x->object;
     if (PyModule_CheckExact(object)) {
-        PyObject *held = PyDict_GetItemWithError(PyModule_GetDict(object), name);
+        PyObject *held = dict_item(PyModule_GetDict(object), name);
         return held ? found(r, held) : decline(r, REASON_LOOKUP, x);
     }
     PyTypeObject *type = Py_TYPE(object);

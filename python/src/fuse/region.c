@@ -79,6 +79,7 @@ static bool read_region(region *self, PyObject *steps, PyObject *statements) {
 }
 
 static PyObject *region_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    LOCK_UNTIL_RETURN();
     (void)keywords;
     PyObject *steps = NULL, *statements = NULL;
     int variable_count = 0, strict = 0;
@@ -95,6 +96,7 @@ static PyObject *region_new(PyTypeObject *type, PyObject *args, PyObject *keywor
 }
 
 static PyObject *region_outcomes(region *self, PyObject *unused) {
+    LOCK_UNTIL_RETURN();
     (void)unused;
     PyObject *outcomes = PyTuple_New(self->statement_count);
     for (int i = 0; outcomes && i < self->statement_count; i++) {
@@ -147,6 +149,7 @@ static void entry_free(entry *self) {
 }
 
 static int entry_is_awake(entry *self) {
+    LOCK_UNTIL_RETURN();
     if (!self->rest) return 1;
     self->rest--;
     return host.has_styles;
@@ -194,6 +197,7 @@ static PyObject *run_in_python(entry *self, PyObject *inputs, handover over, ptr
 }
 
 static PyObject *entry_run(entry *self, PyObject *inputs) {
+    LOCK_UNTIL_RETURN();
     ptrdiff_t gain = 0;
     handover over = {0};
     PyObject *link = run_region(self->region, &self->from, inputs, &gain, &over);

@@ -121,8 +121,8 @@ static fc_plan *prepare_passes(const fc_program *program, const fc_expr *const *
     if (!program->pass_count)
         fc_fail(error, FC_ERROR_VALUE, "the formula writes nothing: give its value a destination");
     fc_plan *first = NULL, **end = &first;
-    for (const fc_pass *pass = program->passes; pass < program->passes + program->pass_count;
-         pass++) {
+    for (size_t i = 0; i < program->pass_count; i++) {
+        const fc_pass *pass = &program->passes[i];
         *end = fc_prepare(pass->assignments, pass->count, inputs, input_count, error);
         if (!*end) {
             fc_plan_free(first);

@@ -51,8 +51,9 @@ static fc_states states_of(const fc_cursor *cursor, const char *index) {
                        (char *)cursor->states.extra + state * reducer->extra_size};
 }
 
-static void fold_in_a_loop(const fc_cursor *cursor, const fc_step *step, ptrdiff_t columns,
-                           char *const *at) {
+/* Inline, so that an unoptimised build without the compiler leaves it out. */
+static inline void fold_in_a_loop(const fc_cursor *cursor, const fc_step *step, ptrdiff_t columns,
+                                  char *const *at) {
     fc_loop_partials partials;
     fc_loop_run(step->as.loop->code, 1, columns, at, step->loops[1].strides, &partials);
     cursor->nest->reducer->along(

@@ -45,6 +45,7 @@ typedef struct value {
     value_kind kind;
     fc_dtype dtype;
     uint16_t height;     /* of the pending arrays under it */
+    int16_t input_of;    /* 1 more than the variable that it came in, or 0 */
     uint8_t rank, count; /* `count` is of operands, or items */
     bool is_weak;        /* a Python number */
     bool is_literal;     /* a constant of the code, which a plan may build in */
@@ -52,7 +53,6 @@ typedef struct value {
     bool is_fresh;       /* new memory, which nothing outside the run has seen */
     bool is_writable, is_mapped;
     bool is_expendable; /* an input that may be overwritten once it is dead */
-    int16_t input_of;   /* 1 more than the variable that it came in, or 0 */
     bool has_windows;
     bool is_dense;    /* a mask that has been counted, and picks many */
     bool is_wanted;   /* by the computation under way */

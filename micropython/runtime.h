@@ -16,14 +16,14 @@
 typedef void *object;
 
 /* The interned strings that we use. native/link.py reads this list too. */
-#define EACH_NAME(X)                                                                               \
-    X(Array)                                                                                       \
-    X(Ellipsis)                                                                                    \
-    X(Function) X(IndexError) X(Lazy) X(MemoryError) X(NameError) X(NotImplementedError)           \
-        X(OverflowError) X(RuntimeError) X(Step) X(SyntaxError) X(TypeError) X(ValueError)         \
-            X(ZeroDivisionError) X(__getattr__) X(bool) X(evaluate) X(float) X(get) X(globals)     \
-                X(int) X(lazy) X(len) X(list) X(ndarray) X(prepare) X(shape) X(slice) X(start)     \
-                    X(step) X(stop) X(str) X(strides) X(tuple) X(view) X(AttributeError)
+// clang-format off
+#define EACH_NAME(X) \
+    X(Array) X(Ellipsis) X(Function) X(IndexError) X(Lazy) X(MemoryError) X(NameError) \
+    X(NotImplementedError) X(OverflowError) X(RuntimeError) X(Step) X(SyntaxError) X(TypeError) \
+    X(ValueError) X(ZeroDivisionError) X(__getattr__) X(bool) X(evaluate) X(float) X(get) \
+    X(globals) X(int) X(lazy) X(len) X(list) X(ndarray) X(prepare) X(shape) X(slice) X(start) \
+    X(step) X(stop) X(str) X(strides) X(tuple) X(view) X(AttributeError)
+// clang-format on
 
 typedef enum name {
 #define DECLARE_NAME(text) NAME_##text,

@@ -66,7 +66,8 @@ static void unpack(const folder *f, table t, const char *result) {
         result += size;
         int64_t *position = finds_position(f) ? (int64_t *)f->results + line : NULL;
         if (position && *position > first_gap(lines, line))
-            *position = fc_entry_at(lines, fc_line_start(lines, line) + (ptrdiff_t)*position - 1).index;
+            *position =
+                fc_entry_at(lines, fc_line_start(lines, line) + (ptrdiff_t)*position - 1).index;
     }
 }
 

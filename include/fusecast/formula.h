@@ -55,7 +55,22 @@ FC_API fc_status fc_evaluate(const fc_context *context, const char *text,
 FC_API fc_plan *fc_prepare_formula(const fc_context *context, const char *text,
                                    const fc_binding *bindings, size_t count, fc_error *error);
 
-/* Runs such a plan on other lengths, strides or dtypes. The names and their order must be the same.
+/* A builder is to calls what the text is to a formula. It builds in `graph`, over a leaf for each
+ * binding, and says with fc_add_statement what to assign. It is called again whenever a run needs
+ * another plan, so it must do the same each time, and write nothing itself. It may take a slice
+ * bound or the like from a leaf with fc_expr_read. Arrays may have no data yet. */
+typedef void fc_builder(fc_graph *graph, const fc_expr *const *operands, void *data);
+
+/* An assignment, as in fc_assign, that each run makes after those added before it. A fault in it is
+ * reported by the preparation or the run. Outside a builder it is FC_ERROR_VALUE. */
+FC_API fc_status fc_add_statement(fc_graph *graph, const fc_expr *destination,
+                                  const fc_expr *source);
+
+/* The same kind of plan as that of fc_prepare_formula. `data` must last as long as it does. */
+FC_API fc_plan *fc_prepare_calls(const fc_context *context, fc_builder *build, void *data,
+                                 const fc_binding *bindings, size_t count, fc_error *error);
+
+/* Runs either plan on other lengths, strides or dtypes. The names and their order must be the same.
  * The plan keeps its working memory, so a run allocates only if it needs more than earlier ones. */
 FC_API fc_status fc_plan_run_with(const fc_plan *plan, const fc_binding *bindings, size_t count,
                                   fc_error *error);

@@ -22,7 +22,7 @@ typedef struct fc_variable {
     int input;
 } fc_variable;
 
-/* For a plan that only stands for others, as that of fc_prepare_formula does. */
+/* For a plan that only stands for others, as those of formula/prepare.c do. */
 typedef struct fc_plan_type {
     fc_status (*run)(fc_plan *plan, void *const *arguments, fc_error *error);
     void (*release)(fc_plan *plan);
@@ -50,8 +50,9 @@ struct fc_plan {
     const fc_plan_type *type; /* NULL for an ordinary plan */
 };
 
-/* Whether a run would pass the checks that come before its first write. */
-bool fc_plan_accepts(const fc_plan *plan, void *const *arguments);
+/* fc_plan_run for a plan without a `type`. If it leaves `*started` alone, it has refused its
+ * arguments or its numbers and written nothing. */
+fc_status fc_run_chain(fc_plan *first, void *const *arguments, bool *started, fc_error *error);
 
 /* Around a run that uses memory of the plan's own. */
 void fc_take_turn(fc_plan *plan);

@@ -97,6 +97,7 @@ fc_status fc_expr_read(const fc_expr *tree, const ptrdiff_t *index, fc_dtype dty
     if (status != FC_OK) return status;
     if (!value || (!index && tree->shape.rank))
         return fc_fail(error, FC_ERROR_VALUE, "the index or the place for the value is NULL");
+    fc_note_computed(tree);
     reader r = {.rank = tree->shape.rank};
     r.value = (fc_view){value, dtype, .strides = r.index};
     for (int axis = 0; axis < r.rank; axis++) {

@@ -53,7 +53,7 @@ static fc_status store_numbers(const fc_plan *plan, const fc_engine_plan *engine
 
 __attribute__((noinline)) static fc_status run_with_numbers(const fc_plan *plan,
                                                             const fc_engine_plan *engine,
-                                                            void *const *arguments,
+                                                            void *const *arguments, bool *started,
                                                             fc_error *error) {
     FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES / 4);
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
@@ -62,14 +62,18 @@ __attribute__((noinline)) static fc_status run_with_numbers(const fc_plan *plan,
     fc_status status = values && numbers
                            ? store_numbers(plan, engine, arguments, values, numbers, error)
                            : fc_out_of_memory(error);
-    if (status == FC_OK) status = fc_engine_run(engine, arguments, numbers, error);
+    if (status == FC_OK) {
+        *started = true;
+        status = fc_engine_run(engine, arguments, numbers, error);
+    }
     fc_arena_free(&arena);
     return status;
 }
 
 static fc_status run(const fc_plan *plan, const fc_engine_plan *engine, void *const *arguments,
-                     fc_error *error) {
-    if (plan->variable_count) return run_with_numbers(plan, engine, arguments, error);
+                     bool *started, fc_error *error) {
+    if (plan->variable_count) return run_with_numbers(plan, engine, arguments, started, error);
+    *started = true;
     return fc_engine_run(engine, arguments, NULL, error);
 }
 
@@ -96,7 +100,7 @@ static fc_status check_arguments(const fc_plan *plan, void *const *arguments, fc
 }
 
 __attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void *const *arguments,
-                                                      fc_error *error) {
+                                                      bool *started, fc_error *error) {
     if (check_arguments(plan, arguments, error)) return FC_ERROR_VALUE;
     FC_STACK_BUFFER(buffer, FC_CONFIG_PLAN_BYTES);
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, plan->graph->arena.allocator);
@@ -105,7 +109,7 @@ __attribute__((noinline)) static fc_status plan_again(const fc_plan *plan, void 
     fc_engine_plan engine = {0};
     fc_status status = check_destinations(&request, error);
     if (status == FC_OK) status = fc_plan_to_run(&engine, &request, &arena, error);
-    if (status == FC_OK) status = run(plan, &engine, arguments, error);
+    if (status == FC_OK) status = run(plan, &engine, arguments, started, error);
     fc_plan_release(&engine);
     fc_arena_free(&arena);
     return status;
@@ -177,9 +181,10 @@ static fc_status check_as_bound(const fc_plan *plan, void *const *arguments, fc_
     return FC_OK;
 }
 
-static fc_status run_link(const fc_plan *plan, void *const *arguments, fc_error *error) {
-    if (!is_as_planned(plan, arguments)) return plan_again(plan, arguments, error);
-    return run(plan, &plan->engine, arguments, error);
+static fc_status run_link(const fc_plan *plan, void *const *arguments, bool *started,
+                          fc_error *error) {
+    if (!is_as_planned(plan, arguments)) return plan_again(plan, arguments, started, error);
+    return run(plan, &plan->engine, arguments, started, error);
 }
 
 /* An engine plan without passes only computes the numbers, which may fail. */
@@ -189,13 +194,7 @@ static fc_status check_link(const fc_plan *plan, void *const *arguments, fc_erro
                                     .number_bytes = plan->engine.number_bytes};
     if (plan->bound_inputs && check_as_bound(plan, arguments, error)) return FC_ERROR_VALUE;
     fc_status status = check_arguments(plan, arguments, error);
-    return status ? status : run(plan, &numbers_alone, arguments, error);
-}
-
-bool fc_plan_accepts(const fc_plan *plan, void *const *arguments) {
-    for (; plan; plan = plan->next)
-        if (check_link(plan, arguments, NULL)) return false;
-    return true;
+    return status ? status : run(plan, &numbers_alone, arguments, &(bool){false}, error);
 }
 
 void fc_take_turn(fc_plan *plan) {
@@ -206,16 +205,22 @@ void fc_end_turn(fc_plan *plan) {
     if (FC_CONFIG_THREADS > 1) atomic_store(&plan->is_running, false);
 }
 
-__attribute__((noinline)) static fc_status run_chain(fc_plan *first, void *const *arguments,
-                                                     fc_error *error) {
+__attribute__((noinline)) static fc_status run_links(fc_plan *first, void *const *arguments,
+                                                     bool *started, fc_error *error) {
     fc_status status = FC_OK;
     for (const fc_plan *plan = first->next; plan && !status; plan = plan->next)
         status = check_link(plan, arguments, error);
     if (first->holds_temporaries) fc_take_turn(first);
     for (const fc_plan *plan = first; plan && !status; plan = plan->next)
-        status = run_link(plan, arguments, error);
+        status = run_link(plan, arguments, started, error);
     if (first->holds_temporaries) fc_end_turn(first);
     return status;
+}
+
+fc_status fc_run_chain(fc_plan *first, void *const *arguments, bool *started, fc_error *error) {
+    if (first->bound_inputs && check_as_bound(first, arguments, error)) return FC_ERROR_VALUE;
+    return first->next ? run_links(first, arguments, started, error)
+                       : run_link(first, arguments, started, error);
 }
 
 fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *error) {
@@ -225,7 +230,5 @@ fc_status fc_plan_run(const fc_plan *plan, void *const *arguments, fc_error *err
     }
     if (!arguments) arguments = no_arguments;
     if (plan->type) return plan->type->run((fc_plan *)plan, arguments, error);
-    if (plan->bound_inputs && check_as_bound(plan, arguments, error)) return FC_ERROR_VALUE;
-    return plan->next ? run_chain((fc_plan *)plan, arguments, error)
-                      : run_link(plan, arguments, error);
+    return fc_run_chain((fc_plan *)plan, arguments, &(bool){false}, error);
 }

@@ -82,6 +82,7 @@ __attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *ass
 }
 
 fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_error *error) {
+    for (size_t i = 0; i < count; i++) fc_note_computed(assignments[i].source);
     if (FC_ROOMY && count == 1 && fc_assign_small(assignments)) return FC_OK;
     return plan_and_run(assignments, count, error);
 }

@@ -133,6 +133,11 @@ struct fc_expr {
     } as;
 };
 
+/* While a plan's builder runs. What it computes may shape its trees, so the plan must know. */
+typedef struct fc_recording {
+    unsigned facts_read; /* of every tree that was computed */
+} fc_recording;
+
 struct fc_graph {
     fc_arena arena;
     const fc_context *context; /* never NULL */
@@ -142,7 +147,12 @@ struct fc_graph {
     bool has_statements;   /* a formula's were scheduled by how their operands overlap */
     bool defers_counts;    /* values are not to be read now, even to find a length */
     struct fc_retained *retained; /* the arrays to release */
+    fc_recording *recording;      /* or NULL */
 };
+
+static inline void fc_note_computed(const fc_expr *tree) {
+    if (tree->graph->recording) tree->graph->recording->facts_read |= tree->facts;
+}
 
 /* The node that the engine computes for `x`. */
 static inline const fc_expr *fc_expanded(const fc_expr *x) {

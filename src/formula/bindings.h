@@ -1,4 +1,4 @@
-/* Binding a formula to a caller's list of named buffers. */
+/* Binding a formula, or a builder's calls, to a caller's list of named buffers. */
 #ifndef FC_FORMULA_BINDINGS_H
 #define FC_FORMULA_BINDINGS_H
 
@@ -14,20 +14,24 @@ static inline bool fc_varies(const fc_binding *binding, fc_varying varying) {
 }
 
 typedef struct fc_buffer_binding {
-    const fc_formula *formula;
     const fc_binding *bindings;
     size_t count;
     fc_varying varying;
-    bool wants_result;      /* without one, the last statement must assign to a buffer */
-    const fc_expr **leaves; /* set by fc_bind_buffers: one for each binding */
+    bool wants_result; /* without one, a formula's last statement must assign to a buffer */
+    bool layouts_only; /* the leaves of buffers get no data */
+
+    /* Set by binding. */
+    const fc_expr **leaves; /* one for each binding */
+    unsigned facts_read;    /* of the trees that a builder computed */
 } fc_buffer_binding;
 
-/* `graph` may be NULL, from a failure to make it. `error` may not. */
-const fc_program *fc_bind_buffers(fc_buffer_binding *request, fc_graph *graph, fc_error *error);
+/* Makes the leaves. One that is at fault is an error node. */
+fc_status fc_wrap_bindings(fc_buffer_binding *request, fc_graph *graph, fc_error *error);
 
-/* fc_evaluate, after parsing. `error` may not be NULL. */
-fc_status fc_evaluate_parsed(const fc_context *context, const fc_formula *formula,
-                             const fc_binding *bindings, size_t count, fc_array **result,
-                             fc_error *error);
+/* For both, `graph` may be NULL, from a failure to make it. `error` may not. */
+const fc_program *fc_bind_buffers(fc_buffer_binding *request, const fc_formula *formula,
+                                  fc_graph *graph, fc_error *error);
+const fc_program *fc_bind_calls(fc_buffer_binding *request, fc_builder *build, void *data,
+                                fc_graph *graph, fc_error *error);
 
 #endif

@@ -10,28 +10,40 @@
 /* Enough that a formula of a few lines allocates nothing but its result. */
 enum { FORMULA_BYTES = FC_CONFIG_PLAN_BYTES / 2, GRAPH_BYTES = FC_CONFIG_PLAN_BYTES / 4 * 3 };
 
-static const fc_expr *leaf_for(fc_graph *graph, const fc_binding *binding, fc_varying varying) {
-    const fc_view *view = &binding->view;
-    if (view->flags & FC_DATA_IS_ARRAY) return fc_operand(graph, view->data);
-    if (!binding->weak) return fc_wrap_view(graph, view);
-    return (fc_varies(binding, varying) ? fc_parameter : fc_weak)(graph, view->dtype, view->data);
+static const fc_expr *leaf_for(fc_graph *graph, const fc_binding *binding,
+                               const fc_buffer_binding *request) {
+    fc_view view = binding->view;
+    if (view.flags & FC_DATA_IS_ARRAY) return fc_operand(graph, view.data);
+    if (binding->weak)
+        return (fc_varies(binding, request->varying) ? fc_parameter : fc_weak)(graph, view.dtype,
+                                                                               view.data);
+    if (request->layouts_only) view.data = NULL;
+    return fc_wrap_view(graph, &view);
 }
 
-static fc_status wrap_bindings(fc_binder *binder, fc_buffer_binding *request,
-                               fc_bind_options *options) {
+fc_status fc_wrap_bindings(fc_buffer_binding *request, fc_graph *graph, fc_error *error) {
+    request->leaves = FC_ARENA_NEW(&graph->arena, const fc_expr *, request->count);
+    if (!request->leaves) return fc_out_of_memory(error);
+    for (size_t i = 0; i < request->count; i++) {
+        if (!request->bindings[i].name)
+            return fc_fail(error, FC_ERROR_VALUE, "binding %zu has no name", i);
+        request->leaves[i] = leaf_for(graph, &request->bindings[i], request);
+    }
+    return FC_OK;
+}
+
+static fc_status match_names(fc_binder *binder, const fc_buffer_binding *request,
+                             fc_bind_options *options) {
     fc_graph *graph = binder->graph;
     size_t count = request->count;
     uint32_t name_count = binder->formula->name_count;
-    const fc_expr **operands = FC_ARENA_NEW(&graph->arena, const fc_expr *, name_count + count);
+    const fc_expr **operands = FC_ARENA_NEW(&graph->arena, const fc_expr *, name_count);
     const char **names = FC_ARENA_NEW(&graph->arena, const char *, count);
     if (!operands || !names) return fc_out_of_memory(binder->error);
     for (uint32_t i = 0; i < name_count; i++) operands[i] = NULL;
-    request->leaves = operands + name_count;
 
     for (size_t i = 0; i < count; i++) {
         names[i] = request->bindings[i].name;
-        if (!names[i]) return fc_fail(binder->error, FC_ERROR_VALUE, "binding %zu has no name", i);
-        request->leaves[i] = leaf_for(graph, &request->bindings[i], request->varying);
         uint32_t name = fc_find_name(binder->formula, names[i]);
         if (name == FC_NO_NAME) continue;
         if (operands[name])
@@ -60,11 +72,14 @@ static void refuse_lost_value(const fc_binder *binder) {
                FC_QUOTE(source, last->assigned->token), fc_speller_advice(&speller));
 }
 
-const fc_program *fc_bind_buffers(fc_buffer_binding *request, fc_graph *graph, fc_error *error) {
+const fc_program *fc_bind_buffers(fc_buffer_binding *request, const fc_formula *formula,
+                                  fc_graph *graph, fc_error *error) {
     if (!graph) return fc_out_of_memory(error), NULL;
-    fc_binder binder = {.formula = request->formula, .graph = graph, .error = error};
+    fc_binder binder = {.formula = formula, .graph = graph, .error = error};
     fc_bind_options options;
-    if (wrap_bindings(&binder, request, &options) || !fc_bind(&binder, &options)) return NULL;
+    if (fc_wrap_bindings(request, graph, error) || match_names(&binder, request, &options) ||
+        !fc_bind(&binder, &options))
+        return NULL;
 
     const fc_program *program = &binder.bound->program;
     if (program->value_count > 1)
@@ -77,16 +92,16 @@ const fc_program *fc_bind_buffers(fc_buffer_binding *request, fc_graph *graph, f
     return NULL;
 }
 
-fc_status fc_evaluate_parsed(const fc_context *context, const fc_formula *formula,
-                             const fc_binding *bindings, size_t count, fc_array **result,
-                             fc_error *error) {
+static fc_status evaluate_parsed(const fc_context *context, const fc_formula *formula,
+                                 const fc_binding *bindings, size_t count, fc_array **result,
+                                 fc_error *error) {
     FC_STACK_BUFFER(graph_buffer, GRAPH_BYTES);
     fc_graph *graph = fc_graph_new_with(&(fc_graph_options){.size = sizeof(fc_graph_options),
                                                             .context = context,
                                                             .buffer = graph_buffer,
                                                             .buffer_size = sizeof graph_buffer});
-    fc_buffer_binding request = {formula, bindings, count, FC_NONE_VARY, .wants_result = result};
-    const fc_program *program = fc_bind_buffers(&request, graph, error);
+    fc_buffer_binding request = {bindings, count, FC_NONE_VARY, .wants_result = result};
+    const fc_program *program = fc_bind_buffers(&request, formula, graph, error);
     fc_status status = !program ? error->status
                        : result ? fc_program_materialize(program, result, error)
                                 : fc_program_assign(program, NULL, FC_CASTING_SAME_KIND, error);
@@ -106,7 +121,7 @@ fc_status fc_evaluate(const fc_context *context, const char *text, const fc_bind
     fc_formula *formula = fc_formula_parse_in(formula_buffer, sizeof formula_buffer, context, text,
                                               strlen(text), error);
     if (!formula) return error->status;
-    fc_status status = fc_evaluate_parsed(context, formula, bindings, count, result, error);
+    fc_status status = evaluate_parsed(context, formula, bindings, count, result, error);
     fc_formula_free(formula);
     return status;
 }

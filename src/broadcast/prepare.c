@@ -1,4 +1,9 @@
-/* Makes prepared plans. */
+/* Makes prepared plans. A plan outlives its graph, so it keeps a copy of the trees. For `x = x +
+ * dt*v` with the inputs x, v and dt:
+ *
+ *   x, v       lose their data, and are found at each run by their place among the inputs
+ *   dt         is a variable, as `dt/2` would be: a weak number that each run computes
+ *   regions    the bytes of x, which are written, and of v, for each run to check for overlap */
 #include "broadcast/check.h"
 #include "broadcast/prepared.h"
 #include "core/context.h"
@@ -71,7 +76,7 @@ static const fc_expr *copy_of(const preparation *p, const fc_expr *node) {
 #define KEEP(field, count)                                                                         \
     ((field) = fc_graph_copy(graph, field, sizeof *(field) * (size_t)(count)))
 
-static bool copy_leaf(const preparation *p, const fc_expr *node, fc_expr *copy) {
+static bool keep_leaf(const preparation *p, const fc_expr *node, fc_expr *copy) {
     fc_graph *graph = p->plan->graph;
     fc_array_node *array = &copy->as.array;
     int input = input_of(p, node);
@@ -92,22 +97,16 @@ static bool copy_leaf(const preparation *p, const fc_expr *node, fc_expr *copy) 
     return !copy->shape.rank || KEEP(array->view.strides, copy->shape.rank);
 }
 
-/* Only what the engine reads is copied, and no style is asked again. */
-static bool copy_node(const preparation *p, const fc_expr *node, fc_expr *copy) {
+/* Gives the plan whatever a copy points at and the engine reads. */
+static bool keep_node(const preparation *p, const fc_expr *node, fc_expr *copy) {
     fc_graph *graph = p->plan->graph;
-    *copy = *node;
     copy->graph = graph;
     copy->label = NULL;
     copy->style = (fc_style){.rank = node->shape.rank};
     if (copy->shape.rank && !KEEP(copy->shape.lengths, copy->shape.rank)) return false;
     if (node->number && !node->number->failure && !KEEP(copy->number, 1)) return false;
-    if (node->kind == FC_EXPR_ARRAY) return copy_leaf(p, node, copy);
+    if (node->kind == FC_EXPR_ARRAY) return keep_leaf(p, node, copy);
     if (is_fixed_number(node, NULL)) copy->operand_count = 0;
-    if (!copy->operand_count) return true;
-    const fc_expr **operands = fc_graph_allocate(graph, node->operand_count * sizeof *operands);
-    if (!operands) return false;
-    for (size_t i = 0; i < node->operand_count; i++) operands[i] = copy_of(p, node->operands[i]);
-    copy->operands = operands;
     return node->kind != FC_EXPR_CALL || node->number ||
            KEEP(copy->as.call.takes, node->operand_count);
 }
@@ -115,10 +114,10 @@ static bool copy_node(const preparation *p, const fc_expr *node, fc_expr *copy) 
 static fc_status copy_trees(preparation *p) {
     fc_plan *plan = p->plan;
     size_t count = p->nodes.count;
-    p->copies = fc_graph_allocate(plan->graph, (count + plan->input_count) * sizeof(fc_expr));
+    p->copies = fc_copy_walk(&p->nodes, &plan->graph->arena);
+    p->input_copies = fc_graph_allocate(plan->graph, plan->input_count * sizeof(fc_expr));
     plan->variables = fc_graph_allocate(plan->graph, count * sizeof(fc_variable));
-    if (!p->copies || !plan->variables) return fc_out_of_memory(p->error);
-    p->input_copies = p->copies + count;
+    if (!p->copies || !p->input_copies || !plan->variables) return fc_out_of_memory(p->error);
     for (uint32_t i = 0; i < plan->input_count; i++) p->input_copies[i] = (fc_expr){.id = i};
 
     for (size_t i = 0; i < count; i++) {
@@ -128,7 +127,7 @@ static fc_status copy_trees(preparation *p) {
             node->elements && input_of(p, node) == FC_NO_INPUT) {
             return fc_fail(p->error, FC_ERROR_VALUE, "a leaf without data must be an input");
         }
-        if (!copy_node(p, node, copy)) return fc_out_of_memory(p->error);
+        if (!keep_node(p, node, copy)) return fc_out_of_memory(p->error);
         copy->id = (uint32_t)(plan->input_count + count + i);
         if (!is_variable(node)) continue;
         /* A value that it failed on is not one that a run will use. */

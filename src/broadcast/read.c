@@ -30,28 +30,17 @@ static ptrdiff_t offset_in(const reader *r, const fc_expr *leaf) {
     return offset;
 }
 
-/* Makes `copy` the node at rank 0, over the copies of its operands. False when out of memory. */
-static bool narrow(const reader *r, const fc_walk *walk, fc_arena *arena, fc_expr *copies,
-                   uint32_t position) {
-    const fc_expr *node = walk->nodes[position];
-    fc_expr *copy = &copies[position];
-    *copy = *node;
-    if (node->shape.rank == 0) return true;
-    copy->shape.rank = 0;
-    copy->elements = 1;
-    if (node->kind == FC_EXPR_ARRAY) {
+/* Makes the copy of an element-wise node stand for the one element that is read. */
+static void narrow(const reader *r, fc_expr *copy) {
+    if (copy->kind == FC_EXPR_ARRAY) {
         fc_array_node *leaf = &copy->as.array;
-        ptrdiff_t offset = offset_in(r, node);
+        ptrdiff_t offset = offset_in(r, copy);
         leaf->view.shape.rank = 0;
         leaf->offset += offset;
         if (leaf->view.data) leaf->view.data = (char *)leaf->view.data + offset;
-        return true;
     }
-    const fc_expr **operands = FC_ARENA_NEW(arena, const fc_expr *, node->operand_count);
-    for (size_t i = 0; operands && i < node->operand_count; i++)
-        operands[i] = &copies[fc_walk_position(walk, fc_expanded(node->operands[i]))];
-    copy->operands = operands;
-    return operands;
+    copy->shape.rank = 0;
+    copy->elements = 1;
 }
 
 static bool has_rank_0(const fc_expr *node, const void *data) {
@@ -64,11 +53,9 @@ static fc_status read_narrowed(const reader *r, const fc_expr *tree, fc_error *e
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &tree->graph->context->allocator);
     fc_walk walk;
     fc_walk_options options = {.expand = true, .stops_at = has_rank_0};
-    fc_expr *copies = fc_walk_trees(&walk, &arena, &tree, 1, &options)
-                          ? FC_ARENA_NEW(&arena, fc_expr, walk.count)
-                          : NULL;
-    for (uint32_t i = 0; copies && i < walk.count; i++)
-        if (!narrow(r, &walk, &arena, copies, i)) copies = NULL;
+    bool walked = fc_walk_trees(&walk, &arena, &tree, 1, &options);
+    fc_expr *copies = walked ? fc_copy_walk(&walk, &arena) : NULL;
+    for (uint32_t i = 0; copies && i < walk.count; i++) narrow(r, &copies[i]);
     fc_status status = copies ? store(r, &copies[walk.count - 1], error) : fc_out_of_memory(error);
     fc_arena_free(&arena);
     return status;

@@ -5,7 +5,9 @@
  * its own axes is: (0, 1) for the sum, (1) for `b`, and (0, 1, kept whole) for `a`.
  *
  * Every node is made again with the rank of its placement, so that no alignment rule has any say. A
- * shared node is made once for each placement that it has, and only reductions make new ones. */
+ * shared node is made once for each placement that it has, and only reductions make new ones.
+ *
+ * So one loop over the tree's nodes hands placements down, and a second builds upwards. */
 #include <string.h>
 
 #include "core/context.h"
@@ -16,69 +18,44 @@
 #include "expr/view.h"
 #include "expr/walk.h"
 
+/* One node under one placement. */
 typedef struct task {
     const fc_expr *node;
     fc_placement placement;
-    const fc_expr *result;    /* NULL until it is done */
-    const fc_expr **operands; /* their results, of which there are `ready` */
-    size_t ready;
-    struct task *waiting; /* the user that needs this result next */
-    struct task *chained; /* in the same bucket */
+    const fc_expr *result;
+    struct task *next;       /* of the same node */
+    struct task *operands[]; /* NULL for one that the view stays out of */
 } task;
 
 typedef struct pusher {
     const fc_view_request *request;
     fc_arena arena;
-    task **buckets;
-    size_t bucket_count, task_count;
+    fc_walk walk;
+    task **tasks; /* by position in the walk */
+    size_t task_count;
+    bool is_tangled; /* reductions along many axes have given the nodes too many placements */
 } pusher;
 
-/* ---- The table of tasks ---- */
+enum { MOST_PLACEMENTS = 64 };
 
-static task **bucket(const pusher *p, const fc_expr *node, const fc_placement *placement) {
-    size_t hash =
-        fc_hash_bytes(fc_hash_word(0, node->id), placement->axes, (size_t)node->shape.rank);
-    return &p->buckets[hash & (p->bucket_count - 1)];
-}
-
-static void insert(pusher *p, task *t) {
-    task **head = bucket(p, t->node, &t->placement);
-    t->chained = *head;
-    *head = t;
-}
-
-static bool grow(pusher *p) {
-    task **old = p->buckets;
-    size_t old_count = p->bucket_count;
-    p->bucket_count = old_count ? 4 * old_count : 16;
-    p->buckets = FC_ARENA_NEW(&p->arena, task *, p->bucket_count);
-    if (!p->buckets) return false;
-    memset(p->buckets, 0, p->bucket_count * sizeof(task *));
-    for (size_t i = 0; i < old_count; i++) {
-        for (task *t = old[i], *next; t; t = next) {
-            next = t->chained;
-            insert(p, t);
-        }
-    }
-    return true;
-}
-
-/* Finds or adds a task. NULL when out of memory. */
+/* Finds or adds a task. NULL when out of memory, or tangled. */
 static task *task_for(pusher *p, const fc_expr *node, const fc_placement *placement) {
     while (node->restyled) node = node->expansion;
-    if (p->task_count == p->bucket_count && !grow(p)) return NULL;
-    for (task *t = *bucket(p, node, placement); t; t = t->chained)
-        if (t->node == node && memcmp(&t->placement, placement, sizeof *placement) == 0) return t;
+    task **list = &p->tasks[fc_walk_position(&p->walk, node)];
+    int placements = 0;
+    for (task *t = *list; t; t = t->next, placements++)
+        if (memcmp(&t->placement, placement, sizeof *placement) == 0) return t;
+    p->is_tangled = placements == MOST_PLACEMENTS || p->task_count++ == FC_MAX_NODES;
+    if (p->is_tangled) return NULL;
 
-    task *t = fc_arena_take(&p->arena, sizeof *t + node->operand_count * sizeof(fc_expr *));
+    size_t bytes = sizeof(task) + node->operand_count * sizeof(task *);
+    task *t = fc_arena_take(&p->arena, bytes);
     if (!t) return NULL;
-    *t = (task){node, *placement, .operands = (const fc_expr **)(t + 1)};
-    if (node->shape.rank == 0) t->result = node;
-    for (; t->ready < fc_whole_operands(node); t->ready++)
-        t->operands[t->ready] = node->operands[t->ready];
-    insert(p, t);
-    p->task_count++;
-    return t;
+    memset(t, 0, bytes);
+    t->node = node;
+    t->placement = *placement;
+    t->next = *list;
+    return *list = t;
 }
 
 /* ---- Placements ---- */
@@ -194,77 +171,116 @@ static const fc_expr *viewed_leaf(const pusher *p, const task *t) {
     return kept ? fc_view_leaf((fc_view_step){leaf, p->request, kept}, &layout) : fc_no_node(NULL);
 }
 
-static const fc_expr *viewed_call(const task *t) {
+static const fc_expr *viewed_call(pusher *p, const task *t) {
     const fc_expr *node = t->node;
-    const fc_expr *made = fc_kinds[node->kind].with_operands(node->graph, node, t->operands);
+    const fc_expr **operands = FC_ARENA_NEW(&p->arena, const fc_expr *, node->operand_count);
+    if (!operands) return fc_no_node(NULL);
+    for (size_t i = 0; i < node->operand_count; i++)
+        operands[i] = t->operands[i] ? t->operands[i]->result : node->operands[i];
+    const fc_expr *made = fc_kinds[node->kind].with_operands(node->graph, node, operands);
     if (made->kind == FC_EXPR_CALL && made->as.call.op == FC_USER_FUNCTION)
         ((fc_expr *)made)->as.call.first_id = node->as.call.first_id;
     return made;
 }
 
-static const fc_expr *viewed_reduction(const task *t, const reduction_plan *plan) {
-    ptrdiff_t ones[FC_CONFIG_RANK];
-    for (int axis = 0; axis < plan->operand.rank; axis++) ones[axis] = 1;
-    const fc_expr *operand = t->operands[0];
-    if (operand->shape.rank == 0)
-        operand = fc_stretch(operand, (fc_shape){plan->operand.rank, ones});
-    fc_reduce_options options = fc_reduce_options_of(t->node);
-    options.axes = plan->axes;
-    options.keepdims = plan->keepdims;
-    return fc_plain_reduce(t->node->as.reduction.reduction, operand, &options);
+static bool reduces_everything(const fc_expr *node) {
+    return node->kind == FC_EXPR_REDUCTION &&
+           node->as.reduction.axes == fc_all_axes(node->operands[0]->shape.rank);
 }
 
-/* Returns the task's result, or else NULL and the placement of the operand that it needs next. */
-static const fc_expr *advance(const pusher *p, const task *t, fc_placement *next) {
-    const fc_expr *node = t->node;
-    const fc_kind *kind = &fc_kinds[node->kind];
-    if (kind->views == FC_VIEW_ENDS) return viewed_leaf(p, t);
-    if (FC_HAS_GROUP(ROUTINES) && kind->views == FC_VIEW_STOPS) {
-        const fc_expr *barrier = fc_view_barrier(node);
-        return fc_failed(barrier) ? barrier : fc_push_view(barrier, p->request, &t->placement);
-    }
-    if (kind->views == FC_VIEW_PASSES) {
-        if (t->ready == node->operand_count) return viewed_call(t);
-        *next = place_operand(t, node->operands[t->ready]);
-        return NULL;
-    }
-    if (node->as.reduction.axes == fc_all_axes(node->operands[0]->shape.rank)) {
-        fc_reduce_options options = fc_reduce_options_of(node);
-        options.keepdims = false;
-        return fc_plain_reduce(node->as.reduction.reduction, node->operands[0], &options);
-    }
+static const fc_expr *viewed_reduction(const pusher *p, const task *t) {
+    fc_reduction reduction = t->node->as.reduction.reduction;
+    fc_reduce_options options = fc_reduce_options_of(t->node);
+    options.keepdims = false;
+    if (reduces_everything(t->node))
+        return fc_plain_reduce(reduction, t->node->operands[0], &options);
+
     reduction_plan plan;
     const fc_expr *fault = plan_reduction(p, t, &plan);
-    if (fault || t->ready) return fault ? fault : viewed_reduction(t, &plan);
-    *next = plan.operand;
-    return NULL;
+    if (fault) return fault;
+    ptrdiff_t ones[FC_CONFIG_RANK];
+    for (int axis = 0; axis < plan.operand.rank; axis++) ones[axis] = 1;
+    const fc_expr *operand = t->operands[0]->result;
+    if (operand->shape.rank == 0)
+        operand = fc_stretch(operand, (fc_shape){plan.operand.rank, ones});
+    options.axes = plan.axes;
+    options.keepdims = plan.keepdims;
+    return fc_plain_reduce(reduction, operand, &options);
 }
 
-static const fc_expr *run(pusher *p, const fc_expr *x, const fc_placement *placement) {
-    task *t = task_for(p, x, placement);
-    while (t) {
-        fc_placement next = {0};
-        if (!t->result) t->result = advance(p, t, &next);
-        if (!t->result) {
-            task *user = t;
-            t = task_for(p, user->node->operands[user->ready], &next);
-            if (t) t->waiting = user;
-        } else if (fc_failed(t->result) || !t->waiting) {
-            return t->result;
-        } else {
-            t->waiting->operands[t->waiting->ready++] = t->result;
-            t = t->waiting;
+/* The view stops at `x`, which is then held. */
+static const fc_expr *view_of_held(const fc_expr *x, const fc_view_request *request,
+                                   const fc_placement *placement) {
+    if (!FC_HAS_GROUP(ROUTINES))
+        return fc_refuse(x->graph, FC_ERROR_LIMIT, "this view would need too many nodes");
+    const fc_expr *barrier = fc_view_barrier(x);
+    return fc_failed(barrier) ? barrier : fc_push_view(barrier, request, placement);
+}
+
+static const fc_expr *viewed(pusher *p, const task *t) {
+    if (t->node->shape.rank == 0) return t->node;
+    fc_view_passage passage = fc_kinds[t->node->kind].views;
+    if (passage == FC_VIEW_ENDS) return viewed_leaf(p, t);
+    if (passage == FC_VIEW_PASSES) return viewed_call(p, t);
+    if (passage == FC_VIEW_PASSES_KEPT) return viewed_reduction(p, t);
+    return view_of_held(t->node, p->request, &t->placement);
+}
+
+/* ---- The two loops ---- */
+
+static bool goes_no_further(const fc_expr *node, const void *data) {
+    (void)data;
+    fc_view_passage passage = fc_kinds[node->kind].views;
+    return !node->restyled && (node->shape.rank == 0 || passage == FC_VIEW_ENDS ||
+                               passage == FC_VIEW_STOPS || reduces_everything(node));
+}
+
+/* Gives each operand its placement. Returns an error node, or NULL. */
+static const fc_expr *hand_down(pusher *p, task *t) {
+    const fc_expr *node = t->node;
+    if (goes_no_further(node, NULL)) return NULL;
+    bool reduces = fc_kinds[node->kind].views == FC_VIEW_PASSES_KEPT;
+    reduction_plan plan;
+    const fc_expr *fault = reduces ? plan_reduction(p, t, &plan) : NULL;
+    for (size_t i = fc_whole_operands(node); !fault && i < node->operand_count; i++) {
+        fc_placement placement = reduces ? plan.operand : place_operand(t, node->operands[i]);
+        t->operands[i] = task_for(p, node->operands[i], &placement);
+        if (!t->operands[i]) fault = fc_no_node(NULL);
+    }
+    return fault;
+}
+
+static const fc_expr *push(pusher *p, const fc_expr *x, const fc_placement *placement) {
+    static const fc_walk_options options = {
+        .stops_at = goes_no_further, .origins = true, .skips_whole = true};
+    if (!fc_walk_trees(&p->walk, &p->arena, &x, 1, &options)) return fc_no_node(NULL);
+    p->tasks = FC_ARENA_NEW(&p->arena, task *, p->walk.count);
+    if (!p->tasks) return fc_no_node(NULL);
+    for (uint32_t i = 0; i < p->walk.count; i++) p->tasks[i] = NULL;
+    const task *root = task_for(p, x, placement);
+    if (!root) return fc_no_node(NULL);
+
+    for (uint32_t i = p->walk.count; i-- > 0;) {
+        for (task *t = p->tasks[i]; t; t = t->next) {
+            const fc_expr *fault = hand_down(p, t);
+            if (fault) return fault;
         }
     }
-    return fc_no_node(NULL);
+    for (uint32_t i = 0; i < p->walk.count; i++) {
+        for (task *t = p->tasks[i]; t; t = t->next) {
+            t->result = viewed(p, t);
+            if (fc_failed(t->result)) return t->result;
+        }
+    }
+    return root->result;
 }
 
 const fc_expr *fc_push_view(const fc_expr *x, const fc_view_request *request,
                             const fc_placement *placement) {
     char buffer[FC_WALK_BYTES];
     pusher p = {request, fc_arena_over(buffer, sizeof buffer, &x->graph->context->allocator),
-                .buckets = NULL};
-    const fc_expr *result = run(&p, x, placement);
+                .tasks = NULL};
+    const fc_expr *result = push(&p, x, placement);
     fc_arena_free(&p.arena);
-    return result;
+    return p.is_tangled ? view_of_held(x, request, placement) : result;
 }

@@ -51,8 +51,9 @@ static bool enter(walker *w, const fc_expr *node, const fc_walk_options *options
     if (options->expand) node = fc_expanded(node);
     if (*fc_walk_entry(w->walk, node)) return true;
     if (w->walk->count + w->depth == w->capacity && !reserve(w, 2 * w->capacity)) return false;
-    size_t operands = origin(node, options) ? 1 : node->operand_count;
+    size_t operands = node->operand_count;
     if (options->skips_whole && node->kind > FC_EXPR_REDUCTION) operands -= fc_whole_operands(node);
+    if (origin(node, options)) operands = 1;
     if (operands && options->stops_at && options->stops_at(node, options->data)) operands = 0;
     w->stack[w->depth++] = (visit){node, operands};
     return true;
@@ -84,4 +85,20 @@ bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, 
         }
     }
     return true;
+}
+
+fc_expr *fc_copy_walk(const fc_walk *walk, fc_arena *arena) {
+    fc_expr *copies = FC_ARENA_NEW(arena, fc_expr, walk->count);
+    for (uint32_t i = 0; copies && i < walk->count; i++) {
+        const fc_expr *node = walk->nodes[i];
+        const fc_expr **operands = FC_ARENA_NEW(arena, const fc_expr *, node->operand_count);
+        if (!operands) return NULL;
+        for (size_t k = 0; k < node->operand_count; k++) {
+            uint32_t position = fc_walk_position(walk, fc_expanded(node->operands[k]));
+            operands[k] = position == FC_NOT_WALKED ? node->operands[k] : &copies[position];
+        }
+        copies[i] = *node;
+        copies[i].operands = operands;
+    }
+    return copies;
 }

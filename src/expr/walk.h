@@ -25,6 +25,12 @@ typedef struct fc_walk_options {
 bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, size_t root_count,
                    const fc_walk_options *options);
 
+/* Bare copies of the nodes of a walk with `expand`, by position, each over the copies of those of
+ * its operands that were walked. Unlike the rewriter it asks no type rule and no style, so a caller
+ * may change a copy's shape or data and still compute the same function. NULL when out of memory.
+ */
+fc_expr *fc_copy_walk(const fc_walk *walk, fc_arena *arena);
+
 /* Stack for the arena of a pass over a tree, so that a small tree needs no allocation. */
 enum { FC_WALK_BYTES = FC_CONFIG_PLAN_BYTES / 8 };
 

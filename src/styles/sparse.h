@@ -118,37 +118,24 @@ typedef struct fc_source {
     unsigned flags;
 } fc_source;
 
-/* One node. A number or a call has no source. */
-typedef struct fc_step {
-    const fc_expr *node;
-    fc_source *source;
-    size_t *operands;    /* the positions of a call's, among the steps */
-    const fc_expr *copy; /* the node as it was last built again */
-} fc_step;
-
-/* A tree as a list, operands first, in the memory of its graph. A reduction is a dense source. */
+/* A tree and its sources, from the left, in the memory of its graph. A reduction is a dense one. */
 typedef struct fc_sparse_tree {
     const fc_expr *root;
     fc_graph *graph;
     fc_sparse_format format; /* of the result */
     ptrdiff_t lengths[2];    /* its lines, and the length of one */
-    fc_step *steps;
-    size_t step_count;
     fc_source *sources;
     size_t source_count;
-    const fc_expr **operands; /* room for those of any call */
 } fc_sparse_tree;
 
-/* Lists the steps and their sources. */
+/* Finds the sources, and computes those that are neither sparse nor in memory. */
 fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error);
 
-/* Builds the tree in `graph` over a leaf for each source, and returns its root. */
+/* Builds the tree in `graph` over a leaf for each source. `revise`, which may be NULL, is shown
+ * each new node, operands first, and answers as in fc_rewrite_options. */
 typedef const fc_expr *fc_leaf_maker(fc_graph *graph, const fc_source *source, void *data);
-const fc_expr *fc_build_steps(fc_sparse_tree *tree, fc_graph *graph, fc_leaf_maker *make,
-                              void *data);
-
-/* Builds the call of `step` over `tree->operands`. */
-const fc_expr *fc_build_call(const fc_sparse_tree *tree, const fc_step *step, fc_graph *graph);
+const fc_expr *fc_over_sources(const fc_sparse_tree *tree, fc_graph *graph, fc_leaf_maker *make,
+                               fc_replacer *revise, void *data);
 
 /* A leaf over `count` lines of a dense source from `first`, or over the one that it has. */
 const fc_expr *fc_dense_leaf(fc_graph *graph, const fc_source *source, ptrdiff_t first,

@@ -187,7 +187,7 @@ static fc_status merge_lines(merger *m, fc_error *error) {
     m->size = m->capacity < BLOCK ? m->capacity : BLOCK;
     fc_graph *graph = allocate_blocks(m) ? fc_graph_new(fc_graph_context(m->tree->graph)) : NULL;
     if (!graph) return fc_sparse_out_of_memory(error);
-    const fc_expr *root = fc_build_steps(m->tree, graph, block_leaf, m);
+    const fc_expr *root = fc_over_sources(m->tree, graph, block_leaf, NULL, m);
     fc_shape shape = {1, &m->size};
     m->assignments[0] =
         (fc_assignment){fc_wrap(graph, m->result.dtype, m->values, shape), root, FC_CASTING_UNSAFE};

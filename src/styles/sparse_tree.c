@@ -1,50 +1,9 @@
-/* A sparse tree as a list of steps, in which each view and each reduction is a leaf of its own. It
- * is listed once, built again for every batch of entries, and examined node by node for zeros. */
+/* A sparse tree as element-wise calls over sources. In `a.T * 2 + max(b)` those are the view `a.T`,
+ * which is sparse, and the reduction, which is computed now. The calls are then built again over
+ * other leaves: blocks of stored entries, or zeros. */
 #include <stdlib.h>
 
 #include "styles/sparse.h"
-
-typedef struct listed {
-    const fc_expr *node;
-    size_t position;
-} listed;
-
-static int by_address(const void *left, const void *right) {
-    uintptr_t a = (uintptr_t)((const listed *)left)->node;
-    uintptr_t b = (uintptr_t)((const listed *)right)->node;
-    return (a > b) - (a < b);
-}
-
-typedef struct listing {
-    listed *nodes; /* NULL while counting */
-    size_t count, operands;
-} listing;
-
-static fc_status enlist(const fc_expr *node, void *data) {
-    listing *c = data;
-    if (c->nodes) c->nodes[c->count] = (listed){node, c->count};
-    c->count++;
-    c->operands += fc_expr_operand_count(node);
-    return FC_OK;
-}
-
-/* Gives a node to each step that the root reaches. The others are left without. */
-static void link_steps(fc_sparse_tree *tree, listed *nodes, size_t *links) {
-    qsort(nodes, tree->step_count, sizeof *nodes, by_address);
-    memset(tree->steps, 0, tree->step_count * sizeof(fc_step));
-    tree->steps[tree->step_count - 1].node = tree->root;
-    for (size_t i = tree->step_count; i-- > 0;) {
-        fc_step *step = &tree->steps[i];
-        if (!step->node || !fc_expr_call(step->node, NULL)) continue;
-        step->operands = links;
-        for (size_t k = 0; k < fc_expr_operand_count(step->node); k++) {
-            const listed key = {.node = fc_expr_operand(step->node, k)};
-            const listed *found = bsearch(&key, nodes, tree->step_count, sizeof key, by_address);
-            tree->steps[found->position].node = key.node;
-            *links++ = found->position;
-        }
-    }
-}
 
 static const fc_lines *sparse_lines(const fc_expr *node) {
     if (fc_expr_kind_of(node) != FC_EXPR_ARRAY || fc_expr_shape(node).rank == 0) return NULL;
@@ -55,9 +14,9 @@ static const fc_lines *sparse_lines(const fc_expr *node) {
 /* That of the leftmost matrix, whose entries then need no rearranging. */
 static fc_sparse_format choose_format(const fc_sparse_tree *tree) {
     if (fc_expr_shape(tree->root).rank == 1) return FC_SPARSE_VECTOR;
-    for (size_t i = 0; i < tree->step_count; i++) {
-        const fc_expr *node = tree->steps[i].node;
-        const fc_lines *lines = node ? sparse_lines(node) : NULL;
+    for (size_t i = 0; i < tree->source_count; i++) {
+        const fc_expr *node = tree->sources[i].node;
+        const fc_lines *lines = sparse_lines(node);
         if (!lines || lines->sparse.shape.rank != 2 || fc_expr_shape(node).rank != 2) continue;
         ptrdiff_t first;
         const ptrdiff_t *steps = fc_expr_steps(node, &first);
@@ -115,69 +74,66 @@ static bool is_scalar_leaf(const fc_expr *node) {
     return fc_expr_view(node) && fc_expr_shape(node).rank == 0 && !fc_expr_style(node).type;
 }
 
-static fc_status find_sources(fc_sparse_tree *tree, fc_error *error) {
-    fc_status status = FC_OK;
-    for (size_t i = 0; i < tree->step_count && !status; i++) {
-        fc_step *step = &tree->steps[i];
-        if (!step->node || step->operands || is_scalar_leaf(step->node)) continue;
-        step->source = &tree->sources[tree->source_count++];
-        *step->source = (fc_source){.node = step->node};
-        status = find_source(tree, step->source, error);
-    }
-    return status;
+static bool is_no_call(const fc_expr *node, void *data) {
+    (void)data;
+    return !fc_expr_call(node, NULL);
 }
 
-static fc_status list_steps(fc_sparse_tree *tree, const fc_expr *root, fc_error *error) {
-    listing all = {0};
-    fc_status status = fc_expr_walk(root, enlist, &all, error);
-    if (status != FC_OK) return status;
-    fc_graph *graph = fc_expr_graph(root);
-    *tree = (fc_sparse_tree){.root = root, .graph = graph, .step_count = all.count};
-    tree->steps = fc_graph_allocate(graph, all.count * sizeof(fc_step));
-    tree->sources = fc_graph_allocate(graph, all.count * sizeof(fc_source));
-    tree->operands = fc_graph_allocate(graph, all.operands * sizeof(fc_expr *));
-    size_t *links = fc_graph_allocate(graph, all.operands * sizeof(size_t));
-    listed *nodes = fc_graph_allocate(graph, all.count * sizeof(listed));
-    if (!tree->steps || !tree->sources || !tree->operands || !links || !nodes)
-        return fc_sparse_out_of_memory(error);
-    status = fc_expr_walk(root, enlist, &(listing){.nodes = nodes}, error);
-    if (status == FC_OK) link_steps(tree, nodes, links);
-    return status;
+/* Only counts while the tree has no room for sources. */
+static const fc_expr *note_source(const fc_expr *node, void *data) {
+    fc_sparse_tree *tree = data;
+    if (is_scalar_leaf(node)) return NULL;
+    if (tree->sources) tree->sources[tree->source_count] = (fc_source){.node = node};
+    tree->source_count++;
+    return NULL;
+}
+
+static fc_status note_sources(fc_sparse_tree *tree, fc_error *error) {
+    fc_rewrite_options options = {sizeof options, is_no_call, note_source, .data = tree};
+    tree->source_count = 0;
+    return fc_expr_status(fc_expr_rewrite(tree->graph, tree->root, &options), error);
 }
 
 fc_status fc_list_tree(fc_sparse_tree *tree, const fc_expr *root, fc_error *error) {
-    fc_status status = list_steps(tree, root, error);
+    *tree = (fc_sparse_tree){.root = root, .graph = fc_expr_graph(root)};
+    fc_status status = note_sources(tree, error);
+    if (status != FC_OK) return status;
+    tree->sources = fc_graph_allocate(tree->graph, tree->source_count * sizeof(fc_source));
+    if (!tree->sources) return fc_sparse_out_of_memory(error);
+    status = note_sources(tree, error);
     if (status != FC_OK) return status;
     tree->format = choose_format(tree);
     fc_sparse result = {.format = tree->format, .shape = fc_expr_shape(root)};
     memcpy(tree->lengths, fc_stored_lines(&result).place.lengths, sizeof tree->lengths);
-    return find_sources(tree, error);
+    for (size_t i = 0; i < tree->source_count && !status; i++)
+        status = find_source(tree, &tree->sources[i], error);
+    return status;
 }
 
-const fc_expr *fc_build_call(const fc_sparse_tree *tree, const fc_step *step, fc_graph *graph) {
-    fc_call call;
-    fc_expr_call(step->node, &call);
-    call.graph = graph;
-    call.operands = tree->operands;
-    return fc_broadcasted(&call);
+typedef struct rebuilding {
+    fc_graph *graph;
+    const fc_source *next; /* the rewriter meets them in the order in which they were noted */
+    fc_leaf_maker *make;
+    fc_replacer *revise;
+    void *data;
+} rebuilding;
+
+static const fc_expr *leaf_for_source(const fc_expr *node, void *data) {
+    rebuilding *r = data;
+    return is_scalar_leaf(node) ? NULL : r->make(r->graph, r->next++, r->data);
 }
 
-const fc_expr *fc_build_steps(fc_sparse_tree *tree, fc_graph *graph, fc_leaf_maker *make,
-                              void *data) {
-    for (size_t i = 0; i < tree->step_count; i++) {
-        fc_step *step = &tree->steps[i];
-        if (!step->node) continue;
-        if (step->operands) {
-            for (size_t k = 0; k < fc_expr_operand_count(step->node); k++)
-                tree->operands[k] = tree->steps[step->operands[k]].copy;
-            step->copy = fc_build_call(tree, step, graph);
-        } else if (step->source) {
-            step->copy = make(graph, step->source, data);
-        } else {
-            step->copy = fc_expr_rebuild(graph, step->node, NULL, NULL);
-        }
-    }
-    return tree->steps[tree->step_count - 1].copy;
+static const fc_expr *revised(const fc_expr *node, const fc_expr *original, void *data) {
+    (void)original;
+    const rebuilding *r = data;
+    return r->revise ? r->revise(node, r->data) : NULL;
+}
+
+const fc_expr *fc_over_sources(const fc_sparse_tree *tree, fc_graph *graph, fc_leaf_maker *make,
+                               fc_replacer *revise, void *data) {
+    rebuilding r = {graph, tree->sources, make, revise, data};
+    fc_rewrite_options options = {sizeof options, is_no_call, leaf_for_source, revised, .data = &r};
+    return fc_expr_rewrite(graph, tree->root, &options);
 }
 
 const fc_expr *fc_dense_leaf(fc_graph *graph, const fc_source *source, ptrdiff_t first,

@@ -29,7 +29,8 @@ static fc_status check_all_zero(const fc_expr *x, fc_error *error) {
 static fc_status check_slab(fc_sparse_tree *tree, slab lines, fc_error *error) {
     fc_graph *graph = fc_graph_new(fc_graph_context(tree->graph));
     if (!graph) return fc_sparse_out_of_memory(error);
-    fc_status status = check_all_zero(fc_build_steps(tree, graph, zero_or_dense, &lines), error);
+    fc_status status =
+        check_all_zero(fc_over_sources(tree, graph, zero_or_dense, NULL, &lines), error);
     fc_graph_free(graph);
     return status;
 }
@@ -42,42 +43,52 @@ static const fc_expr *every_zero(fc_graph *graph, fc_dtype dtype, size_t operand
     return fc_cast(fc_wrap_const(graph, FC_COMPLEX128, signed_zeros, shape), dtype);
 }
 
-/* Whether a call is zero, given which of its operands are, at a cost of at most `budget`. */
-static fc_status prove_step(fc_sparse_tree *tree, const fc_step *step, const bool *zero,
-                            ptrdiff_t budget, fc_error *error) {
-    fc_graph *graph = fc_expr_graph(step->copy);
+typedef struct proof {
+    slab lines;       /* first, for zero_or_dense */
+    ptrdiff_t budget; /* the most elements to compute for one call */
+} proof;
+
+/* The graph of a proof is its own, so a call there has a label only if prove_call gave it one. */
+static bool is_known_zero(const fc_expr *node) {
+    const fc_view *view = fc_expr_view(node);
+    return view ? view->data == signed_zeros : fc_expr_call(node, NULL) && fc_expr_label(node);
+}
+
+/* Labels a call that is zero for every sign of those of its operands that are. */
+static const fc_expr *prove_call(const fc_expr *node, void *data) {
+    fc_call call;
+    if (!fc_expr_call(node, &call)) return NULL;
+    fc_error error;
+    const fc_expr **operands = fc_graph_allocate(call.graph, call.count * sizeof *operands);
+    if (!operands) return fc_sparse_out_of_memory(&error), fc_error_node(call.graph, &error);
     size_t zeros = 0;
-    for (size_t k = 0; k < fc_expr_operand_count(step->node); k++) {
-        const fc_step *operand = &tree->steps[step->operands[k]];
-        tree->operands[k] = operand->copy;
-        if (!zero[step->operands[k]]) continue;
-        if (zeros == MOST_SIGNED_OPERANDS) return FC_DECLINED;
-        tree->operands[k] = every_zero(graph, fc_expr_dtype(operand->node), zeros++);
+    for (size_t i = 0; i < call.count; i++) {
+        operands[i] = call.operands[i];
+        if (!is_known_zero(operands[i])) continue;
+        if (zeros == MOST_SIGNED_OPERANDS) return NULL;
+        operands[i] = every_zero(call.graph, fc_expr_dtype(operands[i]), zeros++);
     }
-    if (zeros == 0) return FC_DECLINED;
-    const fc_expr *call = fc_build_call(tree, step, graph);
-    fc_shape shape = fc_expr_shape(call);
-    if (shape.rank > 2 && fc_shape_size((fc_shape){2, shape.lengths + shape.rank - 2}) > budget)
-        return FC_DECLINED;
-    return check_all_zero(call, error);
+    if (zeros == 0) return NULL;
+    call.operands = operands;
+    const fc_expr *trial = fc_broadcasted(&call);
+    fc_shape shape = fc_expr_shape(trial);
+    if (shape.rank > 2 &&
+        fc_shape_size((fc_shape){2, shape.lengths + shape.rank - 2}) > ((proof *)data)->budget)
+        return NULL;
+    fc_status status = check_all_zero(trial, &error);
+    if (status > FC_DECLINED) return fc_error_node(call.graph, &error);
+    return status == FC_OK ? fc_label(node, "zero") : NULL;
 }
 
 /* `a * row * column` would take every pair of a row and a column. Node by node it does not: once
  * `a * row` is known to be zero, only the sign of that zero is left to try with the column. */
-static fc_status prove_by_steps(fc_sparse_tree *tree, ptrdiff_t budget, fc_error *error) {
-    bool *zero = fc_graph_allocate(tree->graph, tree->step_count);
-    fc_graph *graph = zero ? fc_graph_new(fc_graph_context(tree->graph)) : NULL;
+static fc_status prove_by_calls(fc_sparse_tree *tree, ptrdiff_t budget, fc_error *error) {
+    fc_graph *graph = fc_graph_new(fc_graph_context(tree->graph));
     if (!graph) return fc_sparse_out_of_memory(error);
-    slab all = {0, tree->lengths[0]};
-    fc_status status = fc_expr_status(fc_build_steps(tree, graph, zero_or_dense, &all), error);
-    for (size_t i = 0; i < tree->step_count && status <= FC_DECLINED; i++) {
-        const fc_step *step = &tree->steps[i];
-        if (step->operands)
-            status = prove_step(tree, step, zero, budget, error);
-        else
-            status = step->source && step->source->lines ? FC_OK : FC_DECLINED;
-        zero[i] = status == FC_OK;
-    }
+    proof p = {{0, tree->lengths[0]}, budget};
+    const fc_expr *root = fc_over_sources(tree, graph, zero_or_dense, prove_call, &p);
+    fc_status status = fc_expr_status(root, error);
+    if (status == FC_OK && !is_known_zero(root)) status = FC_DECLINED;
     fc_graph_free(graph);
     return status;
 }
@@ -95,7 +106,7 @@ fc_status fc_check_zeros(fc_sparse_tree *tree, fc_error *error) {
     }
     if (spanned[0] * spanned[1] <= largest) return check_slab(tree, (slab){0, spanned[0]}, error);
 
-    fc_status status = prove_by_steps(tree, largest, error);
+    fc_status status = prove_by_calls(tree, largest, error);
     if (status != FC_DECLINED) return status;
     /* Slabs that double in size end the search soon after the first element that is not zero. */
     status = FC_OK;

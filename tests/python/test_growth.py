@@ -70,3 +70,11 @@ def test_a_long_tree_of_numbers_stays_weak():
     assert (tree * 2**70 // 2**70 * np.ones(1, np.int16)).materialize().tobytes() == np.int16(
         3001
     ).tobytes()
+
+
+def test_a_view_of_reductions_along_many_axes_is_not_exponential():
+    x = np.random.default_rng(0).normal(size=(2,) * 11)
+    ours, theirs = fc.lazy(x), x
+    for axis in [*range(1, 11)] * 2:
+        ours, theirs = (t - t.sum(axis, keepdims=True) / 3 for t in (ours, theirs))
+    np.testing.assert_allclose(ours[1].materialize(), theirs[1], atol=1e-13)

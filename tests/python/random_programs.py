@@ -116,6 +116,11 @@ class Writer:
                     "np.nanmax({E}, axis=0)",
                     "np.diff({E}, axis=0)[k % 3]",
                     "np.asarray({E})",
+                    "np.cumsum({E} // 1 % 4, axis=0)",
+                    "np.maximum.accumulate({E}, axis=-1)",
+                    "np.pad({E}, 1, 'edge')[2:, :-2]",
+                    "np.concatenate([{V}[k:], {V}[:k]])",
+                    "np.max({E}, axis=0, initial=1, where={M})",
                 ),
                 *(
                     "helper({E})",

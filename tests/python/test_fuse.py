@@ -264,7 +264,7 @@ def outcome(function, *operands):
         warnings.simplefilter("ignore")
         try:
             return function(*map(copy.copy, operands))
-        except (TypeError, ValueError, ArithmeticError) as error:
+        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
             return type(error), str(error)
 
 
@@ -346,6 +346,47 @@ def test_every_dtype(text):
     plain = eval(f"lambda x: {text}")
     for dtype in [*DTYPES, ">f8", "q", "g"]:
         assert_same_outcome(plain, fc.fuse(plain), np.array([[1, 2, 3], [3, 0, 1]]).astype(dtype))
+
+
+ROUTINES = """
+np.cumsum(x * 2); x.cumsum(0) + x; np.nancumsum(x / x, 1); (x > 9).cumprod(axis=-1); x.cumsum(2)
+np.maximum.accumulate(x); np.add.accumulate(x, axis=1)[:, 1:] - x[:, :-1]; np.cumsum(x.T, 0)
+np.cumsum(x, dtype=float); np.fmin.accumulate(x, None); np.nanprod(x / x, 0); np.nanvar(x, ddof=1)
+x.sum(where=x > 9); np.max(x, 0, where=x > 9, initial=2); x.min(where=x > 9); x.sum(1, initial=2)
+np.mean(x, 1, where=i[0] > 9); x.any(where=i); x.std(where=True); x[x > 9].mean(); x[x > 9].max()
+np.sum(x[x > 9] * 2); x[x > 999].sum(); x[i > 9].sum(0); np.var(x[i > 9]); x[i > 9].all()
+np.pad(x, 1); np.pad(x + x, ((1, 0), (2, 3)), 'reflect'); np.pad(x, 1, constant_values=3)
+np.pad(x, 1, 'mean'); np.pad(x, -1); np.pad(x, (1, 2), mode='edge')[1:] * 2; np.pad(x, 1.5)
+np.isin(x, x[0, :3]); np.isin(i, x[0], invert=True); np.isin(x, 2); np.isin(x, (1, 2))
+np.searchsorted(t, x); np.searchsorted(t, x, 'right') * 2; np.searchsorted(t, 3)
+np.searchsorted(x, 1); np.interp(x, t, t * t); np.interp(x, t[2:9], t[:7], left=-1, right=1.5)
+np.interp(x, t, t[1:]); np.median(x); np.median(x, 0); np.nanmedian(x / x, axis=1, keepdims=True)
+np.quantile(x, 0.25, 1); np.percentile(x, 200); np.nanpercentile(x, 50)
+np.quantile(x, t[:3] / 4, axis=0); np.nanquantile(x, t[:3] / 4, 1)
+np.percentile(x, t[:3], 1, keepdims=True); np.quantile(x, 1); np.nanargmax(x / x, 0)
+np.nanargmin(x * np.nan); np.average(x, 0, i + 1); np.average(x, weights=i * 0); np.average(x)
+np.average(x, 1, t[:70]); np.digitize(x, t); np.digitize(x, x[0]); np.digitize(x, -t, True)
+np.concatenate([x * 2, i]); np.concatenate((x, x), axis=1) + 1; np.stack([x, i, x], axis=-1)
+np.concatenate([x, x], axis=None); np.concatenate(x); np.stack([x] * 2); np.stack([x, x[1:]])
+np.concatenate([x, x, x, x]); np.concatenate([t, [1]]); np.stack([x.T, x.T]); np.concatenate([t, 1])
+t[i] * x; t[i.astype('u1')] * x; x[i % 9]; x[i, i.T.ravel()[:70]]; t[x]; t[i + 999]; t[-i]; x[:, i]
+np.take(t, i); np.take(x, i, 1); np.take(x, i * 3); np.take(t, i > 9); np.take(t, i, mode='wrap')
+np.bincount(i.ravel()); np.bincount(i.ravel() * 2, x.ravel(), minlength=999); np.bincount(x.ravel())
+np.bincount(i.ravel() - 9); np.bincount(i); np.flip(x) * 2; np.swapaxes(x, 0, 1)
+np.linspace(0, 1, 70) * x
+"""
+
+
+@pytest.mark.parametrize("text", ROUTINES.strip().replace("\n", "; ").split("; "))
+def test_routines(text):
+    plain = eval(f"lambda x, i, t: {text}")
+    fused = fc.fuse(plain)
+    i, j = np.random.default_rng(0).integers(0, 50, (2, 70, 70))
+    for dtype in ["?", "u1", "i4", "f2", "f4", "f8", "f8", "f8", "c16"]:
+        operands = j.astype(dtype), i, np.arange(256.0)
+        assert_same_outcome(plain, fused, *operands)
+        results = [outcome(function, *operands) for function in (plain, fused)]
+        assert len({x.flags.c_contiguous for x in results if isinstance(x, np.ndarray)}) < 2
 
 
 @pytest.mark.parametrize("length", [3, 40])  # NumPy reuses large temporaries, with their layouts

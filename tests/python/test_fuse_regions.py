@@ -75,11 +75,28 @@ def across_helpers(x):
 
 
 def after_an_unknown_call(x):
-    return np.cumsum(x, axis=0) * x + x * 2
+    return np.sort(x, axis=0) * x + x * 2
 
 
 def after_a_gather(x):
     return x[np.arange(len(x))] * 2 + x
+
+
+def scanned(x):
+    return np.cumsum(x * WEIGHTS + 1, axis=1)
+
+
+def joined(x):
+    return np.concatenate([x[:100] * 2 + 1, np.exp(-x[100:])])
+
+
+def looked_up(x):
+    return WEIGHTS[0][(x * 100).astype(np.uint8)] * x + 1
+
+
+def summarised(x):
+    counts = np.bincount((x.ravel() * 100).astype(int), weights=x.ravel() ** 2)
+    return np.mean(x[x > 1.5] ** 2) + np.average(x * x, weights=x + 1) + counts.max()
 
 
 def in_place(x):
@@ -111,7 +128,8 @@ def reduced(x):
             )
         ),
         (after_a_gather, 1),
-        (periodic, 1),
+        *((f, 1) for f in (periodic, scanned, joined, looked_up)),
+        (summarised, 0),
         (in_place, 0),
         (reduced, 0),
     ],

@@ -2,6 +2,7 @@
 
 import builtins
 import math
+import operator
 import sys
 from enum import IntEnum
 from typing import Any
@@ -22,17 +23,25 @@ class Form(IntEnum):
     ROUTINE = 5
     ROUTINE_OF_FLOATS = 6
     REDUCTION = 7
-    CAST = 8
-    COPY_IN_C_ORDER = 9
-    FULL_LIKE = 10
-    EMPTY_LIKE = 11
-    AS_ARRAY = 12
-    LENGTH = 13
-    OF_NUMBERS = 14
-    UNFUSED = 15
+    DENSE_ROUTINE = 8
+    FALLIBLE_ROUTINE = 9
+    JOIN = 10
+    LOOK_UP = 11
+    BINCOUNT = 12
+    CAST = 13
+    COPY_IN_C_ORDER = 14
+    FULL_LIKE = 15
+    EMPTY_LIKE = 16
+    AS_ARRAY = 17
+    LENGTH = 18
+    OF_NUMBERS = 19
+    UNFUSED = 20
 
 
-_ROLES = ("x", "y", "z", "out", "axis", "dtype", "keepdims", "ddof", "option", "other_option")
+_ROLES = (
+    *("x", "y", "z", "out", "axis", "dtype", "keepdims", "ddof"),
+    *("option", "other_option", "weights", "mask"),
+)
 
 # By address, since hashing an unknown object could run its code.
 _FORMS: dict[int, Form] = {}
@@ -93,9 +102,12 @@ def _add_ufuncs() -> None:
 
 def _add_reductions() -> None:
     for names, parameters in {
-        "sum prod mean": "axis dtype out * keepdims",
-        "min max any all argmin argmax": "axis out * keepdims",
-        "var std": "axis dtype out ddof * keepdims",
+        "sum prod": "axis dtype out * keepdims initial=option where=mask",
+        "mean": "axis dtype out * keepdims where=mask",
+        "min max": "axis out * keepdims initial=option where=mask",
+        "any all": "axis out * keepdims where=mask",
+        "argmin argmax": "axis out * keepdims",
+        "var std": "axis dtype out ddof * keepdims where=mask",
     }.items():
         for name in names.split():
             aliases = f"{name} a{name}" if name in ("min", "max") else name
@@ -104,19 +116,42 @@ def _add_reductions() -> None:
 
 
 def _add_routines() -> None:
-    """Only those that cannot fail on their values, and that never return their operand."""
-    _add_numpy("roll", Form.ROUTINE, "a=x shift=z axis", "roll")
-    _add_numpy("diff", Form.ROUTINE, "a=x * axis=z", "diff")
+    """Only those that never return their operand. The role `axis` takes None for left out."""
     if np.lib.NumpyVersion(np.__version__) >= "2.3.0":  # before, its result could be an int
         _add_numpy("count_nonzero", Form.ROUTINE, "a=x axis", "count_nonzero")
-    for names, parameters in {
-        "nansum nanmean nanmin nanmax nanvar nanstd ptp": "a=x axis * keepdims",
-        "nan_to_num": "x * nan=option",
-        "isclose": "a=x b=y rtol=option atol=other_option",
-    }.items():
+    for form, names, parameters in (
+        (Form.ROUTINE, "roll", "a=x shift=z axis"),
+        (Form.ROUTINE, "diff", "a=x * axis=z"),
+        (Form.ROUTINE_OF_FLOATS, "nansum nanprod nanmean nanmin nanmax", "a=x axis * keepdims"),
+        (Form.ROUTINE_OF_FLOATS, "nanvar nanstd", "a=x axis * ddof keepdims"),
+        (Form.ROUTINE_OF_FLOATS, "ptp", "a=x axis * keepdims"),
+        (Form.ROUTINE_OF_FLOATS, "nan_to_num", "x * nan=option posinf=other_option neginf=ddof"),
+        (Form.ROUTINE_OF_FLOATS, "isclose", "a=x b=y rtol=option atol=other_option equal_nan=ddof"),
+        (Form.DENSE_ROUTINE, "cumsum cumprod nancumsum nancumprod", "a=x axis"),
+        (Form.DENSE_ROUTINE, "pad", "array=x pad_width=z mode=option * constant_values=ddof"),
+        (Form.DENSE_ROUTINE, "isin", "element=x test_elements=y * invert=option"),
+        (Form.DENSE_ROUTINE, "searchsorted", "a=x v=y side=option"),
+        (Form.DENSE_ROUTINE, "interp", "x xp=y fp=weights left=option right=other_option"),
+        (Form.DENSE_ROUTINE, "median nanmedian", "a=x axis * keepdims"),
+        (Form.FALLIBLE_ROUTINE, "quantile nanquantile", "a=x q=y axis * keepdims"),
+        (Form.FALLIBLE_ROUTINE, "percentile nanpercentile", "a=x q=y axis * keepdims"),
+        (Form.FALLIBLE_ROUTINE, "nanargmin nanargmax", "a=x axis * keepdims"),
+        (Form.FALLIBLE_ROUTINE, "average", "a=x axis weights * keepdims"),
+        (Form.FALLIBLE_ROUTINE, "digitize", "x bins=y right=option"),
+        (Form.JOIN, "concatenate stack", "x / axis=z"),
+        (Form.LOOK_UP, "take", "a=x indices=y axis"),
+        (Form.BINCOUNT, "bincount", "x / weights minlength=z"),
+    ):
         for name in names.split():
-            _add_numpy(name, Form.ROUTINE_OF_FLOATS, parameters, name)
+            _add_numpy(name, form, parameters, name)
     _add(np.linalg.norm, Form.ROUTINE_OF_FLOATS, "x * axis keepdims", "linalg.norm")
+    _add(operator.getitem, Form.LOOK_UP, "x y /", "getitem")
+    for name in ("cumsum", "cumprod"):
+        _add_method(name, Form.DENSE_ROUTINE, "x / axis", name)
+    for ufunc in (np.add, np.multiply, np.minimum, np.maximum, np.fmin, np.fmax):
+        name = f"{ufunc.__name__}.accumulate"
+        _add(ufunc.accumulate, Form.DENSE_ROUTINE, "array=x axis=z", name, key=id(ufunc))
+    FORMS_BY_NAME["accumulate"] = Form.DENSE_ROUTINE
 
 
 def _add_makers() -> None:
@@ -132,6 +167,9 @@ def _add_makers() -> None:
     _add_numpy("full", Form.UNFUSED, "shape=x fill_value=y dtype")
     _add_numpy("arange", Form.UNFUSED, "x y z / dtype")
     _add_numpy("reshape transpose expand_dims broadcast_to", Form.UNFUSED, "x y / * axis")
+    _add_numpy("flip squeeze", Form.UNFUSED, "x axis")
+    _add_numpy("swapaxes moveaxis", Form.UNFUSED, "x y z /")
+    _add_numpy("linspace", Form.UNFUSED, "x y num=z * endpoint=option dtype")
     _add_numpy("real imag ravel shape size ndim", Form.UNFUSED, "x /")
     for name in ("reshape", "transpose", "ravel"):
         _add_method(name, Form.UNFUSED, "x y y y y y y /")

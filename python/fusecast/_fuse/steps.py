@@ -155,10 +155,22 @@ def _known_call(form: Form, end: Op) -> Meaning:
     return Meaning(((Kind.CALL, count, keywords),), count + 2, is_work=form <= Form.FULL_LIKE)
 
 
+def _list_to_join(ops: list[Op], call: Call) -> int | None:
+    """Where the list in `np.stack([a, b])` is built. NumPy takes a tuple for it as well."""
+    if call.form is not Form.JOIN or not call.is_numpy:
+        return None
+    depth = ops[call.callee + 1].depth + 1  # with the first argument on top
+    ends = [i for i in range(call.callee + 1, call.end) if ops[i + 1].depth == depth]
+    return ends[-1] if ends and ops[ends[-1]].name == "BUILD_LIST" else None
+
+
 def _mean_call(ops: list[Op], meanings: list[Meaning | None], call: Call, inline: Inline) -> None:
     """A call is understood only as a whole, since its callee never leaves the machine."""
     first, callee, end = min(call.opener, call.callee), ops[call.callee], ops[call.end]
     inside = range(first, call.end)
+    listed = _list_to_join(ops, call)
+    if listed is not None:
+        meanings[listed] = _TRANSLATORS["BUILD_TUPLE"](ops[listed].arg)
     is_broken = (
         end.name != "CALL"
         or end.arg[0] > MOST_ITEMS
@@ -169,6 +181,8 @@ def _mean_call(ops: list[Op], meanings: list[Meaning | None], call: Call, inline
         meanings[call.end] = inline(call, end) if call.form is None else _known_call(call.form, end)
     if meanings[call.end] is None:
         meanings[call.callee] = None  # so that a call site can follow it
+        if listed is not None:
+            meanings[listed] = None
         return
     meanings[call.opener] = Meaning(())
     if callee.name in ("LOAD_ATTR", "LOAD_METHOD"):

@@ -24,6 +24,7 @@ static bool assign_roles(invocation *c) {
     }
     for (role optional = OUT; optional <= DTYPE; optional++)
         if (c->given[optional] && is_none(c->given[optional])) c->given[optional] = NULL;
+    if (c->given[WEIGHTS] && is_none(c->given[WEIGHTS])) c->given[WEIGHTS] = NULL;
     return c->given[X] != NULL;
 }
 
@@ -127,7 +128,30 @@ static bool read_axes(run *r, value *given, const value *x, recipe *how) {
     return how->axes != 0;
 }
 
+static value *call_as_routine(run *r, const invocation *c) {
+    value *result = call_routine(r, c->function, c->given);
+    return result ? result : call_as_it_is(r, c);
+}
+
+value *look_up_items(run *r, value *x, value *index) {
+    /* With slices among the arrays, NumPy's result need not be in C order. */
+    for (int i = 0; index->kind == VALUE_TUPLE && i < index->count; i++)
+        if (!is_array_value(index->items[i])) return NULL;
+    const known_function *function = x->rank ? function_at(host.get_item) : NULL;
+    return function ? call_routine(r, function, (value *[ROLE_COUNT]){[X] = x, [Y] = index}) : NULL;
+}
+
+/* `mean(x[mask])` is `mean(x, where=mask)`. An extreme would need `initial`. */
+static value *reduce_selection(run *r, const invocation *c) {
+    fc_reduction reduction = (fc_reduction)c->function->code;
+    if (c->count > 1 || reduction == FC_MIN || reduction == FC_MAX || reduction >= FC_ARGMIN)
+        return NULL;
+    value *const *parts = c->given[X]->operands;
+    return call_routine(r, c->function, (value *[ROLE_COUNT]){[X] = parts[0], [MASK] = parts[1]});
+}
+
 static value *call_reduction(run *r, const invocation *c) {
+    if (c->given[MASK] || c->given[OPTION]) return call_as_routine(r, c);
     value *x = c->given[X];
     const value *keepdims = c->given[KEEPDIMS];
     recipe how = {FC_NO_OP, .reduction = (uint8_t)c->function->code};
@@ -176,15 +200,20 @@ static value *call_cast(run *r, const invocation *c) {
 /* The forms whose first argument must be an array with axes. */
 static value *call_on_array(run *r, const invocation *c) {
     value *x = c->given[X];
-    if (x->kind == VALUE_SELECTION && !settle_selection(r, x)) return NULL;
+    if (x->kind == VALUE_SELECTION) {
+        value *reduced = c->function->form == FORM_REDUCTION ? reduce_selection(r, c) : NULL;
+        if (reduced || PyErr_Occurred() || !settle_selection(r, x)) return reduced;
+    }
     if (!is_array_value(x) || !x->rank) return decline(r, REASON_OPERAND, x);
     switch (c->function->form) {
     case FORM_OUTER: return call_outer(r, c);
     case FORM_ROUND: return call_round(r, c);
     case FORM_ROUTINE:
     case FORM_ROUTINE_OF_FLOATS:
-        return suits_routine(r, c->function, c->given) ? call_routine(r, c->function, c->given)
-                                                       : call_as_it_is(r, c);
+    case FORM_DENSE_ROUTINE:
+    case FORM_FALLIBLE_ROUTINE:
+    case FORM_LOOK_UP:
+    case FORM_BINCOUNT: return call_as_routine(r, c);
     case FORM_REDUCTION: return call_reduction(r, c);
     case FORM_EMPTY_LIKE:
     case FORM_FULL_LIKE: return call_like(r, c);
@@ -217,6 +246,7 @@ static value *call_known(run *r, invocation *c) {
     const value *x = c->given[X];
     if (kind == FORM_LENGTH && (x->kind == VALUE_OBJECT || x->kind == VALUE_TUPLE))
         return length_of_container(r, x);
+    if (kind == FORM_JOIN) return call_as_routine(r, c);
     if (kind == FORM_CLIP) return call_clip(r, c);
     if (kind == FORM_FLOAT_ONLY && x->dtype != FC_FLOAT32 && x->dtype != FC_FLOAT64)
         return decline(r, REASON_OPERAND, x);
@@ -228,7 +258,7 @@ value *call(run *r, step *s, value *callee, value *const *passed) {
     invocation c = {.keywords = s->object};
     if (callee->kind == VALUE_METHOD) {
         c.function = callee->method;
-        if (c.function->form != FORM_OUTER) c.passed[c.count++] = callee->operands[0];
+        if (is_array_value(callee->operands[0])) c.passed[c.count++] = callee->operands[0];
     } else {
         if (!s->known || s->known->callable != callee->object)
             s->known = function_at(callee->object);

@@ -201,5 +201,7 @@ value *load_item(run *r, value *x, value *index) {
     if (view && is_element) return element_at(view);
     if (view && !x->is_mapped) return view;
     if (!is_plain_index(r, index)) return decline(r, REASON_OPERAND, index);
+    value *items = view ? NULL : look_up_items(r, x, index);
+    if (items || PyErr_Occurred()) return items;
     return delegate(r, host.get_item, (value *[]){x, index}, 2, NULL);
 }

@@ -21,9 +21,9 @@ bool is_known_function(PyObject *callable) { return function_at(callable) != NUL
 
 const known_function *method_named(PyObject *name) { return look_up(name); }
 
-const known_function *outer_method_of(PyObject *ufunc) {
+const known_function *ufunc_method(PyObject *ufunc, bool is_outer) {
     const known_function *known = function_at(ufunc);
-    return known ? known->outer : NULL;
+    return !known ? NULL : is_outer ? known->outer : known->accumulate;
 }
 
 static int code_of(form kind, const char *name) {
@@ -54,9 +54,10 @@ PyObject *add_known_function(PyObject *module, PyObject *args) {
     *known = added;
     Py_INCREF(args); /* for ever, like the function itself */
     /* `np.add.outer` is a new object each time, so it is listed under its ufunc. */
-    known_function *ufunc = added.form == FORM_OUTER ? look_up(key) : NULL;
+    known_function *ufunc =
+        added.form == FORM_OUTER || strstr(name, ".accumulate") ? look_up(key) : NULL;
     if (ufunc) {
-        ufunc->outer = known;
+        *(added.form == FORM_OUTER ? &ufunc->outer : &ufunc->accumulate) = known;
         return Py_NewRef(Py_None);
     }
     PyObject *capsule = PyCapsule_New(known, NULL, NULL);

@@ -14,6 +14,11 @@ typedef enum form {
     FORM_ROUTINE,
     FORM_ROUTINE_OF_FLOATS,
     FORM_REDUCTION,
+    FORM_DENSE_ROUTINE, /* this and the next four are not offered to a style */
+    FORM_FALLIBLE_ROUTINE,
+    FORM_JOIN,
+    FORM_LOOK_UP,
+    FORM_BINCOUNT,
     FORM_CAST,
     FORM_COPY_IN_C_ORDER,
     FORM_FULL_LIKE,
@@ -35,6 +40,8 @@ typedef enum role {
     DDOF,
     OPTION,
     OTHER_OPTION,
+    WEIGHTS, /* or any other third array */
+    MASK,
     ROLE_COUNT
 } role;
 
@@ -45,7 +52,7 @@ struct known_function {
     int code;             /* an fc_op, an fc_reduction, or the number to fill with */
     PyObject *positional; /* bytes: the role of each argument */
     PyObject *keywords;   /* a dict from names to roles */
-    const known_function *outer;
+    const known_function *outer, *accumulate; /* of a ufunc */
 };
 
 /* NULL for a callable that is not known. */
@@ -53,8 +60,7 @@ const known_function *function_at(PyObject *callable);
 
 /* ---- routines.c ---- */
 
-/* Whether the engine would give NumPy's result, layout included. `given` is by role. */
-bool suits_routine(run *r, const known_function *function, value *const *given);
+/* `given` is by role. NULL, with no reason, unless the engine gives NumPy's result and layout. */
 value *call_routine(run *r, const known_function *function, value *const *given);
 
 #endif

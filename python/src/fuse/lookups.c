@@ -129,15 +129,16 @@ typedef enum array_attribute {
     REAL,
     IMAG,
     OUTER,
+    ACCUMULATE,
     OTHER
 } array_attribute;
 
 int array_attribute_named(PyObject *name, bool is_called) {
-    static const char *const names[] = {"shape", "size", "ndim", "dtype",
-                                        "T",     "real", "imag", "outer"};
+    static const char *const names[] = {"shape", "size", "ndim",  "dtype",     "T",
+                                        "real",  "imag", "outer", "accumulate"};
     int i = 0;
     while (i < OTHER && PyUnicode_CompareWithASCIIString(name, names[i]) != 0) i++;
-    return i == OUTER && !is_called ? OTHER : i;
+    return i >= OUTER && !is_called ? OTHER : i;
 }
 
 static value *shape_as_tuple(run *r, const value *x) {
@@ -169,8 +170,10 @@ static value *bind(run *r, const known_function *method, value *receiver) {
 value *load_attribute(run *r, value *x, const step *s) {
     if (x->kind == VALUE_SELECTION && !settle_selection(r, x)) return NULL;
     if (!is_array_value(x)) {
-        const known_function *outer = s->number == OUTER ? outer_method_of(x->object) : NULL;
-        if (outer) return bind(r, outer, x);
+        bool may_be_ufunc = s->number == OUTER || s->number == ACCUMULATE;
+        const known_function *method =
+            may_be_ufunc ? ufunc_method(x->object, s->number == OUTER) : NULL;
+        if (method) return bind(r, method, x);
         return x->kind == VALUE_OBJECT || (x->kind == VALUE_TUPLE && x->object)
                    ? attribute_of_object(r, x, s->object)
                    : decline(r, REASON_CALL, x);

@@ -265,7 +265,10 @@ size_t sign_routine(const value *routine, uint64_t *words);
 
 bool is_known_function(PyObject *callable);
 const known_function *method_named(PyObject *name);
-const known_function *outer_method_of(PyObject *ufunc);
+/* Its `outer`, or else its `accumulate`. */
+const known_function *ufunc_method(PyObject *ufunc, bool is_outer);
+/* `x[index]` for arrays of integers. NULL, with no reason, where NumPy had better do it. */
+value *look_up_items(run *r, value *x, value *index);
 value *call(run *r, step *s, value *callee, value *const *passed);
 PyObject *add_known_function(PyObject *module, PyObject *args);
 

@@ -58,7 +58,7 @@ typedef struct value {
     bool is_wanted;   /* by the computation under way */
     ptrdiff_t offset; /* of a view, in bytes from the start of what it is taken from */
     ptrdiff_t elements;
-    struct value *operands[3];
+    struct value *operands[4]; /* three, and the record of a routine */
     union {
         char *data;
         recipe how;

@@ -12,6 +12,7 @@
 #include "expr/alias.h"
 #include "expr/call.h"
 #include "expr/number.h"
+#include "expr/reductions.h"
 #include "expr/sweep.h"
 
 /* ---- Conditions on values ---- */
@@ -42,8 +43,8 @@ const fc_expr *fc_provided(const fc_expr *x, const fc_expr *condition, fc_requir
 /* ---- Reductions under a mask ---- */
 
 const fc_expr *fc_identity(fc_graph *graph, fc_reduction reduction, fc_dtype dtype) {
-    bool least = reduction == FC_MIN || reduction == FC_ARGMIN;
-    bool extreme = least || reduction == FC_MAX || reduction == FC_ARGMAX;
+    fc_reduction fold = fc_reductions[reduction].fold;
+    bool least = fold == FC_MIN, extreme = fc_is_among(fold, FC_EXTREMES);
     fc_float far = least ? INFINITY : -INFINITY;
     fc_number number;
     if (!extreme || dtype == FC_BOOL)
@@ -87,7 +88,7 @@ static const fc_expr *variance_where(const fc_expr *plain, const fc_expr *x, con
 const fc_expr *fc_reduce_where(fc_reduction reduction, const fc_expr *x, const fc_expr *mask,
                                const fc_reduce_options *options) {
     if (fc_failed(x) || fc_failed(mask)) return fc_failed(x) ? x : mask;
-    if (reduction != FC_MEAN && reduction != FC_VAR && reduction != FC_STD)
+    if (!fc_is_average(reduction))
         return fc_reduce(reduction, fc_where(mask, x, fc_identity(x->graph, reduction, x->dtype)),
                          options);
     const fc_expr *plain = fc_plain_reduce(reduction, x, options); /* checks, and has the dtype */

@@ -7,10 +7,11 @@
  */
 #include "core/dtype.h"
 #include "expr/call.h"
+#include "expr/reductions.h"
 #include "fusecast/reduction.h"
 
-static bool is_spread(fc_reduction r) { return r == FC_VAR || r == FC_STD; }
-static bool is_position(fc_reduction r) { return r == FC_ARGMIN || r == FC_ARGMAX; }
+static bool is_spread(fc_reduction r) { return fc_is_among(r, FC_SPREADS); }
+static bool is_position(fc_reduction r) { return fc_is_among(r, FC_POSITIONS); }
 static bool has_failed(fc_reduction_state state) { return state.value && fc_failed(state.value); }
 
 /* So that rounding comes once, at the end. */
@@ -69,8 +70,9 @@ static const fc_expr *position_in_whole(const fc_expr *node, const fc_expr *piec
 static void reduce_piece(fc_reduction_state *state, const fc_expr *x, const ptrdiff_t *corner) {
     const fc_expr *node = state->reduction;
     fc_reduction reduction = node->as.reduction.reduction;
+    fc_reduction fold = fc_reductions[reduction].fold;
     if (is_position(reduction)) {
-        state->value = along_axes(node, reduction == FC_ARGMIN ? FC_MIN : FC_MAX, x, FC_NO_DTYPE);
+        state->value = along_axes(node, fold, x, FC_NO_DTYPE);
         state->extra =
             position_in_whole(node, x, corner, along_axes(node, reduction, x, FC_NO_DTYPE));
     } else if (is_spread(reduction)) {
@@ -78,10 +80,9 @@ static void reduce_piece(fc_reduction_state *state, const fc_expr *x, const ptrd
         state->value = along_axes(node, FC_MEAN, x, FC_NO_DTYPE);
         state->extra = along_axes(node, FC_SUM, fc_squared_magnitude(fc_subtract(x, state->value)),
                                   FC_NO_DTYPE);
-    } else if (reduction == FC_SUM || reduction == FC_PROD || reduction == FC_MEAN) {
+    } else if (fc_is_among(fold, FC_TOTALS)) {
         if (node->as.reduction.requested_dtype) x = fc_cast(x, node->dtype);
-        state->value =
-            along_axes(node, reduction == FC_PROD ? FC_PROD : FC_SUM, x, widened(node->dtype));
+        state->value = along_axes(node, fold, x, widened(node->dtype));
     } else {
         state->value = along_axes(node, reduction, x, FC_NO_DTYPE);
     }
@@ -118,33 +119,28 @@ static void merge_spreads(fc_reduction_state *a, fc_reduction_state b) {
     a->extra = fc_add(fc_add(a->extra, b.extra), between);
 }
 
-/* A NaN beats any number, and a tie goes to the lower position. */
-static void merge_positions(fc_reduction_state *a, fc_reduction_state b, bool least) {
-    const fc_expr *a_nan = fc_isnan(a->value), *b_nan = fc_isnan(b.value);
-    const fc_expr *earlier = fc_less(b.extra, a->extra);
-    const fc_expr *better = least ? fc_less(b.value, a->value) : fc_greater(b.value, a->value);
-    const fc_expr *as_number =
-        fc_logical_or(better, fc_logical_and(fc_equal(b.value, a->value), earlier));
+/* The join says which value is the extreme, a NaN if there is one. Of two that both are, the lower
+ * position wins. */
+static void merge_positions(fc_reduction_state *a, fc_reduction_state b, fc_op join) {
+    const fc_expr *extreme = fc_apply(join, (const fc_expr *[]){a->value, b.value}, 2);
+    const fc_expr *a_has_it = fc_logical_or(fc_isnan(a->value), fc_equal(a->value, extreme));
+    const fc_expr *b_has_it = fc_logical_or(fc_isnan(b.value), fc_equal(b.value, extreme));
     const fc_expr *wins =
-        fc_where(a_nan, fc_logical_and(b_nan, earlier), fc_logical_or(b_nan, as_number));
+        fc_where(a_has_it, fc_logical_and(b_has_it, fc_less(b.extra, a->extra)), b_has_it);
     a->value = fc_where(wins, b.value, a->value);
     a->extra = fc_where(wins, b.extra, a->extra);
 }
 
 fc_reduction_state fc_reduction_merge(fc_reduction_state a, fc_reduction_state b) {
-    static const fc_op joins[] = {
-        [FC_SUM] = FC_ADD,        [FC_PROD] = FC_MULTIPLY, [FC_MIN] = FC_MINIMUM,
-        [FC_MAX] = FC_MAXIMUM,    [FC_MEAN] = FC_ADD,      [FC_ANY] = FC_LOGICAL_OR,
-        [FC_ALL] = FC_LOGICAL_AND};
     if (has_failed(a) || has_failed(b)) return has_failed(a) ? a : b;
     if (!a.count || !b.count) return a.count ? a : b;
     fc_reduction reduction = a.reduction->as.reduction.reduction;
     if (is_spread(reduction))
         merge_spreads(&a, b);
     else if (is_position(reduction))
-        merge_positions(&a, b, reduction == FC_ARGMIN);
+        merge_positions(&a, b, fc_reductions[reduction].join);
     else
-        a.value = fc_apply(joins[reduction], (const fc_expr *[]){a.value, b.value}, 2);
+        a.value = fc_apply(fc_reductions[reduction].join, (const fc_expr *[]){a.value, b.value}, 2);
     a.count += b.count;
     if (a.extra && fc_failed(a.extra)) a.value = a.extra;
     return a;
@@ -155,16 +151,14 @@ fc_reduction_state fc_reduction_merge(fc_reduction_state a, fc_reduction_state b
 static const fc_expr *result_of(fc_reduction_state state) {
     const fc_reduction_node *how = &state.reduction->as.reduction;
     if (is_position(how->reduction)) return state.extra;
-    if (how->reduction == FC_MEAN)
-        return fc_divide(state.value, number(state.value, (double)state.count));
-    if (!is_spread(how->reduction)) return state.value;
-
+    if (!fc_is_average(how->reduction)) return state.value;
+    const fc_expr *total = is_spread(how->reduction) ? state.extra : state.value;
     /* Where the engine's float32 squares overflow, so do these. */
-    bool single = fc_part_dtype(state.reduction->dtype) < FC_FLOAT64;
-    double freedom = state.count > how->ddof ? (double)state.count - how->ddof : 0;
-    const fc_expr *variance = fc_divide(single ? fc_cast(state.extra, FC_FLOAT32) : state.extra,
-                                        number(state.extra, freedom));
-    return how->reduction == FC_STD ? fc_sqrt(variance) : variance;
+    if (is_spread(how->reduction) && fc_part_dtype(state.reduction->dtype) < FC_FLOAT64)
+        total = fc_cast(total, FC_FLOAT32);
+    fc_dtype quotient = total->dtype < FC_FLOAT16 ? FC_FLOAT64 : total->dtype;
+    const fc_expr *average = fc_finish_average(how, total, state.count, quotient);
+    return total->style.type ? fc_restyle(average, total->style) : average;
 }
 
 const fc_expr *fc_reduction_finish(fc_reduction_state state) {

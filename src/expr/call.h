@@ -34,9 +34,6 @@ const fc_expr *fc_binary(fc_op op, const fc_expr *x, const fc_expr *y);
 /* `x` as a node of `dtype` that is not weak; itself if it already is one. */
 const fc_expr *fc_as(const fc_expr *x, fc_dtype dtype);
 
-/* `abs(x)**2`, without the root. */
-const fc_expr *fc_squared_magnitude(const fc_expr *x);
-
 static inline uint32_t fc_all_axes(int rank) { return rank ? UINT32_MAX >> (32 - rank) : 0; }
 
 /* NULL options reduce over every axis. */

@@ -1,19 +1,36 @@
-/* Reductions: their axes, shapes and dtypes, and those that are spelt in terms of others. */
+/* Reductions: their table, their axes, shapes and dtypes, and those that are spelt in terms of
+ * others. `std(x)` is a node of its own, whose expansion the engine computes:
+ *
+ *   sqrt(sum(square(x - sum(x) / n)) / n)
+ */
 #include "core/layout.h"
 #include "core/shape.h"
 #include "expr/call.h"
+#include "expr/reductions.h"
 #include "expr/typing.h"
 
+const fc_reduction_row fc_reductions[] = {
+    [FC_SUM] = {"sum", FC_TOTALS, FC_SUM, FC_ADD},
+    [FC_PROD] = {"prod", FC_TOTALS, FC_PROD, FC_MULTIPLY},
+    [FC_MIN] = {"min", FC_EXTREMES, FC_MIN, FC_MINIMUM},
+    [FC_MAX] = {"max", FC_EXTREMES, FC_MAX, FC_MAXIMUM},
+    [FC_MEAN] = {"mean", FC_MEANS, FC_SUM, FC_ADD},
+    [FC_VAR] = {"var", FC_SPREADS, FC_SUM, FC_ADD},
+    [FC_STD] = {"std", FC_SPREADS, FC_SUM, FC_ADD},
+    [FC_ANY] = {"any", FC_TRUTHS, FC_ANY, FC_LOGICAL_OR},
+    [FC_ALL] = {"all", FC_TRUTHS, FC_ALL, FC_LOGICAL_AND},
+    [FC_ARGMIN] = {"argmin", FC_POSITIONS, FC_MIN, FC_MINIMUM},
+    [FC_ARGMAX] = {"argmax", FC_POSITIONS, FC_MAX, FC_MAXIMUM},
+};
+
 const char *fc_reduction_name(fc_reduction reduction) {
-    static const char names[][7] = {"sum", "prod", "min", "max",    "mean",  "var",
-                                    "std", "any",  "all", "argmin", "argmax"};
-    return (unsigned)reduction <= FC_ARGMAX ? names[reduction] : NULL;
+    bool exists = (unsigned)reduction < sizeof fc_reductions / sizeof *fc_reductions;
+    return exists ? fc_reductions[reduction].name : NULL;
 }
 
-static bool is_average(fc_reduction r) { return r == FC_MEAN || r == FC_VAR || r == FC_STD; }
-static bool is_position(fc_reduction r) { return r == FC_ARGMIN || r == FC_ARGMAX; }
-static bool is_extreme(fc_reduction r) { return r == FC_MIN || r == FC_MAX || is_position(r); }
-static bool is_total(fc_reduction r) { return r == FC_SUM || r == FC_PROD; }
+static bool is_position(fc_reduction r) { return fc_is_among(r, FC_POSITIONS); }
+static bool is_extreme(fc_reduction r) { return fc_is_among(r, FC_EXTREMES) || is_position(r); }
+static bool is_total(fc_reduction r) { return fc_is_among(r, FC_TOTALS); }
 
 static const fc_expr *reduce(const fc_expr *x, fc_reduction_node how);
 
@@ -27,7 +44,7 @@ static fc_status resolve_axes(fc_reduction reduction, int rank, const fc_reduce_
     int count = options->axis_count;
     if (count < 0) return fc_fail(error, FC_ERROR_VALUE, "%s: a negative count of axes", name);
     /* NumPy lets a scalar stand for a vector of one element here. */
-    if (rank == 0 && count == 1 && !is_average(reduction)) rank = 1;
+    if (rank == 0 && count == 1 && !fc_is_average(reduction)) rank = 1;
 
     uint32_t chosen = 0;
     for (int i = 0; i < count; i++) {
@@ -70,14 +87,14 @@ static fc_dtype result_dtype(const fc_reduction_node *how, fc_dtype dtype) {
     if (is_extreme(how->reduction)) return dtype;
     if (is_total(how->reduction) && dtype < FC_FLOAT16)
         return dtype == FC_BOOL || fc_has_sign(dtype) ? FC_INT64 : FC_UINT64;
-    if (is_average(how->reduction) && dtype < FC_FLOAT16) return fc_dtype_in_build(FC_FLOAT64);
-    if (how->reduction == FC_ANY || how->reduction == FC_ALL) return FC_BOOL;
-    return how->reduction == FC_VAR || how->reduction == FC_STD ? fc_part_dtype(dtype) : dtype;
+    if (fc_is_average(how->reduction) && dtype < FC_FLOAT16) return fc_dtype_in_build(FC_FLOAT64);
+    if (fc_is_among(how->reduction, FC_TRUTHS)) return FC_BOOL;
+    return fc_is_among(how->reduction, FC_SPREADS) ? fc_part_dtype(dtype) : dtype;
 }
 
 static fc_dtype working_dtype(const fc_reduction_node *how, fc_dtype operand, fc_dtype result) {
     bool own = is_position(how->reduction) ||
-               (fc_is_complex(operand) && !how->requested_dtype && is_average(how->reduction));
+               (fc_is_complex(operand) && !how->requested_dtype && fc_is_average(how->reduction));
     return past_float16(own ? operand : result);
 }
 
@@ -92,12 +109,19 @@ static const fc_expr *over(const fc_reduction_node *how, fc_reduction reduction,
                                          .requested_dtype = dtype});
 }
 
-static const fc_expr *average(const fc_reduction_node *how, const fc_expr *x, fc_dtype dtype,
-                              bool keepdims, int ddof) {
-    int64_t count = reduced_count(x->shape, how->axes);
-    uint64_t divisor = count > ddof ? (uint64_t)count - (uint64_t)ddof : 0;
-    const fc_expr *total = over(how, FC_SUM, x, dtype, keepdims);
-    return fc_as(fc_binary(FC_DIVIDE, total, fc_float_node(x->graph, (fc_float)divisor)), dtype);
+const fc_expr *fc_finish_average(const fc_reduction_node *how, const fc_expr *total,
+                                 ptrdiff_t count, fc_dtype divided) {
+    if (fc_failed(total)) return total;
+    uint64_t freedom = count > how->ddof ? (uint64_t)count - (uint64_t)how->ddof : 0;
+    const fc_expr *divisor = fc_float_node(total->graph, (fc_float)freedom);
+    const fc_expr *quotient = fc_as(fc_binary(FC_DIVIDE, total, divisor), divided);
+    return how->reduction == FC_STD ? fc_unary(FC_SQRT, quotient) : quotient;
+}
+
+static const fc_expr *average(const fc_reduction_node *how, const fc_expr *terms, fc_dtype dtype) {
+    if (fc_failed(terms)) return terms;
+    return fc_finish_average(how, over(how, FC_SUM, terms, dtype, how->keepdims),
+                             reduced_count(terms->shape, how->axes), dtype);
 }
 
 const fc_expr *fc_squared_magnitude(const fc_expr *x) {
@@ -108,18 +132,18 @@ const fc_expr *fc_squared_magnitude(const fc_expr *x) {
 
 /* Two passes: the mean of the squares less the square of the mean would cancel. */
 static const fc_expr *spread(const fc_reduction_node *how, const fc_expr *x, fc_dtype result) {
-    const fc_expr *mean = average(how, x, how->computes_in, true, 0);
-    const fc_expr *squares = fc_squared_magnitude(fc_binary(FC_SUBTRACT, x, mean));
-    const fc_expr *variance = average(how, squares, past_float16(result), how->keepdims, how->ddof);
-    return how->reduction == FC_STD ? fc_unary(FC_SQRT, variance) : variance;
+    const fc_reduction_node centre = {FC_MEAN, .axes = how->axes, .keepdims = true};
+    const fc_expr *mean = average(&centre, x, how->computes_in);
+    return average(how, fc_squared_magnitude(fc_binary(FC_SUBTRACT, x, mean)),
+                   past_float16(result));
 }
 
 static const fc_expr *expand(const fc_reduction_node *how, const fc_expr *x, fc_dtype result) {
     fc_reduction reduction = how->reduction;
     if (x->number) x = fc_as(x, x->dtype);
     if (how->requested_dtype == FC_FLOAT16 && is_total(reduction)) x = fc_as(x, FC_FLOAT16);
-    if (reduction == FC_MEAN) return average(how, x, how->computes_in, how->keepdims, 0);
-    if (is_average(reduction)) return spread(how, x, result);
+    if (reduction == FC_MEAN) return average(how, x, how->computes_in);
+    if (fc_is_average(reduction)) return spread(how, x, result);
     if (!how->axes && is_position(reduction)) {
         const fc_expr *truth = fc_as(x, FC_BOOL);
         return fc_binary(FC_LOGICAL_XOR, truth, truth);
@@ -137,11 +161,11 @@ static const fc_expr *expand(const fc_reduction_node *how, const fc_expr *x, fc_
 static fc_status check(const fc_reduction_node *how, const fc_expr *x, fc_dtype result,
                        fc_error *error) {
     const char *name = fc_reduction_name(how->reduction);
-    if (how->requested_dtype && !is_total(how->reduction) && !is_average(how->reduction))
+    if (how->requested_dtype && !is_total(how->reduction) && !fc_is_average(how->reduction))
         return fc_fail(error, FC_ERROR_TYPE, "%s takes no dtype", name);
     if (fc_check_dtype(result, error) || fc_check_dtype(how->computes_in, error))
         return error->status;
-    bool two_passes = how->reduction == FC_VAR || how->reduction == FC_STD;
+    bool two_passes = fc_is_among(how->reduction, FC_SPREADS);
     if (how->ddof && !two_passes) return fc_fail(error, FC_ERROR_TYPE, "%s takes no ddof", name);
     bool scalar = !how->keepdims && how->axes == fc_all_axes(x->shape.rank);
     if (how->reduction == FC_STD && result < FC_FLOAT16 && !scalar)

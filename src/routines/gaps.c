@@ -5,33 +5,31 @@
 #include "broadcast/masks.h"
 #include "expr/expand.h"
 #include "expr/number.h"
+#include "expr/reductions.h"
 #include "routines/routine.h"
 
 static const fc_expr *is_number(const fc_expr *x) { return fc_equal(x, x); }
 
-static bool is_extreme(fc_reduction r) { return r == FC_MIN || r == FC_MAX; }
+static bool is_extreme(fc_reduction r) { return fc_is_among(r, FC_EXTREMES); }
 
 static const fc_expr *with_initial(fc_reduction reduction, const fc_expr *result,
                                    const fc_expr *initial) {
-    static const fc_op joins[] = {
-        [FC_SUM] = FC_ADD,     [FC_PROD] = FC_MULTIPLY,  [FC_MIN] = FC_MINIMUM,
-        [FC_MAX] = FC_MAXIMUM, [FC_ANY] = FC_LOGICAL_OR, [FC_ALL] = FC_LOGICAL_AND};
     if (fc_failed(result)) return result;
-    return fc_apply(joins[reduction], (const fc_expr *[]){fc_cast(initial, result->dtype), result},
-                    2);
+    return fc_apply(fc_reductions[reduction].join,
+                    (const fc_expr *[]){fc_cast(initial, result->dtype), result}, 2);
 }
 
 /* What NumPy's nan functions do where too few numbers are left. */
 static const fc_expr *where_too_few(fc_reduction reduction, const fc_expr *result,
                                     const fc_expr *mask, fc_reduce_options options) {
     fc_graph *graph = result->graph;
-    if (reduction == FC_VAR || reduction == FC_STD) {
+    if (fc_is_among(reduction, FC_SPREADS)) {
         if (options.ddof <= 0 || result->dtype < FC_FLOAT16) return result;
         const fc_expr *enough =
             fc_greater(fc_count_true(mask, options), fc_int(graph, options.ddof));
         return fc_where(enough, result, fc_num(graph, NAN));
     }
-    if (!is_extreme(reduction) && reduction < FC_ARGMIN) return result;
+    if (!is_extreme(reduction) && !fc_is_among(reduction, FC_POSITIONS)) return result;
     const fc_expr *any = fc_reduce(FC_ANY, mask, &options);
     return is_extreme(reduction) ? fc_where(any, result, fc_num(graph, NAN))
                                  : fc_provided(result, any, FC_NEEDS_A_NUMBER);

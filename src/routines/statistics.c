@@ -3,6 +3,7 @@
 
 #include "broadcast/masks.h"
 #include "expr/lookup.h"
+#include "expr/reductions.h"
 #include "expr/sweep.h"
 #include "routines/routine.h"
 

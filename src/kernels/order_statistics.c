@@ -4,12 +4,19 @@
 #include "core/hash.h"
 #include "kernels/strided.h"
 
-enum { SHORT_RUN = 8, MOST_SELECTIONS = 16 };
+enum { SHORT_RUN = 8, LONG_RUN = 8192, MOST_SELECTIONS = 16 };
 
 /* NumPy's arithmetic, which a median with an infinite neighbour must not take. */
 static double between(double low, double high, double fraction, bool is_median) {
     if (is_median) return fraction == 0 ? low : (low + high) / 2;
     return fraction < 0.5 ? low + (high - low) * fraction : high - (high - low) * (1 - fraction);
+}
+
+static size_t random_place(ptrdiff_t count, size_t *seed) {
+    *seed = fc_hash_word(*seed, (uintptr_t)count);
+    return (uint64_t)count > UINT32_MAX
+               ? *seed % (size_t)count
+               : (size_t)((uint64_t)(uint32_t)*seed * (uint64_t)count >> 32);
 }
 
 #define type float

@@ -22,14 +22,25 @@ static inline ptrdiff_t NAMED(partition)(type *a, ptrdiff_t count, type pivot, b
     return front;
 }
 
+static void NAMED(sort_places)(type *a, ptrdiff_t count, ptrdiff_t first, ptrdiff_t last);
+
+/* A large sample tells where `place` will be. A pivot just beyond it, towards the middle, cuts off
+ * nearly all that lies on that side. */
+__attribute__((noinline)) static type NAMED(pivot_near)(const type *a, ptrdiff_t count,
+                                                        ptrdiff_t place, size_t *seed) {
+    enum { SAMPLES = 256, MARGIN = 12 };
+    type sample[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++) sample[i] = a[random_place(count, seed)];
+    ptrdiff_t rank = (ptrdiff_t)((double)place / (double)count * SAMPLES);
+    rank += rank < SAMPLES / 2 ? MARGIN : -MARGIN;
+    NAMED(sort_places)(sample, SAMPLES, rank, rank);
+    return sample[rank];
+}
+
 /* The median of three elements from all over, so that no common order is a bad case. */
 static type NAMED(pivot)(const type *a, ptrdiff_t count, size_t *seed) {
     type sample[3];
-    for (int i = 0; i < 3; i++) {
-        *seed = fc_hash_word(*seed, (uintptr_t)count);
-        sample[i] = a[(uint64_t)count > UINT32_MAX ? *seed % (size_t)count
-                                         : (size_t)((uint64_t)(uint32_t)*seed * (uint64_t)count >> 32)];
-    }
+    for (int i = 0; i < 3; i++) sample[i] = a[random_place(count, seed)];
     type low = sample[0] < sample[1] ? sample[0] : sample[1];
     type high = sample[0] < sample[1] ? sample[1] : sample[0];
     type middle = sample[2] < high ? sample[2] : high;
@@ -45,7 +56,9 @@ static void NAMED(sort_places)(type *a, ptrdiff_t count, ptrdiff_t first, ptrdif
             NAMED(insertion_sort)(a, count);
             return;
         }
-        type pivot = NAMED(pivot)(a, count, &seed);
+        type pivot = count >= LONG_RUN && last - first <= 1
+                         ? NAMED(pivot_near)(a, count, last, &seed)
+                         : NAMED(pivot)(a, count, &seed);
         ptrdiff_t below = NAMED(partition)(a, count, pivot, false), upper = below;
         if (!below) upper = NAMED(partition)(a, count, pivot, true);
         /* The smaller side is the call, so the stack stays shallow. */

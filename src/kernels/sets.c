@@ -1,13 +1,17 @@
 /* A set of int64 or float64, as a hash table that compares bits. Its slots are a power of two, at
- * least twice as many as the members, and one more follows them. All start as a copy of one member,
- * which so marks a slot as free: a search for that member ends at a free slot, and has found it. */
+ * least twice as many as the members. All start as a copy of one member, which so marks a slot as
+ * free.
+ *
+ * Integers often lie close together, so keys near that member go into a bitmap instead. It follows
+ * the slots and is a quarter as long, and a bit is set where it differs from the member's. Two
+ * words come last: one changes once a key is hashed, and one stays as it started. */
 #include <string.h>
 
 #include "core/hash.h"
 #include "kernels/strided.h"
 
 typedef struct set {
-    char *slots;
+    char *slots, *bitmap, *has_hashed;
     size_t mask;
     int shift; /* from a hash to its high bits, which spread runs of integers evenly */
     uint64_t free;
@@ -20,9 +24,20 @@ static uint64_t bits_at(const char *place) {
 }
 
 static set set_at(char *slots, ptrdiff_t length) {
-    int shift = 8 * (int)sizeof(size_t) - __builtin_ctzll((uint64_t)length - 1);
-    return (set){slots, (size_t)length - 2, shift, bits_at(slots + (length - 1) * 8)};
+    size_t count = (size_t)(length - 2) / 5 * 4;
+    int shift = 8 * (int)sizeof(size_t) - __builtin_ctzll(count);
+    return (set){slots,
+                 slots + count * 8,
+                 slots + (length - 2) * 8,
+                 count - 1,
+                 shift,
+                 bits_at(slots + (length - 1) * 8)};
 }
+
+static inline uint64_t bitmap_bits(set s) { return 16 * ((uint64_t)s.mask + 1); }
+
+/* Not below `bitmap_bits` for a key that is hashed. */
+static inline uint64_t bit_of(set s, uint64_t key) { return key - s.free + bitmap_bits(s) / 2; }
 
 /* Round floats differ only in their high bits. */
 static inline size_t first_slot(set s, uint64_t key) {
@@ -54,12 +69,24 @@ fc_status fc_insert_kernel(const fc_strided *self, const fc_strided_block *block
     for (ptrdiff_t row = 0; row < block->rows; row++) {
         const char *members = fc_row_start(block, FC_SWEEP_OPERANDS, row);
         for (ptrdiff_t i = 0; i < block->columns; i++) {
+            uint64_t key = bits_at(members + i * step), bit = bit_of(s, key);
+            if (bit < bitmap_bits(s)) {
+                char *place = s.bitmap + bit / 64 * 8;
+                uint64_t word = ((bits_at(place) ^ s.free) | (uint64_t)1 << bit % 64) ^ s.free;
+                memcpy(place, &word, sizeof word);
+                continue;
+            }
             fetch_ahead(s, members + i * step, step, block->columns - i);
-            uint64_t key = bits_at(members + i * step);
             memcpy(slot_for(s, key), &key, sizeof key);
+            memcpy(s.has_hashed, &key, sizeof key);
         }
     }
     return FC_OK;
+}
+
+static inline bool is_in_bitmap(set s, uint64_t bit) {
+    uint64_t word = bits_at(s.bitmap + (bit & (bitmap_bits(s) - 1)) / 64 * 8) ^ s.free;
+    return (word >> bit % 64 & 1) & (bit < bitmap_bits(s));
 }
 
 fc_status fc_contains_kernel(const fc_strided *self, const fc_strided_block *block,
@@ -67,14 +94,19 @@ fc_status fc_contains_kernel(const fc_strided *self, const fc_strided_block *blo
     enum { TABLE = 1, SOUGHT = 2 };
     (void)error;
     set s = set_at(block->at[TABLE], self->axes[0].length);
+    bool has_hashed = bits_at(s.has_hashed) != s.free;
     ptrdiff_t step = block->column_strides[SOUGHT], found_step = block->column_strides[0];
-    for (ptrdiff_t row = 0; row < block->rows; row++) {
+    for (ptrdiff_t row = 0, count = block->columns; row < block->rows; row++) {
         const char *sought = fc_row_start(block, SOUGHT, row);
         char *found = fc_row_start(block, 0, row);
-        for (ptrdiff_t i = 0, count = block->columns; i < count; i++) {
+        for (ptrdiff_t i = 0; !has_hashed && i < count; i++)
+            found[i * found_step] = (char)is_in_bitmap(s, bit_of(s, bits_at(sought + i * step)));
+        for (ptrdiff_t i = 0; has_hashed && i < count; i++) {
             fetch_ahead(s, sought + i * step, step, count - i);
-            uint64_t key = bits_at(sought + i * step);
-            found[i * found_step] = (char)(bits_at(slot_for(s, key)) == key);
+            uint64_t key = bits_at(sought + i * step), bit = bit_of(s, key);
+            /* Both are asked, since which one has the key is hard to foretell. */
+            bool is_hashed = bits_at(slot_for(s, key)) == key;
+            found[i * found_step] = (char)(is_hashed | is_in_bitmap(s, bit));
         }
     }
     return FC_OK;

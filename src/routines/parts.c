@@ -49,7 +49,7 @@ const fc_expr *fc_taken(const fc_expr *table, const fc_expr *const *indices, fc_
 }
 
 static fc_dtype searched_dtype(fc_dtype dtype) {
-    return dtype < FC_UINT64 ? FC_INT64 : dtype == FC_FLOAT16 ? FC_FLOAT32 : dtype;
+    return dtype < FC_UINT8 ? FC_INT16 : dtype == FC_FLOAT16 ? FC_FLOAT32 : dtype;
 }
 
 const fc_expr *fc_searched(const fc_expr *table, const fc_expr *x, bool right) {

@@ -59,14 +59,14 @@ static const fc_expr *as_key(const fc_expr *x, bool is_float) {
 
 static const fc_expr *set_of(const fc_expr *keys) {
     /* While the table fits in the first cache, spare slots save searches from going on. */
-    enum { CACHED_SLOTS = 4096, MOST_SLOTS_EACH = 16 };
-    ptrdiff_t slots = 1;
-    while (slots < PTRDIFF_MAX / 2 &&
+    enum { FEWEST_SLOTS = 1024, CACHED_SLOTS = 4096, MOST_SLOTS_EACH = 16 };
+    ptrdiff_t slots = FEWEST_SLOTS;
+    while (slots < PTRDIFF_MAX / 4 &&
            slots / (slots < CACHED_SLOTS ? MOST_SLOTS_EACH : 2) < keys->elements)
         slots *= 2;
     return fc_sweep((fc_sweep_node){.op = FC_SWEEP_SET, .name = "set"},
                     (const fc_expr *[]){fc_slice_along(keys, 0, FC_AT(0)), keys}, 2, keys->dtype,
-                    FC_SHAPE(slots + 1));
+                    FC_SHAPE(slots + slots / 4 + 2));
 }
 
 static const fc_expr *is_found_in(fc_routine_call *call, const fc_expr *x, const fc_expr *members) {
@@ -95,8 +95,15 @@ const fc_expr *fc_build_isin(fc_routine_call *call) {
     return inverted ? fc_logical_not(found) : found;
 }
 
+/* From an infinite value the line stays infinite, unless it goes to the opposite one. */
+static const fc_expr *slope_between(const fc_expr *x0, const fc_expr *x1, const fc_expr *y0,
+                                    const fc_expr *y1) {
+    const fc_expr *stays = fc_logical_and(fc_isinf(y0), fc_logical_not(fc_isnan(fc_add(y0, y1))));
+    return fc_where(stays, fc_int(x0->graph, 0),
+                    fc_divide(fc_subtract(y1, y0), fc_subtract(x1, x0)));
+}
+
 const fc_expr *fc_build_interp(fc_routine_call *call) {
-    fc_graph *graph = call->graph;
     const fc_expr *x = fc_read_array(call, "x"), *xs = read_vector(call, "xp");
     const fc_expr *ys = read_vector(call, "fp");
     if (xs->elements != ys->elements || !xs->elements)
@@ -106,21 +113,21 @@ const fc_expr *fc_build_interp(fc_routine_call *call) {
     if (call->failure) return NULL;
     fc_dtype dtype = fc_promote(ys->dtype, FC_FLOAT64);
     x = fc_cast(x, FC_FLOAT64);
-    xs = fc_cast(xs, FC_FLOAT64);
-    ys = fc_cast(ys, dtype);
+    xs = fc_as(xs, FC_FLOAT64);
+    ys = fc_as(ys, dtype);
     const fc_expr *last = fc_slice_along(ys, 0, FC_AT(-1)), *end = fc_slice_along(xs, 0, FC_AT(-1));
     const fc_expr *result = last;
     if (xs->elements > 1) {
-        /* From an infinite value the line stays infinite, unless it goes to the opposite one. */
-        const fc_expr *from = but_last(ys), *to = but_first(ys);
-        const fc_expr *slopes =
-            fc_divide(fc_subtract(to, from), fc_subtract(but_first(xs), but_last(xs)));
-        const fc_expr *stays =
-            fc_logical_and(fc_isinf(from), fc_logical_not(fc_isnan(fc_add(from, to))));
-        slopes = fc_held(fc_where(stays, fc_int(graph, 0), slopes));
         const fc_expr *j = fc_searched(but_first(xs), x, true);
         const fc_expr *x0 = nearest_at(xs, j), *y0 = nearest_at(ys, j);
-        const fc_expr *line = fc_add(fc_multiply(nearest_at(slopes, j), fc_subtract(x, x0)), y0);
+        /* A table of slopes pays only if each is used several times. */
+        const fc_expr *slope =
+            x->elements / 4 > xs->elements
+                ? nearest_at(fc_held(slope_between(but_last(xs), but_first(xs), but_last(ys),
+                                                   but_first(ys))),
+                             j)
+                : slope_between(x0, nearest_at(but_first(xs), j), y0, nearest_at(but_first(ys), j));
+        const fc_expr *line = fc_add(fc_multiply(slope, fc_subtract(x, x0)), y0);
         result = fc_where(fc_equal(x, x0), y0, line);
     }
     const fc_expr *left = fc_read_optional(call, "left", fc_slice_along(ys, 0, FC_AT(0)));

@@ -364,3 +364,40 @@ def test_indices_of_any_width_are_checked(dtype):
     index[150] = 100
     with pytest.raises(IndexError, match="index 100 is out"):
         fc.evaluate("table[index]")
+
+
+@pytest.mark.parametrize("spread", [1, 40, 10**6, 2**51])
+def test_isin_among_integers_near_and_far(spread):
+    rng = np.random.default_rng(spread)
+    members = rng.integers(-3000, 3000, 2000) * spread
+    a = np.concatenate([members + shift for shift in (-1, 0, 1, 2**15, -(2**15), 2**16)])
+    np.testing.assert_array_equal(fc.evaluate("isin(a, members)"), np.isin(a, members))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
+@pytest.mark.parametrize("count", [50, 900, 20_000])
+def test_searches_for_values_that_ascend(dtype, count):
+    rng = np.random.default_rng(count)
+    highest = 120 if dtype in ("i1", "u1") else 3000
+    table = np.sort(rng.integers(1, highest, 2000)).astype(dtype)
+    a = np.sort(rng.integers(0, highest + 5, count)).astype(dtype)
+    a[::97] = np.nan if a.dtype.kind == "f" else 0
+    for side in ("left", "right"):
+        actual = fc.evaluate(f"searchsorted(table, a, '{side}')", memory_cap=4000)
+        np.testing.assert_array_equal(actual, np.searchsorted(table, a, side))
+
+
+def test_interp_at_few_points_holds_no_table():
+    xs = np.linspace(0, 1, 50_000)
+    ys, a = xs**2, np.array([-1, 0, 0.123, 0.5, 1, 2])
+    np.testing.assert_array_equal(
+        fc.evaluate("interp(a, xs, ys)", memory_cap=0), np.interp(a, xs, ys)
+    )
+
+
+@pytest.mark.parametrize("distinct", [1, 3, 10**9])
+def test_quantiles_of_long_lines(distinct):
+    values = np.random.default_rng(0).integers(0, distinct, 100_001)
+    for a in (values, np.sort(values)):
+        for q in (0, 0.001, 0.5, 0.97, 1.0):
+            assert fc.evaluate("quantile(a, q)") == pytest.approx(np.quantile(a, q), rel=1e-15)

@@ -49,6 +49,36 @@ TEST(pieces_in_any_order_give_the_whole) {
             }
 }
 
+/* Threads merge in a reducer's kernel, and pieces by the join of the same row. */
+TEST(threads_and_pieces_agree_on_ties_and_special_values) {
+    enum { LENGTH = 1 << 18 };
+    static double values[LENGTH];
+    static const double special[] = {NAN, INFINITY, -INFINITY, -1, 0, 2};
+    static const fc_dtype dtypes[] = {FC_BOOL, FC_FLOAT32, FC_FLOAT64, FC_COMPLEX128};
+    for (size_t round = 0; round < 24; round++) {
+        for (size_t i = 0; i < LENGTH; i++) values[i] = 1;
+        for (int i = 0; i < 4; i++)
+            values[random_between(0, LENGTH - 1)] = special[random_between((int)round % 3, 5)];
+        const fc_expr *x =
+            fc_cast(fc_wrap(test_graph, FC_FLOAT64, values, FC_SHAPE(LENGTH)), dtypes[round % 4]);
+        for (fc_reduction r = FC_SUM; fc_reduction_name(r); r++) {
+            if (r == FC_PROD || r == FC_VAR || r == FC_STD) continue; /* their order matters */
+            const fc_expr *node = fc_reduce(r, x, NULL);
+            fc_reduction_state pieces = fc_reduction_start(node);
+            for (ptrdiff_t end = LENGTH, start; end > 0; end = start) {
+                start = end - LENGTH / 4;
+                pieces = fc_reduction_add(pieces, fc_slice(x, FC_INDICES(FC_SLICE(start, end, 1))),
+                                          &start);
+            }
+            const fc_expr *whole = materialized(node),
+                          *merged = materialized(fc_reduction_finish(pieces));
+            ASSERT_GIVES(fc_logical_or(fc_equal(whole, merged),
+                                       fc_logical_and(fc_isnan(whole), fc_isnan(merged))),
+                         FC_BOOL, 1);
+        }
+    }
+}
+
 TEST(misuse_is_an_error_node) {
     const fc_expr *x = VECTOR(1, 2);
     assert_failed(fc_reduction_finish(fc_reduction_start(x)), FC_ERROR_VALUE, "no reduction");
@@ -63,6 +93,7 @@ TEST(misuse_is_an_error_node) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(pieces_in_any_order_give_the_whole),
+        GRAPH_TEST(threads_and_pieces_agree_on_ties_and_special_values),
         GRAPH_TEST(misuse_is_an_error_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

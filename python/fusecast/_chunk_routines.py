@@ -69,7 +69,20 @@ def _histogram(
     return np.histogram(a, _bin_edges(a, bins, range), density=density, weights=weights)
 
 
+def _pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Any:
+    """Dask's repeats its operand only once, and is then too short."""
+    array = da.asarray(array)
+    widths = np.broadcast_to(pad_width, (array.ndim, 2))
+    fits = all(max(pair) < length for pair, length in zip(widths, array.shape, strict=True))
+    if fits or kwargs or mode not in ("wrap", "reflect", "symmetric"):
+        return np.pad(array, pad_width, mode, **kwargs)
+    for axis, pair in enumerate(widths):
+        array = da.take(array, np.pad(np.arange(array.shape[axis]), pair, mode), axis)
+    return array
+
+
 _MENDED: dict[str, Callable[..., Any]] = {
+    "pad": _pad,
     "percentile": _percentile,
     "searchsorted": _searchsorted,
     "histogram": _histogram,

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from fusecast import _core, _foreign
-from fusecast._libraries import Library, library_of
+from fusecast._libraries import Library, library_of, mended
 from fusecast._operands import as_plain
 from fusecast._operators import ArrayOperators, MethodCaller, replace_within
 from fusecast._routines import call_numpy, is_routine, routine_call, routine_of
@@ -177,6 +177,8 @@ class Lazy(ArrayOperators):
         if routine and (tree := _lazy_routine(routine, args, kwargs)) is not None:
             return tree
         args, kwargs = replace_within((args, dict(kwargs)), _computed_if_lazy)
+        if routine and (routine_of(plainly) or kwargs.keys() & {"where", "initial"}):
+            plainly = mended(routine, plainly, args, kwargs)
         return plainly(*args, **kwargs)
 
 

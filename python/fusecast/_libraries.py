@@ -87,13 +87,8 @@ class Library:
         if name == "astype":
             return args[0].astype(*args[1:], **kwargs)
         function = numpy_function(name, args[0] if args else None)
-        given = () if isinstance(function, np.ufunc) else (*args, *kwargs.values())
-        if _has(_is_sparse, given):
-            return _call_sparse(name, args, kwargs)
-        if _has(_is_chunked, given):
-            from fusecast._chunk_routines import for_chunks
-
-            function = for_chunks(name, kwargs) or function
+        if not isinstance(function, np.ufunc):
+            function = mended(name, function, args, kwargs)
         result = function(*args, **kwargs)
         return result[0] if name == "histogram" else result  # the edges are a call of their own
 
@@ -179,7 +174,21 @@ def _has(kind: Callable[[object], bool], values: Sequence[Any]) -> bool:
     return any(_has(kind, x) if type(x) in (list, tuple) else kind(x) for x in values)
 
 
-def _call_sparse(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+def mended(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> Callable[..., Any]:
+    """What to call for NumPy's `function`, where SciPy or Dask would not answer that rightly."""
+    given = (*args, *kwargs.values())
+    if _has(_is_sparse, given):
+        return functools.partial(_call_sparse, name)
+    if not _has(_is_chunked, given):
+        return function
+    from fusecast._chunk_routines import for_chunks
+
+    return for_chunks(name, kwargs) or function
+
+
+def _call_sparse(name: str, /, *args: Any, **kwargs: Any) -> Any:
     """NumPy would take a sparse array for a single element, and often answer without a word."""
     if not (args and _is_sparse(args[0]) and hasattr(args[0], name)):
         raise TypeError(f"SciPy has no {name} of a sparse array: pass its .toarray()")

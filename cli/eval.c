@@ -113,13 +113,16 @@ static fc_status deliver_results(const operand_set *given, formula_result *resul
     return FC_OK;
 }
 
-static void report_invented_integers(void) {
+static void report_warnings(void) {
     unsigned warnings = fc_take_warnings();
     if (warnings & FC_WARNING_ZERO_DIVISION)
         report_warning("the formula", "an integer was divided by zero, which gives 0");
     if (warnings & FC_WARNING_INVALID_CAST)
         report_warning("the formula", "NaN, an infinity or a huge number was cast to an integer, "
                                       "which gives 0 or the end of its range");
+    if (warnings & FC_WARNING_COMPLEX_CAST)
+        report_warning("the formula", "a cast dropped the imaginary parts of complex numbers; take "
+                                      "real() first to mean that");
 }
 
 static fc_status evaluate(const formula_job *job, fc_error *error) {
@@ -133,7 +136,7 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
     if (status == FC_OK) status = run_statements(program, &known, error);
     if (status == FC_OK) status = compute_results(results, count, &known, error);
     if (status == FC_OK) status = deliver_results(&job->given, results, count, error);
-    if (status == FC_OK) report_invented_integers();
+    if (status == FC_OK) report_warnings();
     for (size_t i = 0; i < count; i++) result_close(&results[i]);
     exactness_end(&known);
     free(results);

@@ -166,6 +166,19 @@ static fc_status ask_about_header(const sample_row *row, fc_error *error) {
                    row->start.line, excerpt_of(row->line).text);
 }
 
+/* In one column an empty line is a missing value, but under a title it is only a gap. */
+static fc_status check_title_or_name(const search *in, size_t names, fc_error *error) {
+    const sample_row *row = &in->sample->rows[names];
+    if (in->layout->delimiter != NO_DELIMITER || names + 1 == in->sample->count ||
+        !row[1].is_set_apart || row->is_comment || in->dialect->has_header == YES ||
+        in->dialect->keeps_empty_rows != UNANSWERED)
+        return FC_OK;
+    return fc_fail(error, FC_ERROR_FORMAT,
+                   "line %zu is ambiguous: '%s' and the empty line below it may be a title, or a "
+                   "name and a missing value; give --skip %zu for a title, or --header",
+                   row->start.line, excerpt_of(row->line).text, row[1].start.line - 1);
+}
+
 /* The first row has numbers. They may be names, as years are. */
 static fc_status weigh_first_row(const search *in, header_rows *found, fc_error *error) {
     const sample_row *first = &in->sample->rows[found->top];
@@ -195,6 +208,8 @@ fc_status header_find(const table_layout *layout, const table_sample *sample, ro
     if (found->names == NO_ROW ||
         (sample->rows[found->names].is_comment && found->names < found->top))
         return FC_OK;
+    if (found->names != run.named && check_title_or_name(&in, found->names, error) != FC_OK)
+        return error->status;
     for (found->top = found->names + 1; found->top < sample->count && is_note(&in, found->top);)
         found->top++;
     if (found->top < sample->count) return FC_OK;

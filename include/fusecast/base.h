@@ -85,16 +85,17 @@ typedef struct fc_error {
 FC_API fc_status fc_fail(fc_error *error, fc_status status, const char *format, ...)
     FC_PRINTF(3, 4);
 
-/* ---- Warnings: an integer that stands where there is no answer ---- */
+/* ---- Warnings: a value that looks ordinary, and may not be what was meant ---- */
 
 enum {
     FC_WARNING_ZERO_DIVISION = 1, /* integer `//`, `%`, `fmod` or `reciprocal` by 0 gave 0 */
-    FC_WARNING_INVALID_CAST = 2   /* NaN, an infinity or a huge float was cast to an integer */
+    FC_WARNING_INVALID_CAST = 2,  /* NaN, an infinity or a huge float was cast to an integer */
+    FC_WARNING_COMPLEX_CAST = 4   /* a cast to a float or an integer dropped imaginary parts */
 };
 
 /* The warnings of the evaluations that this thread has started since it last asked, combined with
- * `|`. Asking clears them. On a Cortex-M they are the FPU's flags, which float arithmetic sets too.
- */
+ * `|`. Asking clears them. On a Cortex-M they are the FPU's flags, which float arithmetic sets too,
+ * and which have no place for the last. */
 FC_API unsigned fc_take_warnings(void);
 
 /* ---- Dtypes ---- */

@@ -222,7 +222,7 @@ bool init_scopes(void);
 bool scope_open(scope *self, PyObject *local_dict, PyObject *global_dict);
 void scope_close(scope *self);
 /* Whether it holds whatever the caller happens to have, as a module's globals or a table do. */
-bool scope_is_ambient(const scope *self);
+bool scope_is_ambient(const scope *self, const formula *text);
 /* `*value` becomes a new reference, or NULL for a name that is not there. */
 bool scope_find(const scope *self, PyObject *name, PyObject **value);
 /* A list of its keys. */

@@ -152,9 +152,9 @@ static PyObject *answer_call(const arguments *call, purpose why) {
     scope names;
     if ((why == REPEAT || why == EXPLAIN || remember_call(parsed, call)) &&
         scope_open(&names, call->given[ARG_LOCAL_DICT], call->given[ARG_GLOBAL_DICT])) {
-        request asked = {parsed, .explain = why == EXPLAIN || why == VALIDATE,
-                         .must_fit = why == VALIDATE,
-                         .from_scope = !call->given[ARG_LOCAL_DICT] || scope_is_ambient(&names)};
+        request asked = {
+            parsed, .explain = why == EXPLAIN || why == VALIDATE, .must_fit = why == VALIDATE,
+            .from_scope = !call->given[ARG_LOCAL_DICT] || scope_is_ambient(&names, parsed)};
         result = answer_in_scope(&names, &asked, call);
         scope_close(&names);
     }

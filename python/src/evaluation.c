@@ -106,8 +106,21 @@ void evaluation_enter_engine(evaluation *self) {
     if (self->largest >= ELEMENTS_WORTH_RELEASING) self->released = PyEval_SaveThread();
 }
 
+/* In NumPy's words, which users' filters may match. */
+static bool warn_of_complex_cast(void) {
+    PyObject *exceptions = PyImport_ImportModule("numpy.exceptions");
+    PyObject *category = exceptions ? PyObject_GetAttrString(exceptions, "ComplexWarning") : NULL;
+    bool ok = category &&
+              PyErr_WarnEx(category, "Casting complex values to real discards the imaginary part",
+                           1) == 0;
+    Py_XDECREF(category);
+    Py_XDECREF(exceptions);
+    return ok;
+}
+
 static bool give_warnings(unsigned warnings) {
-    return (!(warnings & FC_WARNING_ZERO_DIVISION) ||
+    return (!(warnings & FC_WARNING_COMPLEX_CAST) || warn_of_complex_cast()) &&
+           (!(warnings & FC_WARNING_ZERO_DIVISION) ||
             PyUFunc_GiveFloatingpointErrors("integer division", NPY_FPE_DIVIDEBYZERO) == 0) &&
            (!(warnings & FC_WARNING_INVALID_CAST) ||
             PyUFunc_GiveFloatingpointErrors("cast", NPY_FPE_INVALID) == 0);

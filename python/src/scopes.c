@@ -2,12 +2,20 @@
 #include "binding.h"
 
 static PyObject *locals_attribute, *flags_attribute, *builtins_key;
+static PyObject *names_attribute, *locals_name, *vars_name;
 
 bool init_scopes(void) {
-    locals_attribute = PyUnicode_InternFromString("f_locals");
-    flags_attribute = PyUnicode_InternFromString("co_flags");
-    builtins_key = PyUnicode_InternFromString("__builtins__");
-    return locals_attribute && flags_attribute && builtins_key;
+    const struct {
+        PyObject **object;
+        const char *text;
+    } strings[] = {{&locals_attribute, "f_locals"}, {&flags_attribute, "co_flags"},
+                   {&builtins_key, "__builtins__"}, {&names_attribute, "co_names"},
+                   {&locals_name, "locals"},        {&vars_name, "vars"}};
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        *strings[i].object = PyUnicode_InternFromString(strings[i].text);
+        if (!*strings[i].object) return false;
+    }
+    return true;
 }
 
 bool scope_open(scope *self, PyObject *local_dict, PyObject *global_dict) {
@@ -57,8 +65,34 @@ static bool is_ambient(PyObject *mapping) {
            PyObject_HasAttrString(mapping, "data_vars") || PyArray_Check(mapping);
 }
 
-bool scope_is_ambient(const scope *self) {
-    return is_ambient(self->locals) || is_ambient(self->globals);
+/* What `locals()` gives is a dict like any other, and since Python 3.13 a new one each time. So the
+ * sign is in the caller's code, which is only read if it has one of these names. */
+static bool may_come_from_locals(PyObject *name) {
+    PyFrameObject *frame = PyEval_GetFrame();
+    if (!frame) return false;
+    PyObject *code = (PyObject *)PyFrame_GetCode(frame);
+    PyObject *names = PyObject_GetAttr(code, names_attribute);
+    bool named = names && (PySequence_Contains(names, locals_name) == 1 ||
+                           PySequence_Contains(names, vars_name) == 1);
+    PyObject *module = named ? PyImport_ImportModule("fusecast._scopes") : NULL;
+    PyObject *answer =
+        module ? PyObject_CallMethod(module, "may_pass_its_variable", "OO", code, name) : NULL;
+    bool found = named && answer != Py_False;
+    PyErr_Clear();
+    Py_XDECREF(answer);
+    Py_XDECREF(module);
+    Py_XDECREF(names);
+    Py_DECREF(code);
+    return found;
+}
+
+bool scope_is_ambient(const scope *self, const formula *text) {
+    for (size_t i = 0; i < fc_formula_name_count(text->parsed); i++)
+        if (fc_formula_name_use(text->parsed, i) & FC_NAME_ASSIGNED &&
+            (is_ambient(self->locals) || is_ambient(self->globals) ||
+             may_come_from_locals(PyTuple_GetItem(text->names, (Py_ssize_t)i))))
+            return true;
+    return false;
 }
 
 /* A table of Polars raises an error of its own for a column that it lacks. */

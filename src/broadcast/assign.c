@@ -1,6 +1,7 @@
 /* Assignment: who runs the loop. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
+#include "broadcast/impure.h"
 #include "core/context.h"
 #include "core/dtype.h"
 #include "exec/engine.h"
@@ -108,8 +109,18 @@ static fc_status compute_hazards(fc_assignment *assignments, size_t count, fc_er
     return FC_OK;
 }
 
+static fc_status compute_shared_impure(fc_assignment *assignments, size_t count, fc_arena *arena,
+                                       fc_error *error) {
+    const fc_expr **sources = FC_ARENA_NEW(arena, const fc_expr *, count);
+    if (!sources) return fc_out_of_memory(error);
+    for (size_t i = 0; i < count; i++) sources[i] = assignments[i].source;
+    fc_status status = fc_compute_shared_impure(sources, count, error);
+    for (size_t i = 0; i < count; i++) assignments[i].source = sources[i];
+    return status;
+}
+
 static fc_status align_and_run(fc_assignment *assignments, fc_style *winners, size_t count,
-                               fc_error *error) {
+                               fc_arena *arena, fc_error *error) {
     bool own_loops = false;
     for (size_t i = 0; i < count; i++) {
         fc_status status = fc_align_assignment(&assignments[i], &winners[i], error);
@@ -122,6 +133,7 @@ static fc_status align_and_run(fc_assignment *assignments, fc_style *winners, si
     for (size_t i = 0; i < count && !status; i++)
         if (!fc_has_own_loop(winners[i], assignments[i].destination))
             status = fc_check_assignments(&assignments[i], 1, error);
+    if (status == FC_OK) status = compute_shared_impure(assignments, count, arena, error);
     if (status == FC_OK) status = compute_hazards(assignments, count, error);
     for (size_t i = 0; i < count && !status; i++)
         status = fc_run_loop(winners[i], &assignments[i], error);
@@ -136,8 +148,9 @@ static fc_status assign_styled(const fc_assignment *given, size_t count, fc_erro
     fc_assignment *assignments = FC_ARENA_NEW(&arena, fc_assignment, count);
     fc_style *winners = FC_ARENA_NEW(&arena, fc_style, count);
     for (size_t i = 0; assignments && i < count; i++) assignments[i] = given[i];
-    fc_status status = assignments && winners ? align_and_run(assignments, winners, count, error)
-                                              : fc_out_of_memory(error);
+    fc_status status = assignments && winners
+                           ? align_and_run(assignments, winners, count, &arena, error)
+                           : fc_out_of_memory(error);
     fc_arena_free(&arena);
     fc_graph_rewind(graph, &mark);
     return status;
@@ -171,6 +184,8 @@ fc_status fc_assign(const fc_expr *destination, const fc_expr *source, fc_error 
     fc_style winner;
     status = fc_align_assignment(&assignment, &winner, error);
     if (status == FC_OK) status = fc_check_styled_assignments(&assignment, 1, error);
+    if (status == FC_OK && fc_has_own_loop(winner, assignment.destination))
+        status = fc_settle_impure(&assignment.source, 1, error);
     if (status == FC_OK) status = fc_run_loop(winner, &assignment, error);
     fc_graph_rewind(source->graph, &mark);
     return status;

@@ -1,6 +1,7 @@
 /* Materializing: who allocates the result, and who fills it. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
+#include "broadcast/impure.h"
 #include "core/context.h"
 #include "core/shape.h"
 #include "exec/engine.h"
@@ -97,6 +98,22 @@ fc_status fc_default_copy(const fc_expr *tree, fc_array **result, fc_error *erro
     return kept_if_ok(status, result, 1);
 }
 
+/* Points `*trees` at ones that styles may compute in any number of loops. */
+static fc_status ready_for_styles(const fc_expr *const **trees, size_t count, fc_arena *arena,
+                                  fc_error *error) {
+    bool styled = false, impure = false;
+    for (size_t i = 0; i < count; i++) {
+        styled |= (*trees)[i]->style.type != NULL;
+        impure |= ((*trees)[i]->facts & FC_TREE_IMPURE) != 0;
+    }
+    if (!styled || !impure) return FC_OK;
+    const fc_expr **ready = FC_ARENA_NEW(arena, const fc_expr *, count);
+    if (!ready) return fc_out_of_memory(error);
+    for (size_t i = 0; i < count; i++) ready[i] = (*trees)[i];
+    *trees = ready;
+    return fc_settle_impure(ready, count, error);
+}
+
 /* Whatever no hook finishes is left for one pass of the engine. */
 static fc_status compute_results(const fc_expr *const *trees, size_t count, fc_array **results,
                                  fc_arena *arena, fc_error *error) {
@@ -133,7 +150,8 @@ fc_status fc_materialize_all(const fc_expr *const *trees, size_t count, fc_array
     const fc_graph mark = *graph;
     char buffer[sizeof(fc_expr) + 128 + FC_CONFIG_PLAN_BYTES / 16];
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &graph->context->allocator);
-    fc_status status = compute_results(trees, count, results, &arena, error);
+    fc_status status = ready_for_styles(&trees, count, &arena, error);
+    if (status == FC_OK) status = compute_results(trees, count, results, &arena, error);
     fc_arena_free(&arena);
     fc_graph_rewind(graph, &mark);
     return kept_if_ok(status, results, count);

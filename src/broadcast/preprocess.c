@@ -1,6 +1,7 @@
 /* Readying a tree for a hand-written loop. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
+#include "broadcast/impure.h"
 #include "broadcast/rewrite.h"
 #include "core/context.h"
 #include "core/dtype.h"
@@ -67,7 +68,8 @@ const fc_expr *fc_preprocess(const fc_expr *destination, const fc_expr *tree) {
     fc_style winner;
     fc_error error;
     if (fc_align_assignment(&assignment, &winner, &error) ||
-        fc_check_styled_assignments(&assignment, 1, &error))
+        fc_check_styled_assignments(&assignment, 1, &error) ||
+        fc_compute_shared_impure(&assignment.source, 1, &error))
         return fc_error_node(fc_expr_graph(tree), &error);
 
     fc_rewrite_options options = {sizeof options,

@@ -136,8 +136,10 @@ static fc_vector integer_of_float(fc_builder *b, fc_copy *copy, fc_vector x, fc_
 
 /* ---- Any to any ---- */
 
-/* Few processors take 64-bit integers to float32, and going through float64 would round twice. */
+/* Few processors take 64-bit integers to float32, and going through float64 would round twice.
+ * A cast that drops imaginary parts is left to its kernel, which warns. */
 bool fc_can_lower_cast(fc_dtype from, fc_dtype to) {
+    if (fc_is_complex(from)) return fc_is_complex(to) || to == FC_BOOL;
     return !(fc_is_integer(from) && fc_size_of(from) == 8 && fc_part_dtype(to) == FC_FLOAT32);
 }
 

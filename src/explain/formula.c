@@ -92,7 +92,7 @@ static void tell_temporaries(fc_explainer *explainer, const fc_binder *binder) {
         fc_count_held(explainer, bytes);
         if (++count > FC_MOST_LISTED) continue;
         fc_say(&explainer->text, "  %s is held in ",
-               FC_QUOTE(&binder->formula->source, held->statement->target->token));
+               FC_QUOTE(&binder->formula->source, held->name));
         fc_say_count(&explainer->text, bytes, "byte");
         fc_say(&explainer->text, ", because %s\n", fc_holding_reason(held->holding));
     }

@@ -119,6 +119,8 @@ fc_status fc_number_store(const fc_number *number, fc_dtype dtype, void *element
         *bytes = fc_number_truth(number);
         return FC_OK;
     }
+    if (FC_ROOMY && number->kind == FC_NUMBER_COMPLEX && !fc_is_complex(dtype))
+        fc_warn(FC_WARNING_COMPLEX_CAST);
     if (fc_is_integer(dtype)) return store_integer(number, dtype, element, error);
 
     bool whole = number->kind < FC_NUMBER_FLOAT;

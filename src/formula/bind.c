@@ -150,7 +150,7 @@ static __attribute__((noinline)) bool bind_with_assignments(fc_binder *binder) {
     for (uint32_t i = 0; i < formula->name_count; i++) binder->temporaries[i] = NULL;
 
     binder->scheduler = &scheduler;
-    bool ok = bind_statements(binder);
+    bool ok = fc_hold_impure_operands(binder) && bind_statements(binder);
     binder->scheduler = NULL;
     binder->bound->program.passes = scheduler.passes;
     binder->bound->program.pass_count = scheduler.pass_count;

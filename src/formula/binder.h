@@ -22,6 +22,7 @@ typedef enum fc_holding {
 typedef struct fc_temporary fc_temporary;
 struct fc_temporary {
     const fc_statement *statement;
+    fc_extent name;
     const fc_expr *value;
     fc_holding holding;
     fc_temporary *next; /* among those that are lazy, or else those that are held */
@@ -85,6 +86,9 @@ void fc_try_bound_names(const fc_binder *binder, fc_speller *speller);
 
 /* Makes `value` the meaning of the name that the current statement assigns to. */
 bool fc_define_temporary(fc_binder *binder, const fc_expr *value);
+
+/* Makes each impure operand a temporary, of which what several statements need is held. */
+bool fc_hold_impure_operands(fc_binder *binder);
 
 /* Holds each temporary that reads `destination` and is used after the current statement. */
 bool fc_hold_readers(fc_binder *binder, const fc_expr *destination);

@@ -2,6 +2,7 @@
  * defined. Otherwise it is held: computed into an array of its own, by one more assignment. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
+#include "broadcast/impure.h"
 #include "core/context.h"
 #include "core/dtype.h"
 #include "expr/alias.h"
@@ -33,8 +34,8 @@ static bool count_against_cap(fc_binder *binder, const fc_temporary *temporary) 
     return fc_fail_at(binder->error, source, binder->statement->at, FC_ERROR_MEMORY,
                       "'%s' must be held because %s, and its %zu bytes would pass the memory cap "
                       "of %zu bytes",
-                      FC_QUOTE(source, temporary->statement->target->token),
-                      fc_holding_reason(temporary->holding), bytes, cap);
+                      FC_QUOTE(source, temporary->name), fc_holding_reason(temporary->holding),
+                      bytes, cap);
 }
 
 /* An array for `value`, of the type that its style asks for. NULL with the binder's error. */
@@ -82,7 +83,8 @@ bool fc_define_temporary(fc_binder *binder, const fc_expr *value) {
     const fc_statement *statement = binder->statement;
     fc_temporary *temporary = FC_ARENA_NEW(&binder->graph->arena, fc_temporary, 1);
     if (!temporary) return !fc_out_of_memory(binder->error);
-    *temporary = (fc_temporary){.statement = statement, .value = value};
+    *temporary =
+        (fc_temporary){.statement = statement, .name = statement->target->token, .value = value};
     binder->temporaries[statement->assigned->as.name] = temporary;
 
     if (!statement->last_read) return true;
@@ -91,6 +93,71 @@ bool fc_define_temporary(fc_binder *binder, const fc_expr *value) {
         temporary->next = binder->lazy;
         binder->lazy = temporary;
     }
+    return true;
+}
+
+/* The terms that read impure operands: for each name, its first in each statement. */
+typedef struct impure_reads {
+    fc_binder *binder;
+    fc_temporary *temporaries;
+    const fc_expr **trees;
+    size_t count;
+} impure_reads;
+
+static bool is_impure_operand(const fc_binder *binder, uint32_t name) {
+    const fc_expr *operand = binder->operands[name];
+    return operand && operand->facts & FC_TREE_IMPURE &&
+           binder->formula->names[name].use & FC_NAME_READ;
+}
+
+static bool list_impure_reads(impure_reads *reads, fc_arena *arena) {
+    const fc_binder *binder = reads->binder;
+    const fc_formula *formula = binder->formula;
+    reads->temporaries = FC_ARENA_NEW(arena, fc_temporary, formula->term_count);
+    reads->trees = FC_ARENA_NEW(arena, const fc_expr *, formula->term_count);
+    if (!reads->temporaries || !reads->trees) return false;
+    for (const fc_statement *statement = formula->statements; statement;
+         statement = statement->next) {
+        for (const fc_term *term = statement->terms; term; term = term->next) {
+            if (term->kind != FC_TERM_NAME || !is_impure_operand(binder, term->as.name)) continue;
+            fc_temporary **latest = &binder->temporaries[term->as.name];
+            if (*latest && (*latest)->statement == statement) continue;
+            *latest = &reads->temporaries[reads->count];
+            **latest = (fc_temporary){.statement = statement, .name = term->token};
+            reads->trees[reads->count++] = binder->operands[term->as.name];
+        }
+    }
+    return true;
+}
+
+static const fc_expr *hold_part_of_operand(const fc_expr *x, size_t read, void *data) {
+    const impure_reads *reads = data;
+    fc_binder *binder = reads->binder;
+    fc_temporary *temporary = FC_ARENA_NEW(&binder->graph->arena, fc_temporary, 1);
+    if (!temporary) return fc_no_node(NULL);
+    *temporary = reads->temporaries[read];
+    temporary->value = x;
+    binder->statement = temporary->statement;
+    fc_error error;
+    fc_error *callers = binder->error;
+    binder->error = &error;
+    bool held = hold(binder, temporary, FC_HELD_IMPURE);
+    binder->error = callers;
+    return held ? temporary->value : fc_error_node(binder->graph, &error);
+}
+
+bool fc_hold_impure_operands(fc_binder *binder) {
+    bool any = false;
+    for (uint32_t i = 0; i < binder->formula->name_count; i++) any |= is_impure_operand(binder, i);
+    if (!any || binder->formula->statement_count == 1) return true;
+    binder->statement = binder->formula->statements;
+    if (!FC_ROOMY) return !fc_refuse_impure(binder->error);
+    impure_reads reads = {.binder = binder};
+    if (!list_impure_reads(&reads, &binder->graph->arena)) return !fc_out_of_memory(binder->error);
+    if (fc_hold_shared_impure(reads.trees, reads.count, hold_part_of_operand, &reads,
+                              binder->error))
+        return false;
+    for (size_t i = 0; i < reads.count; i++) reads.temporaries[i].value = reads.trees[i];
     return true;
 }
 

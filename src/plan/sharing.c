@@ -5,6 +5,7 @@
  * the top down, collects the loops that need it. One that too many need is held, and is then a
  * single loop to the nodes below it. For an impure node two are too many. */
 #include "core/shape.h"
+#include "expr/impure.h"
 #include "expr/kinds.h"
 #include "expr/sweep.h"
 #include "plan/draft.h"
@@ -78,31 +79,6 @@ static void pass_down(const fc_planner *planner, demand *demands, uint32_t posit
     }
 }
 
-static bool calls_impure(const fc_expr *node) {
-    return node->kind == FC_EXPR_CALL && node->as.call.function && node->as.call.function->impure;
-}
-
-/* A view makes the call anew over views of its operands, so two views would not agree. */
-static bool check_views(fc_planner *planner) {
-    const fc_call_node **seen = FC_PLANNER_NEW(planner, const fc_call_node *, planner->nodes.count);
-    size_t count = 0;
-    uint32_t newest = 0;
-    for (uint32_t i = 0; seen && i < planner->nodes.count; i++) {
-        if (!calls_impure(planner->nodes.nodes[i])) continue;
-        const fc_call_node *call = &planner->nodes.nodes[i]->as.call;
-        for (size_t j = 0; call->first_id <= newest && j < count; j++) {
-            if (seen[j]->first_id != call->first_id) continue;
-            return fc_planner_ok(planner,
-                                 fc_fail(planner->error, FC_ERROR_VALUE,
-                                         "a call of an impure function is read through two views: "
-                                         "materialize it first"));
-        }
-        if (call->first_id > newest) newest = call->first_id;
-        seen[count++] = call;
-    }
-    return seen != NULL;
-}
-
 /* The assignments of one shape share a pass, which the first of them stands for. */
 static void add_passes(const fc_planner *planner, demand *demands) {
     const fc_assignment *assignments = planner->request->assignments;
@@ -136,5 +112,7 @@ bool fc_mark_shared_values(fc_planner *planner) {
         planner->shares |= planner->marks[i].is_shared;
         pass_down(planner, demands, i);
     }
-    return !(facts & FC_TREE_IMPURE) || check_views(planner);
+    return !(facts & FC_TREE_IMPURE) ||
+           fc_planner_ok(planner,
+                         fc_check_impure_views(&planner->nodes, planner->arena, planner->error));
 }

@@ -305,6 +305,41 @@ TEST(an_impure_node_that_is_used_twice_runs_once) {
     assert_tree_refused(scaled, FC_ERROR_MEMORY, "an impure value");
 }
 
+static fc_status own_loop(fc_style self, const fc_expr *destination, const fc_expr *tree,
+                          fc_error *error) {
+    (void)self;
+    return fc_default_copyto(destination, fc_preprocess(destination, tree), error);
+}
+
+TEST(an_impure_node_runs_once_across_the_loops_of_a_style) {
+    static const fc_style_type looping = {sizeof looping, .name = "looping", .copyto = own_loop};
+    counter c = {0, pthread_self()};
+    const fc_signature form = {FC_FLOAT64, a_double, .block = count_blocks};
+    const fc_function next = {sizeof next, "next", 1, true, &form, 1, &c};
+    const fc_expr *order = counting(FC_SHAPE(COUNT));
+    const fc_expr *plain = fc_apply_function(test_graph, &next, &order, 1);
+    const fc_expr *y =
+        fc_add(plain, fc_restyle(fc_multiply(order, NUMBER(0)), (fc_style){.type = &looping}));
+    const fc_expr *scaled = fc_divide(y, fc_reduce(FC_MAX, y, NULL));
+    const fc_expr *expected = fc_divide(order, NUMBER(COUNT - 1));
+    assert_equal_trees(materialized(scaled), expected);
+
+    c.calls = 0;
+    const fc_expr *first = counting(FC_SHAPE(COUNT));
+    assert_int_equal(fc_assign(first, scaled, NULL), FC_OK);
+    assert_equal_trees(first, expected);
+
+    c.calls = 0;
+    fc_assignment both[] = {{first, .source = y},
+                            {counting(FC_SHAPE(COUNT)), .source = fc_negative(plain)}};
+    assert_int_equal(fc_assign_all(both, 2, NULL), FC_OK);
+    assert_equal_trees(both[1].destination, fc_negative(first));
+    assert_true(c.calls == COUNT);
+
+    both[1].source = fc_slice(plain, FC_INDICES(FC_SLICE(FC_OMITTED, FC_OMITTED, -1)));
+    assert_int_equal(fc_assign_all(both, 2, NULL), FC_ERROR_VALUE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(blocks_are_read_under_any_view),
@@ -318,6 +353,7 @@ int main(void) {
         GRAPH_TEST(a_style_that_refuses_mixed_units_conforms),
         GRAPH_TEST(two_custom_arrays_over_one_buffer_overlap),
         GRAPH_TEST(an_impure_node_that_is_used_twice_runs_once),
+        GRAPH_TEST(an_impure_node_runs_once_across_the_loops_of_a_style),
         GRAPH_TEST(one_line_declares_a_function),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -239,6 +239,23 @@ TEST(an_impure_function_runs_once_an_element_in_order) {
     assert_true(calls == 2 * N);
 }
 
+TEST(an_impure_operand_runs_once_however_many_statements_read_it) {
+    const fc_expr *zero =
+        fc_multiply(fc_wrap(s.graph, FC_FLOAT64, a, FC_SHAPE(N)), fc_int(s.graph, 0));
+    const fc_expr *y = fc_apply_function(s.graph, &tick, &zero, 1);
+    scope_set(&s, "y", y);
+    scope_set(&s, "minus_y", fc_negative(y));
+    run("b[...] = y; c[...] = y[::-1] + max(y)");
+    ASSERT_HOLDS(b, 0, 1, 2, 3);
+    ASSERT_HOLDS(c, 6, 5, 4, 3);
+    run("b[...] = y; y += 1; c[...] = minus_y + y");
+    ASSERT_HOLDS(c, 1, 1, 1, 1);
+    assert_true(calls == N);
+    fc_context_set_memory_cap(context, 0);
+    run("b[...] = 1; c[...] = y");
+    assert_refused(&s, "b[...] = y; c[...] = y", FC_ERROR_MEMORY, "'y' must be held");
+}
+
 TEST(nothing_is_written_or_left_unwritten_by_accident) {
     assert_refused(&s, "C = a + b; c", FC_ERROR_NAME, "did you mean 'c'?");
     assert_refused(&s, "t = a; t = b; t", FC_ERROR_NAME, "column 1");
@@ -434,6 +451,7 @@ int main(void) {
         IN_SCOPE(a_temporary_keeps_the_value_it_was_given),
         IN_SCOPE(only_what_must_be_held_is),
         IN_SCOPE(an_impure_function_runs_once_an_element_in_order),
+        IN_SCOPE(an_impure_operand_runs_once_however_many_statements_read_it),
         IN_SCOPE(nothing_is_written_or_left_unwritten_by_accident),
         IN_SCOPE(every_check_comes_before_any_write),
         IN_SCOPE(a_program_runs_again_without_growing),

@@ -11,6 +11,7 @@
 
 #include <cmocka.h>
 
+#include "platform/hosted/cpu.h"
 #include "platform/hosted/system.h"
 #include "platform/hosted/threads.h"
 #include "platform/linux/quotas.h"
@@ -59,6 +60,24 @@ static void the_variable_chooses_the_instruction_set(void **state) {
     const char *asked = getenv("FUSECAST_ISA");
     assert_in_range(fc_platform_isa(), FC_ISA_BASELINE, FC_ISA_AVX512);
     if (asked) assert_string_equal(names[fc_platform_isa()], asked);
+}
+
+static void an_instruction_set_needs_every_extension_that_it_is_compiled_for(void **state) {
+    (void)state;
+    fc_cpu_features has = {true, true, true, true, true, true, true, true};
+    assert_int_equal(fc_isa_for(has), FC_ISA_AVX512);
+    const struct {
+        bool *lacking;
+        fc_isa isa;
+    } cases[] = {{&has.avx2, FC_ISA_BASELINE}, {&has.fma, FC_ISA_BASELINE},
+                 {&has.f16c, FC_ISA_BASELINE}, {&has.bmi2, FC_ISA_BASELINE},
+                 {&has.avx512f, FC_ISA_AVX2},  {&has.avx512dq, FC_ISA_AVX2},
+                 {&has.avx512bw, FC_ISA_AVX2}, {&has.avx512vl, FC_ISA_AVX2}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        *cases[i].lacking = false;
+        assert_int_equal(fc_isa_for(has), cases[i].isa);
+        *cases[i].lacking = true;
+    }
 }
 
 static float one_third(void) {
@@ -136,6 +155,7 @@ int main(void) {
         cmocka_unit_test(large_blocks_start_on_a_huge_page),
         cmocka_unit_test(sizes_that_padding_would_wrap_are_refused),
         cmocka_unit_test(the_variable_chooses_the_instruction_set),
+        cmocka_unit_test(an_instruction_set_needs_every_extension_that_it_is_compiled_for),
         cmocka_unit_test(the_float_mode_carries_the_rounding),
         cmocka_unit_test(variables_set_the_thread_count),
         cmocka_unit_test(the_affinity_mask_sets_the_thread_count),

@@ -38,11 +38,12 @@ TEST(integer_division_by_zero_warns) {
 TEST(casts_of_what_is_no_integer_warn) {
     for (fc_dtype from = FC_FLOAT16; from <= FC_COMPLEX128; from++) {
         for (fc_dtype to = FC_INT8; to <= FC_UINT64; to++) {
-            assert_int_equal(warnings_of(fc_cast(fc_cast(VECTOR(-3.5, 300), from), to)), 0);
+            unsigned usual = from >= FC_COMPLEX64 ? FC_WARNING_COMPLEX_CAST : 0;
+            assert_int_equal(warnings_of(fc_cast(fc_cast(VECTOR(-3.5, 300), from), to)), usual);
             const double invalid[] = {NAN, INFINITY, -INFINITY, 1e30};
             for (size_t i = 0; i < COUNT_OF(invalid); i++)
                 assert_int_equal(warnings_of(fc_cast(fc_cast(VECTOR(1, invalid[i]), from), to)),
-                                 FC_WARNING_INVALID_CAST);
+                                 usual | FC_WARNING_INVALID_CAST);
         }
     }
     assert_int_equal(warnings_of(fc_cast(VECTOR(-0x1p63, 0x1p62), FC_INT64)), 0);

@@ -1,6 +1,7 @@
 """Text tables as people save them give the clean array, or a message that names the cause."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -149,7 +150,7 @@ def test_tables(text, column, expected):
         ("1,\n3,4\n", "", [[1, NAN], [3, 4]], "line 1, column 2: an empty cell was read as NaN"),
         ("1\t\t3\n", "", [[1, NAN, 3]], "line 1, column 2"),
         ("a\n1\n\n\n4\n\n", "", [1, NAN, NAN, 4], "line 3, column 1: an empty cell"),
-        ('a\n\n1\n""\n', "", [NAN, 1, NAN], "(2 in all)"),
+        ('a\n\n1\n""\n', ":a", [NAN, 1, NAN], "(2 in all)"),
         ("a,b\nx,\ny,2\n", ":b", [NAN, 2], "line 2, column 2"),
         ("a,b\n1,2\n,\n3,4\n", "", [[1, 2], [3, 4]], "line 3, column 1: a row of empty cells"),
         ("NA\n3\n", "", [NAN, 3], "line 1, column 1: a missing value was read as NaN"),
@@ -487,3 +488,15 @@ def test_written_numbers_read_back_to_the_same_bits(dtype, name, delimiter):
 def test_written_tables_keep_floats_apart_from_integers():
     assert output("eval", "x", "x=[[1.0, -0.0], [nan, 1e20]]", "-o", "-") == "1.0,-0.0\nnan,1e+20\n"
     assert output("eval", "x > 1", "x=[1, 2]", "--format", "csv") == "False\nTrue\n"
+
+
+@pytest.mark.parametrize("title", ["Rainfall", "Daily rainfall"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r\r\n"])
+def test_a_short_title_over_one_column_is_not_taken_for_a_name_and_a_gap(title, newline):
+    text = f"{title}\n\n1.5\n2.5\n".replace("\n", newline)
+    message = refusal(*arguments_for(text, "", []))
+    skipped = re.search(r"give --skip (\d) for a title, or --header", message)[1]
+    assert_loads(text, [1.5, 2.5], "", "--skip", skipped)
+    assert_same(load(text, "", "--header")[0], [NAN, 1.5, 2.5])
+    assert_same(load(text, f":{title}")[0], [NAN, 1.5, 2.5])
+    assert_loads(f"{title}\n\nmm\n1.5\n2.5\n".replace("\n", newline), [1.5, 2.5])

@@ -446,7 +446,8 @@ def test_habits_from_other_notations_get_advice():
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_a_long_cast_from_complex_saturates_its_real_part(dtype):
     z = np.array([1.7 + 2j, -300.5, 300.5, np.nan] * 500, dtype)
-    assert_same(fc.evaluate("int8(z)", {"z": z}), np.int8([1, -128, 127, 0] * 500))
+    with pytest.warns(np.exceptions.ComplexWarning):
+        assert_same(fc.evaluate("int8(z)", {"z": z}), np.int8([1, -128, 127, 0] * 500))
 
 
 def test_operands_large_enough_to_be_fetched_ahead():

@@ -91,17 +91,19 @@ def test_ctrl_c_is_answered_however_long_the_formula(whole):
 
 
 def test_python_exits_while_a_daemon_thread_evaluates():
-    output = run_script(f"""
-        import time
+    output = run_script("""
+        import sys, time
         class SlowToGo:
             def __del__(self, sleep=time.sleep):
                 sleep(0.3)
         fc.set_num_threads(4)
-        x = np.ones(1000)
-        call = lambda: fc.evaluate({ENDLESS!r}, work_cap=np.inf)
-        threading.Thread(target=call, daemon=True).start()
+        x = np.ones(100_000)
+        call = lambda: fc.evaluate("sum(sin(x[:, None] + x), axis=1)")
+        thread = threading.Thread(target=call, daemon=True)
+        thread.start()
         time.sleep(0.2)
-        time.slow = SlowToGo()
+        assert thread.is_alive()
+        sys.slow = SlowToGo()
         print("leaving")
     """)
     assert output == "leaving"

@@ -4,6 +4,7 @@ import contextlib
 import math
 import re
 import subprocess
+import warnings
 import weakref
 
 import numpy as np
@@ -157,3 +158,38 @@ def test_the_command_warns_of_invented_integers_and_caps_its_work():
     assert "divided by zero" in run.stderr
     assert "cast to an integer" in run.stderr
     assert "work cap" in command("sum(n)", "n=[0, 1]", "--work-cap", "0").stderr
+
+
+@pytest.mark.parametrize("size", [3, 1000, 300_000])
+@pytest.mark.parametrize("source", ["complex64", "complex128"])
+def test_a_cast_that_drops_imaginary_parts_warns_as_in_numpy(source, size):
+    z = np.full(size, 1 + 2j, source)
+    for dtype in ["int8", "uint64", "float16", "float32", "float64"]:
+        for _ in range(5):  # the last calls run a kept plan
+            with pytest.warns(np.exceptions.ComplexWarning):
+                assert fc.evaluate(f"{dtype}(z + 1) + 1")[-1] == 3
+        for text in ["z", "1 + 2j"]:
+            with pytest.warns(np.exceptions.ComplexWarning):
+                fc.evaluate(text, out=np.empty(size, dtype), casting="unsafe")
+    with pytest.warns(np.exceptions.ComplexWarning):
+        fc.lazy(z).astype(float).materialize()
+    with warnings.catch_warnings(action="error"):
+        fc.evaluate("bool(z), complex64(z), real(z + 1), abs(z), var(z), std(z), round(z, 1)")
+    assert "imaginary" in command("float64(z)", "z=[1+2j]").stderr
+
+
+def test_locals_is_a_scope():
+    p, t = np.arange(3.0), np.full(3, 7.0)
+    for names in [locals(), vars(), {**locals(), "k": 1}]:
+        with pytest.raises(ValueError, match=r"t\[\.\.\.\] ="):
+            fc.evaluate("t = p*2", names)
+    assert t.tolist() == [7, 7, 7]
+    assert fc.evaluate("z = p*2", {"p": p, "z": t}) is t
+
+
+def test_a_dict_that_happens_to_list_every_variable_is_no_scope():
+    def double(z, p):
+        fc.evaluate("z = p*2", {"z": z, "p": p})
+        return z
+
+    assert double(np.zeros(2), np.ones(2)).tolist() == [2, 2]

@@ -49,6 +49,8 @@ FC_FOLDED void warn_of_invalid(ptrdiff_t count, const item *x, fc_dtype to) {
     FC_KERNEL(convert_to_##dtype, 1, Type, item, item, item, value)                                \
     static bool cast_to_##dtype(ptrdiff_t count, void *out, const void *const *in,                 \
                                 unsigned scalars) {                                                \
+        if (KIND(0, 0, 0, 1) && (dtype) != FC_BOOL && !fc_is_complex(dtype))                       \
+            fc_warn(FC_WARNING_COMPLEX_CAST);                                                      \
         warn_of_invalid(count, in[0], dtype);                                                      \
         return convert_to_##dtype(count, out, in, scalars);                                        \
     }

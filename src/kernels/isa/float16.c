@@ -1,5 +1,6 @@
 /* float16 computes in float32. Here are its casts, and the functions that work on its bits. */
 #include "kernels/scalar/half.h"
+#include "platform/platform.h"
 
 #ifdef __F16C__
 #include <immintrin.h>
@@ -80,6 +81,7 @@ static bool cast_through_float(ptrdiff_t count, char *out, const char *in, fc_dt
     _Alignas(64) float middle[RUN];
     fc_kernel_function *first = first_step(from);
     fc_kernel_function *second = FC_ISA_NAME(fc_cast_kernel)(FC_FLOAT32, to).run;
+    if (fc_is_complex(from)) fc_warn(FC_WARNING_COMPLEX_CAST);
     for (; count > 0; count -= RUN) {
         ptrdiff_t run = FC_SMALLER(count, RUN);
         first(run, middle, (const void *[]){in}, 0);

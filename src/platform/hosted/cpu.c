@@ -1,10 +1,10 @@
 /* The instruction set and the floating-point mode. */
+#include "platform/hosted/cpu.h"
+
 #include <fenv.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
-
-#include "platform/platform.h"
 
 #if FC_HAVE_AVX
 #include <cpuid.h>
@@ -20,13 +20,17 @@ static bool has_f16c(void) {
 static fc_isa best_isa(void) {
 #if FC_HAVE_AVX
     __builtin_cpu_init();
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                __builtin_cpu_supports("bmi2") && has_f16c();
-    bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                  __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-    if (avx2) return avx512 ? FC_ISA_AVX512 : FC_ISA_AVX2;
-#endif
+    return fc_isa_for((fc_cpu_features){.avx2 = __builtin_cpu_supports("avx2"),
+                                        .fma = __builtin_cpu_supports("fma"),
+                                        .f16c = has_f16c(),
+                                        .bmi2 = __builtin_cpu_supports("bmi2"),
+                                        .avx512f = __builtin_cpu_supports("avx512f"),
+                                        .avx512dq = __builtin_cpu_supports("avx512dq"),
+                                        .avx512bw = __builtin_cpu_supports("avx512bw"),
+                                        .avx512vl = __builtin_cpu_supports("avx512vl")});
+#else
     return FC_ISA_BASELINE;
+#endif
 }
 
 static fc_isa allowed_isa(void) {

@@ -7,6 +7,7 @@
 #include "core/shape.h"
 #include "expr/call.h"
 #include "expr/reductions.h"
+#include "expr/sweep.h"
 #include "expr/typing.h"
 
 const fc_reduction_row fc_reductions[] = {
@@ -195,6 +196,7 @@ static const fc_expr *reduce(const fc_expr *x, fc_reduction_node how) {
 
     uint32_t visible = fc_visible_nodes(graph);
     const fc_expr *expansion = expand(&how, x, dtype);
+    if (FC_HAS_GROUP(ROUTINES) && !expansion) expansion = fc_reduce_in_parts(&how, x, shape);
     if (expansion) expansion = fc_as(expansion, dtype);
     if (expansion && fc_failed(expansion)) return expansion;
     fc_hide_nodes_since(graph, visible);

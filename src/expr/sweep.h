@@ -11,6 +11,9 @@ const fc_expr *fc_join(const fc_expr *const *parts, size_t count, int axis, fc_d
 /* The values of `x`, computed once. */
 static inline const fc_expr *fc_held(const fc_expr *x) { return fc_join(&x, 1, 0, x->dtype); }
 
+/* An expansion for a reduction of `x` that leaves a join in it unheld, or NULL. */
+const fc_expr *fc_reduce_in_parts(const fc_reduction_node *how, const fc_expr *x, fc_shape result);
+
 /* A sweep visits the elements of its streamed operands, which have one shape and are never held.
  *
  *   op                   the result starts as   in memory           streamed

@@ -277,6 +277,9 @@ def test_a_fault_is_named_and_writes_nothing(text, error, words):
         "cumsum(reshape(exp(a), (8, -1)), axis=1)",
         "cumsum(reshape(exp(a), (4, 10, -1)), axis=1)",
         "concatenate([a*2, a + 1])",
+        "mean(stack([a, a*2, img]), axis=0)",
+        "sum(concatenate([a, img[:7]], 0)**2 * table[0] + a[0], axis=0)",
+        "nanmax(concatenate([a, a[:, :0], exp(a)], 1))",
         "(a*2)[a > 1]",
         "bincount(ravel(img), ravel(a)*2)",
         "sum(arange(1000000)*linspace(0, 1, 1000000))",
@@ -401,3 +404,27 @@ def test_quantiles_of_long_lines(distinct):
     for a in (values, np.sort(values)):
         for q in (0, 0.001, 0.5, 0.97, 1.0):
             assert fc.evaluate("quantile(a, q)") == pytest.approx(np.quantile(a, q), rel=1e-15)
+
+
+@pytest.mark.parametrize("reduction", ["sum", "prod", "min", "any", "argmax", "var", "nanmean"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "f4", "c16"])
+def test_reductions_of_joins(reduction, dtype):
+    a, b = RNG.integers(-1, 2, (2, 3, 4, 5)).astype(dtype)
+    names = {"a": a, "b": b, "c": RNG.integers(0, 2, (8, 1), np.int8)}
+    for joined in (
+        "stack([a, b, a], -1)",
+        "stack([a, b]) * stack([b, a])",
+        "concatenate([a[:1], b[:0], b]) * a[0]",
+        "concatenate([a, b], 1) * c",
+        "concatenate([a, b], 1) * concatenate([a[:, :1], a, b[:, 1:]], 1)",
+    ):
+        for along in ("None", "0", "-1", "1, keepdims=True", "(0, 2)"):
+            text = f"{reduction}({joined}, axis={along})"
+            if reduction != "argmax" or along != "(0, 2)":
+                assert_agrees(fc.evaluate(text, names), numpy_gives(text, names))
+
+
+@pytest.mark.parametrize("text", ["var(stack([a, -a], 1))", "std(concatenate([a, a*2]), axis=1)"])
+def test_a_spread_of_a_join_holds_only_means_and_results(text):
+    names = {"a": RNG.normal(size=(500, 400))}
+    assert_agrees(fc.evaluate(text, names, memory_cap=20_000), numpy_gives(text, names))

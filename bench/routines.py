@@ -35,7 +35,9 @@ isin(labels, columns); searchsorted(table, v); digitize(v, table); interp(v, tab
 roll(v, 5); roll(a, 1, 1); diff(a); pad(a, 2); pad(v, 2); pad(a, 2, 'reflect'); concatenate([a, b])
 stack([a, b], -1); ravel(a.T); multiply.outer(column, w); arange(v.size); linspace(0, 1, v.size)
 full(v.size, 2.0); cumsum(v); cumsum(a, 0); cumsum(image); maximum.accumulate(v); bincount(labels)
-bincount(labels, v); histogram(v, 100)[0]; histogram(v, table)[0]
+bincount(labels, v); histogram(v, 100)[0]; histogram(v, table)[0]; a[rare]; median(ascending)
+interp(ascending, table, table); isin(picks, columns); cumsum(z); cumsum(thin, 0); cumsum(thin, 1)
+maximum.accumulate(narrow); bitwise_xor.accumulate(labels); logaddexp.reduce(a, 1); bincount(narrow)
 """
 
 
@@ -50,15 +52,27 @@ def operands(rows: int, columns: int = 1000) -> dict[str, Any]:
         "w": rng.random(columns),
         "column": rng.random(rows),
         "gaps": np.where(b < 0.1, np.nan, a),
-        "mask": b < 0.5,
         "image": image,
         "labels": image.ravel().astype(np.int64),
         "table": np.linspace(0, 1, 256),
+    }
+
+
+def operands_of_calls(rows: int, columns: int = 1000) -> dict[str, Any]:
+    names, rng = operands(rows, columns), np.random.default_rng(1)
+    size = rows * columns
+    return names | {
+        "mask": names["b"] < 0.5,
+        "rare": names["b"] < 0.01,
+        "ascending": np.sort(names["v"]),
+        "thin": names["v"].reshape(-1, 4),
+        "narrow": names["labels"].astype(np.int32),
+        "z": names["v"] * 1j,
         "palette": rng.integers(0, 256, (256, 3), np.uint8),
-        "picks": rng.integers(0, a.size, a.size),
+        "picks": rng.integers(0, size, size),
         "rows": rng.integers(0, rows, rows),
         "columns": rng.integers(0, columns, columns),
-        "across": rng.integers(0, columns, a.shape),
+        "across": rng.integers(0, columns, (rows, columns)),
     }
 
 
@@ -113,25 +127,38 @@ def _times(formula: str, names: dict[str, Any], peers: list[Callable[[], Any]]) 
 
 
 def workloads() -> None:
-    names, larger = operands(1000), operands(10_000)
+    names = operands(1000)
     rows, ratios = [], []
     for kind, formula in WORKLOADS.items():
         peers = {name: call for name, make in PEERS.items() if (call := make(formula, names))}
         ours, *theirs = _times(formula, names, list(peers.values()))
         cells = {name: f"{seconds / ours:.2f}" for name, seconds in zip(peers, theirs, strict=True)}
-        growth = _times(formula, larger, [])[0] / ours
-        rows.append(
-            [kind, microseconds(ours), *(cells.get(name, "") for name in PEERS), f"{growth:.1f}"]
-        )
+        rows.append([kind, microseconds(ours), *(cells.get(name, "") for name in PEERS)])
         ratios.append(min(theirs) / ours)
-    print_table(["Routines", "µs", *PEERS, "At 10 times the size"], rows)
+    print_table(["Routines", "µs", *PEERS], rows)
     print(
         f"Against the fastest peer, as a geometric mean: {statistics.geometric_mean(ratios):.2f}\n"
     )
 
 
+def growth() -> None:
+    """A larger operand also comes from slower memory. A plain sum and copy show by how much."""
+    formulas = WORKLOADS | {"a plain sum": "sum(a*b)", "a plain copy": "+a"}
+    times = []
+    for rows in (4000, 40_000):
+        names = operands(rows)
+        times.append([_times(formula, names, [])[0] for formula in formulas.values()])
+    print_table(
+        ["Routines", "µs for 4,000,000", "Times as long for 40,000,000"],
+        [
+            [kind, microseconds(small), f"{large / small:.1f}"]
+            for kind, small, large in zip(formulas, *times, strict=True)
+        ],
+    )
+
+
 def calls() -> None:
-    names = operands(1000)
+    names = operands_of_calls(1000)
     rows = []
     for formula in CALLS.strip().replace("\n", "; ").split("; "):
         ours, theirs = _times(formula, names, [_numpy(formula, names)])
@@ -140,5 +167,5 @@ def calls() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["workloads", "calls"]:
-        {"workloads": workloads, "calls": calls}[part]()
+    for part in sys.argv[1:] or ["workloads", "growth", "calls"]:
+        {"workloads": workloads, "growth": growth, "calls": calls}[part]()

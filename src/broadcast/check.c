@@ -92,25 +92,26 @@ static fc_status check_one(const fc_assignment *assignment, fc_error *error) {
     return status;
 }
 
-static fc_status check_against_earlier(const fc_assignment *assignments, size_t last,
-                                       fc_error *error) {
-    const fc_expr *destination = assignments[last].destination;
-    if (destination->graph != assignments[0].destination->graph)
-        return fc_fail(error, FC_ERROR_VALUE, "the assignments are of different graphs");
-    for (size_t i = 0; i < last; i++)
-        if (fc_leaves_may_overlap(assignments[i].destination, destination))
-            return fc_fail(error, FC_ERROR_VALUE, "destinations %zu and %zu overlap", i, last);
-    return FC_OK;
+static fc_status check_apart(const fc_assignment *assignments, size_t count, fc_error *error) {
+    fc_arena arena = fc_arena_over(NULL, 0, &assignments->source->graph->context->allocator);
+    fc_destinations destinations = fc_sort_destinations(assignments, count, &arena);
+    fc_status status = FC_OK;
+    for (size_t i = 1, other; i < count && !status; i++)
+        if (fc_find_overlap(&destinations, assignments[i].destination, i, &other))
+            status = fc_fail(error, FC_ERROR_VALUE, "destinations %zu and %zu overlap", other, i);
+    if (FC_ROOMY) fc_arena_free(&arena);
+    return status;
 }
 
 fc_status fc_check_styled_assignments(const fc_assignment *assignments, size_t count,
                                       fc_error *error) {
-    fc_status status = FC_OK;
-    for (size_t i = 0; i < count && !status; i++) {
-        status = check_one(&assignments[i], error);
-        if (status == FC_OK && i > 0) status = check_against_earlier(assignments, i, error);
+    for (size_t i = 0; i < count; i++) {
+        fc_status status = check_one(&assignments[i], error);
+        if (status != FC_OK) return status;
+        if (assignments[i].destination->graph != assignments->destination->graph)
+            return fc_fail(error, FC_ERROR_VALUE, "the assignments are of different graphs");
     }
-    return status;
+    return count > 1 ? check_apart(assignments, count, error) : FC_OK;
 }
 
 fc_status fc_check_assignments(const fc_assignment *assignments, size_t count, fc_error *error) {

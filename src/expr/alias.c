@@ -1,5 +1,7 @@
 #include "expr/alias.h"
 
+#include <stdlib.h>
+
 #include "core/array.h"
 #include "core/overlap.h"
 #include "core/shape.h"
@@ -63,4 +65,67 @@ bool fc_is_same_view(const fc_expr *a, const fc_expr *b) {
         if (a->shape.lengths[axis] > 1 && x->view.strides[axis] != y->view.strides[axis])
             return false;
     return true;
+}
+
+/* ---- Many destinations ---- */
+
+typedef struct fc_memory_extent {
+    uintptr_t low;
+    uintptr_t reach; /* the furthest end of this one and of all that start before it */
+    size_t assignment;
+} extent;
+
+static extent extent_of(const fc_expr *leaf, size_t assignment) {
+    const fc_view *view = &leaf->as.array.view;
+    fc_span span = fc_view_span(view);
+    uintptr_t data = (uintptr_t)view->data;
+    return (extent){data + (uintptr_t)span.low, data + (uintptr_t)span.high, assignment};
+}
+
+static int by_address(const void *left, const void *right) {
+    uintptr_t a = ((const extent *)left)->low, b = ((const extent *)right)->low;
+    return (a > b) - (a < b);
+}
+
+fc_destinations fc_sort_destinations(const fc_assignment *assignments, size_t count,
+                                     fc_arena *arena) {
+    const fc_destinations unsorted = {assignments, count, NULL};
+    if (!FC_ROOMY || count <= FC_FEW_DESTINATIONS) return unsorted;
+    extent *sorted = FC_ARENA_NEW(arena, extent, count);
+    if (!sorted) return unsorted;
+    for (size_t i = 0; i < count; i++) {
+        if (!assignments[i].destination->as.array.view.data) return unsorted;
+        sorted[i] = extent_of(assignments[i].destination, i);
+    }
+    qsort(sorted, count, sizeof *sorted, by_address);
+    for (size_t i = 1; i < count; i++)
+        if (sorted[i].reach < sorted[i - 1].reach) sorted[i].reach = sorted[i - 1].reach;
+    return (fc_destinations){assignments, count, sorted};
+}
+
+/* How many start below `address`. */
+static size_t count_below(const fc_destinations *destinations, uintptr_t address) {
+    size_t low = 0, high = destinations->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (destinations->sorted[middle].low < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool fc_find_overlap(const fc_destinations *destinations, const fc_expr *leaf, size_t end,
+                     size_t *found) {
+    const extent *sorted = FC_ROOMY && leaf->as.array.view.data ? destinations->sorted : NULL;
+    extent own = sorted ? extent_of(leaf, 0) : (extent){0};
+    for (size_t i = sorted ? count_below(destinations, own.reach) : end; i-- > 0;) {
+        if (sorted && sorted[i].reach <= own.low) break;
+        *found = sorted ? sorted[i].assignment : i;
+        if (*found < end &&
+            fc_leaves_may_overlap(destinations->assignments[*found].destination, leaf))
+            return true;
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 #include "core/dtype.h"
 #include "core/layout.h"
 #include "core/shape.h"
+#include "expr/alias.h"
 #include "expr/kinds.h"
 #include "expr/lookup.h"
 #include "plan/draft.h"
@@ -13,9 +14,12 @@ static bool is_weak(const fc_expr *node, const void *data) {
     return node->number != NULL;
 }
 
-static bool reads_destination(const fc_planner *planner, const fc_expr *node) {
+static bool reads_destination(const fc_planner *planner, const fc_destinations *destinations,
+                              const fc_expr *node) {
     const fc_plan_request *request = planner->request;
     if (node->number) return false;
+    if (FC_ROOMY && node->kind == FC_EXPR_ARRAY && !request->arguments)
+        return fc_find_overlap(destinations, node, request->count, &(size_t){0});
     for (size_t i = 0; node->kind == FC_EXPR_ARRAY && i < request->count; i++) {
         if (fc_request_overlap(request, node, request->assignments[i].destination)) return true;
     }
@@ -51,12 +55,14 @@ static bool make_marks(fc_planner *planner) {
     }
     planner->marks = FC_PLANNER_NEW(planner, fc_mark, planner->nodes.count);
     if (!planner->marks) return false;
+    fc_destinations destinations =
+        fc_sort_destinations(request->assignments, request->count, planner->arena);
     for (uint32_t i = 0; i < planner->nodes.count; i++) {
         const fc_expr *node = planner->nodes.nodes[i];
         fc_mark *mark = &planner->marks[i];
         *mark = (fc_mark){0};
         if (!FC_HAS_GROUP(REDUCTIONS)) continue;
-        mark->reads_destination = reads_destination(planner, node);
+        mark->reads_destination = reads_destination(planner, &destinations, node);
         if (node->kind == FC_EXPR_REDUCTION) mark->first_equal = first_equal(planner, node);
         if (!FC_HAS_GROUP(ROUTINES)) continue;
         mark->in_c_order = fc_kinds[node->kind].views == FC_VIEW_STOPS;

@@ -104,6 +104,10 @@ fc_value *fc_lower_hold(fc_draft *draft, const fc_frame *frame, const fc_hold *h
 /* An element may be read just before it is overwritten, but none after. */
 static bool is_overwritten_first(const fc_draft *draft, const fc_expr *leaf,
                                  const fc_value *value) {
+    if (FC_ROOMY && FC_HAS_GROUP(REDUCTIONS) && draft->written_count > FC_FEW_DESTINATIONS) {
+        const fc_mark *mark = fc_mark_of(draft->planner, leaf);
+        if (mark && !mark->reads_destination) return false;
+    }
     size_t earlier = draft->written_count - draft->output_count;
     for (size_t i = 0; i < draft->written_count; i++) {
         if (!fc_request_overlap(draft->planner->request, leaf, draft->written[i]->destination))
@@ -115,8 +119,7 @@ static bool is_overwritten_first(const fc_draft *draft, const fc_expr *leaf,
 }
 
 static fc_value *lower_operand(fc_draft *draft, const fc_frame *frame, const fc_expr *leaf) {
-    const fc_array_type *type = leaf->as.array.indirect ? leaf->as.array.array->type : NULL;
-    if (type && !type->read) {
+    if (leaf->as.array.indirect && !leaf->as.array.array->type->read) {
         draft->planner->status =
             fc_fail(draft->planner->error, FC_ERROR_STYLE, "an operand's array type has no `read`");
         return NULL;

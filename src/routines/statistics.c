@@ -98,7 +98,8 @@ static const fc_expr *quantiles_of(const fc_expr *x, const fc_expr *fractions,
     }
     if (!x->elements) return fc_broadcast_to(fc_num(x->graph, NAN), shape);
     /* The kernel reorders this copy, which nothing else reads. */
-    const fc_expr *moved = fc_transpose(x, order);
+    bool is_in_order = reduced == (fc_all_axes(rank) & ~fc_all_axes(kept));
+    const fc_expr *moved = is_in_order ? x : fc_transpose(x, order);
     fc_dtype dtype = x->dtype == FC_FLOAT16 || x->dtype == FC_FLOAT32 ? FC_FLOAT32 : FC_FLOAT64;
     const fc_expr *operands[] = {fc_join(&moved, 1, 0, dtype),
                                  fc_held(fc_cast(fractions, FC_FLOAT64)),

@@ -78,3 +78,21 @@ def test_a_view_of_reductions_along_many_axes_is_not_exponential():
     for axis in [*range(1, 11)] * 2:
         ours, theirs = (t - t.sum(axis, keepdims=True) / 3 for t in (ours, theirs))
     np.testing.assert_allclose(ours[1].materialize(), theirs[1], atol=1e-13)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_many_results_may_overlap_their_operands_but_not_each_other(seed):
+    rng = np.random.default_rng(seed)
+    memory = rng.normal(size=400)
+    starts, places = rng.integers(0, 395, 60), rng.permutation(80)[:60] * 5
+    text = ", ".join(f"x[{start}:{start + 5}] * 2" for start in starts)
+    expected = memory.copy()
+    for start, place in zip(starts, places, strict=True):
+        expected[place : place + 5] = memory[start : start + 5] * 2
+    out = [memory[place : place + 5] for place in places]
+    fc.evaluate(text, {"x": memory}, out=tuple(out))
+    np.testing.assert_array_equal(memory, expected)
+
+    out[40] = memory[places[7] : places[7] + 5][::-1]
+    with pytest.raises(ValueError, match="destinations 7 and 40 overlap"):
+        fc.evaluate(text, {"x": memory}, out=tuple(out))

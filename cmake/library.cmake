@@ -11,7 +11,7 @@ endif()
 if(hosted)
   find_package(Threads REQUIRED)
   list(APPEND libraries Threads::Threads)
-  list(APPEND folders explain io platform/hosted)
+  list(APPEND folders explain io stores platform/hosted)
 else()
   set(FUSECAST_CONFIG ${PROJECT_SOURCE_DIR}/firmware/fusecast_config.h
       CACHE FILEPATH "The header with the build options")

@@ -23,6 +23,7 @@
 
 #if __STDC_HOSTED__
 #include "fusecast/io.h"
+#include "fusecast/store.h"
 #endif
 
 #endif

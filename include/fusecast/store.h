@@ -5,10 +5,11 @@
  * within a budget of memory. In each pass a chunk is read once and written once. Reductions take an
  * earlier pass, and what is held between passes goes to a temporary file if it is large.
  *
- * A store's functions are called on the thread that started the evaluation, one at a time, while
- * other threads compute. So is the context's progress function: at the start and after each piece,
- * with a count of elements over all the passes. Shapes, casts and caps are checked before the first
- * write. After any later failure, the message's last line says how much had been written.
+ * Unless a store is `concurrent`, its functions are called on the thread that started the
+ * evaluation, while other threads compute. So is the context's progress function: at the start and
+ * between pieces, with a count of elements over all the passes. Shapes, casts and caps are checked
+ * before the first write. After any later failure, the message's last line says how much had been
+ * written.
  *
  * A prepared plan, fc_expr_read and another style's own loop read a store a row at a time. */
 #ifndef FUSECAST_STORE_H
@@ -36,6 +37,9 @@ typedef struct fc_store {
     /* Each box that is written follows the last in C order, as a pipe needs. That holds for one
      * assignment to the whole store. */
     bool written_in_order;
+    /* Its functions may be called from any threads at once, for boxes that share no element that is
+     * written. If all stores allow that, each thread reads, computes and writes its own pieces. */
+    bool concurrent;
     /* Stores with the same address here, other than NULL, may hold the same elements. */
     const void *shares;
     void *data; /* for the functions */
@@ -75,6 +79,26 @@ FC_API const fc_store *fc_store_of(const fc_array *array);
  * the context's allocator and counts towards the cap alone. */
 #define FC_DEFAULT_STORE_BUDGET ((size_t)32 << 20)
 FC_API void fc_context_set_store_budget(fc_context *context, size_t bytes);
+
+/* ---- For a runner of your own, such as one that hands pieces to other machines ---- */
+
+/* Assignments that give the tree's value when they are run in order; the last writes all of it.
+ * Each destination is a view of a new store, which later sources read. Each source is element-wise
+ * over leaves, or is a reduction or a routine's node over such operands; a reduction's destination
+ * keeps its axes. There are none for an empty tree. They live in its graph, and no element is read.
+ */
+FC_API const fc_assignment *fc_split(const fc_expr *tree, size_t *count, fc_error *error);
+
+/* The indices that a leaf has on one axis of its store. */
+typedef struct fc_span {
+    ptrdiff_t first, step, length;
+    int along; /* the axis of the leaf on which they advance, or -1 if there is only one */
+} fc_span;
+
+/* Returns the store that `leaf` is a view of, and fills in a span for each of the store's axes.
+ * NULL for any other node, and for a view that is empty or regroups the axes, as most reshapes do.
+ */
+FC_API const fc_array *fc_expr_window(const fc_expr *leaf, fc_span *spans);
 
 FC_END_DECLS
 

@@ -132,6 +132,11 @@ typedef struct fc_array_type {
     fc_status (*copyto)(const fc_expr *destination, const fc_expr *tree, fc_error *error);
     /* Called with the state when the last reference goes. */
     void (*release)(void *state);
+
+    /* For a type without strided memory: takes the fused engine's place, whatever the styles, for
+     * checked assignments that read or write such an array at any depth. That is how stores run in
+     * pieces. Prepared plans and firmware do not ask it. */
+    fc_status (*engine)(const fc_assignment *assignments, size_t count, fc_error *error);
 } fc_array_type;
 
 /* An array of `type` over the elements of `storage`, which it retains. `state` is copied. */

@@ -1,6 +1,7 @@
 #ifndef FC_CORE_CONTEXT_H
 #define FC_CORE_CONTEXT_H
 
+#include "core/config.h"
 #include "fusecast/context.h"
 #include "fusecast/style.h"
 
@@ -23,6 +24,9 @@ struct fc_context {
     fc_progress *progress;
     void *progress_data;
     size_t memory_cap, element_cap;
+#if FC_ROOMY
+    size_t store_budget; /* 0 for the default */
+#endif
     float work_cap;
     fc_compiling compiling;
     fc_rule_entry *rules;

@@ -35,10 +35,12 @@ __attribute__((noinline)) static fc_status run_with_memory(fc_job *job) {
 }
 
 static char *address_of(const fc_place *place, void *const *arguments, const void *numbers) {
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): only a prepared plan has inputs */
     const void *origin = place->origin >= FC_ORIGIN_INPUTS
                              ? arguments[place->origin - FC_ORIGIN_INPUTS]
                          : place->origin == FC_ORIGIN_NUMBERS ? numbers
                                                               : NULL;
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
     return (char *)((uintptr_t)origin + place->offset);
 }
 
@@ -81,7 +83,33 @@ __attribute__((noinline)) static fc_status plan_and_run(const fc_assignment *ass
     return status;
 }
 
+static fc_status find_own_engine(const fc_expr *node, void *found) {
+    if (node->kind != FC_EXPR_ARRAY || !(node->facts & FC_TREE_OWN_ENGINE)) return FC_OK;
+    *(const fc_array_type **)found = fc_array_type_of(node->as.array.array);
+    return FC_DECLINED;
+}
+
+__attribute__((noinline)) static fc_status offer_to_own_engine(const fc_assignment *assignments,
+                                                               size_t count, const fc_expr *tree,
+                                                               fc_error *error) {
+    const fc_array_type *type = NULL;
+    fc_status status = fc_expr_walk(tree, find_own_engine, (void *)&type, error);
+    if (!type) return status ? status : FC_DECLINED;
+    fc_error report = {.status = FC_OK};
+    status = type->engine(assignments, count, &report);
+    if (status <= FC_DECLINED) return status;
+    return fc_fail(error, status, "%s", *report.message ? report.message : type->name);
+}
+
 fc_status fc_engine_assign(const fc_assignment *assignments, size_t count, fc_error *error) {
+    for (size_t i = 0; FC_ROOMY && i < count; i++) {
+        const fc_expr *source = assignments[i].source, *destination = assignments[i].destination;
+        if (!((source->facts | destination->facts) & FC_TREE_OWN_ENGINE)) continue;
+        const fc_expr *tree = destination->facts & FC_TREE_OWN_ENGINE ? destination : source;
+        fc_status status = offer_to_own_engine(assignments, count, tree, error);
+        if (status != FC_DECLINED) return status;
+        break;
+    }
     for (size_t i = 0; i < count; i++) fc_note_computed(assignments[i].source);
     if (FC_ROOMY && count == 1 && fc_assign_small(assignments)) return FC_OK;
     return plan_and_run(assignments, count, error);

@@ -98,6 +98,7 @@ fc_style fc_array_style(const fc_array *array) {
 static void mark_indirect(fc_expr *leaf, const fc_array_type *type) {
     const fc_style_type *style = leaf->style.type;
     leaf->as.array.indirect = true;
+    if (FC_ROOMY && type->engine) leaf->facts |= FC_TREE_OWN_ENGINE;
     if (!type->read && !type->write) leaf->facts |= FC_TREE_FOREIGN;
     if (!type->write && !type->copyto && !(style && style->copyto))
         leaf->as.array.view.flags |= FC_READ_ONLY;

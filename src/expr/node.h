@@ -22,7 +22,8 @@ enum {
     FC_TREE_SIZED_BY_VALUES = FC_TREE_COUNTED | FC_TREE_UNCOUNTED,
     /* One bit, from the lowest, for each view that has moved down through the tree to a leaf. */
     FC_TREE_VIEWED_ONCE = 256,
-    FC_TREE_VIEWED = 15 * FC_TREE_VIEWED_ONCE
+    FC_TREE_VIEWED = 15 * FC_TREE_VIEWED_ONCE,
+    FC_TREE_OWN_ENGINE = 4096 /* the type of a leaf has an `engine` */
 };
 
 typedef struct fc_array_node {

@@ -44,6 +44,7 @@ const fc_expr *fc_view_leaf(fc_view_step step, const fc_layout *layout) {
     leaf->as.array.offset = source->offset + offset;
     leaf->as.array.indirect = source->indirect;
     leaf->as.array.step = record;
+    if (FC_ROOMY) leaf->facts |= parent->facts & FC_TREE_OWN_ENGINE;
     if (FC_HAS_GROUP(ROUTINES) && step.placement)
         leaf->facts |=
             ((parent->facts & FC_TREE_VIEWED) << 1 | FC_TREE_VIEWED_ONCE) & FC_TREE_VIEWED;

@@ -11,7 +11,8 @@ static bool is_styled(const fc_assignment *assignments, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const fc_expr *destination = assignments[i].destination;
         if (assignments[i].source->style.type || destination->style.type ||
-            fc_leaf_type(destination))
+            fc_leaf_type(destination) ||
+            (FC_ROOMY && assignments[i].source->facts & FC_TREE_OWN_ENGINE))
             return true;
     }
     return false;

@@ -69,6 +69,31 @@ bool fc_platform_refuses_code(void);
 void fc_platform_lock_code(void);
 void fc_platform_unlock_code(void);
 
+/* ---- For stores, which firmware leaves out ---- */
+
+/* Calls `work(job, 1)` on a new thread and `work(job, 0)` on this one, which leaves the pool free.
+ * False, with neither called, if no thread can start. */
+bool fc_platform_run_beside(fc_work *work, void *job);
+
+/* All zeros is open. */
+typedef struct fc_lock {
+    _Atomic int state;
+} fc_lock;
+void fc_platform_lock(fc_lock *lock);
+void fc_platform_unlock(fc_lock *lock);
+
+/* A temporary file without a name. It starts as all zeros, and the first write creates it. What has
+ * not been written reads as zeros. */
+typedef struct fc_file {
+    intptr_t handle;
+    bool is_open;
+} fc_file;
+fc_status fc_platform_write_file(fc_file *file, uint64_t offset, const void *bytes, size_t count,
+                                 fc_error *error);
+fc_status fc_platform_read_file(const fc_file *file, uint64_t offset, void *bytes, size_t count,
+                                fc_error *error);
+void fc_platform_close_file(fc_file *file);
+
 /* ---- The processor ---- */
 
 typedef enum fc_isa { FC_ISA_BASELINE, FC_ISA_AVX2, FC_ISA_AVX512 } fc_isa;

@@ -21,7 +21,7 @@ static void *run_worker(void *unused) {
 }
 
 /* Faults stay unblocked, or they would end the process without running its handler. */
-bool fc_system_start_worker(uintptr_t *thread) {
+static bool start_thread(uintptr_t *thread, void *(*run)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigset_t blocked, callers;
     sigfillset(&blocked);
@@ -33,11 +33,33 @@ bool fc_system_start_worker(uintptr_t *thread) {
     pthread_attr_setstacksize(&attributes, FC_WORKER_STACK_BYTES);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     pthread_t worker;
-    bool started = pthread_create(&worker, &attributes, run_worker, NULL) == 0;
+    bool started = pthread_create(&worker, &attributes, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     pthread_attr_destroy(&attributes);
     if (started) *thread = (uintptr_t)worker;
     return started;
+}
+
+bool fc_system_start_worker(uintptr_t *thread) { return start_thread(thread, run_worker, NULL); }
+
+typedef struct errand {
+    fc_work *work;
+    void *job;
+} errand;
+
+static void *run_errand(void *data) {
+    const errand *given = data;
+    given->work(given->job, 1);
+    return NULL;
+}
+
+bool fc_platform_run_beside(fc_work *work, void *job) {
+    errand given = {work, job};
+    uintptr_t thread = 0;
+    if (!start_thread(&thread, run_errand, &given)) return false;
+    work(job, 0);
+    fc_system_join_worker(thread);
+    return true;
 }
 
 const bool fc_system_unloads_workers = true;

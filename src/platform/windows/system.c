@@ -66,6 +66,28 @@ bool fc_system_start_worker(uintptr_t *thread) {
     return *thread != 0;
 }
 
+typedef struct errand {
+    fc_work *work;
+    void *job;
+} errand;
+
+static unsigned __stdcall run_errand(void *data) {
+    const errand *given = data;
+    given->work(given->job, 1);
+    return 0;
+}
+
+bool fc_platform_run_beside(fc_work *work, void *job) {
+    errand given = {work, job};
+    uintptr_t thread = _beginthreadex(NULL, FC_WORKER_STACK_BYTES, run_errand, &given,
+                                      STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    if (!thread) return false;
+    work(job, 0);
+    fc_system_join_worker(thread);
+    CloseHandle((HANDLE)thread);
+    return true;
+}
+
 /* A new thread has the process's mask already. */
 void fc_system_settle_worker(void) {}
 

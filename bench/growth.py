@@ -33,6 +33,8 @@ STATEMENTS = {
     "rolls": "t = (roll(t, 1) + roll(t, -1)) / 2",
     "scans": "t = cumsum(t) / 1e4",
     "masks": "t = t - mean(t[t > -1e9])",
+    "medians": "t = t - median(t)/9",
+    "an element of each": "t = t + 1; s = s + t[{i}]",
 }
 
 
@@ -48,6 +50,13 @@ def _formula(statement: str, run: Callable[..., object]) -> Callable[[int], Job]
 def _results(length: int) -> Job:
     text = ", ".join(f"x[{i}:] + 1" for i in range(length // 3))
     return lambda: fusecast.evaluate(fusecast.Formula(text), {"x": X})
+
+
+def _generated(length: int) -> Job:
+    """As a code generator writes it: all the temporaries, and then the outputs."""
+    lines = [f"t{i} = x[{i}]*{i}" for i in range(length)]
+    text = "\n".join(lines + [f"y[{i}] = t{i} + 1" for i in range(length)])
+    return lambda: fusecast.evaluate(fusecast.Formula(text), {"x": X, "y": Y})
 
 
 def _operands(length: int) -> Job:
@@ -69,11 +78,13 @@ KINDS: dict[str, Callable[[int], Job]] = {
     **{name: _formula(text, fusecast.evaluate) for name, text in STATEMENTS.items()},
     "results": _results,
     "operands": _operands,
+    "temporaries, then outputs": _generated,
     "explain, neighbours": _formula(STATEMENTS["neighbours"], fusecast.explain),
     "explain, reductions": _formula(STATEMENTS["a reduction of the last"], fusecast.explain),
     "lazy, numbers": _tree(1, lambda t: t + 1),
     "lazy, reshapes": _tree(X, lambda t: (t + 1).reshape(100, -1).T),
     "lazy, reductions": _tree(X, lambda t: t - t.mean()),
+    "lazy, masks": _tree(X, lambda t: t - t[t > -1e9].mean()),
 }
 
 

@@ -36,7 +36,8 @@ typedef struct fc_argument {
  *
  * An argument that NumPy has and Fusecast lacks is FC_ERROR_TYPE. `x[mask]` and "bincount" read
  * their operands now, to find the length of the result. Evaluating that tree after the length has
- * changed is FC_ERROR_VALUE, and it cannot be prepared. */
+ * changed is FC_ERROR_VALUE, and it cannot be prepared. With the keyword "counted" false, `x[mask]`
+ * reads nothing, and serves only a reduction of all its elements. */
 FC_API const fc_expr *fc_routine(fc_graph *graph, const char *name, const fc_argument *arguments,
                                  size_t count);
 

@@ -18,6 +18,8 @@ from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Align, Description, Options, Rules, RunOptions, Shape, Step
 from fusecast._written import OPERATORS, Form, Operand, Written
 
+_REDUCE_UNDER_A_MASK = frozenset(["sum", "prod", "min", "max", "mean", "var", "std", "any", "all"])
+
 
 class Lazy(ArrayOperators):
     """An immutable node of a lazy tree: a leaf, or a call on other nodes.
@@ -69,7 +71,7 @@ class Lazy(ArrayOperators):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._described()[1]
+        return (self._description or self._described())[1]
 
     def materialize(self, out: Any = None, **options: Any) -> Any:
         """Compute the tree in one pass, from what its operands hold now.
@@ -360,6 +362,31 @@ def _is_sized_by_values(call: Lazy) -> bool:
     return call.function == "getitem" and any(x.dtype == bool for x in call.operands[1:])
 
 
+def _takes_any_length(call: Lazy) -> bool:
+    """Whether this plain call needs no count of a selection that it is given."""
+    if "args" in call.options or not call.function:
+        return False
+    if call.function in _REDUCE_UNDER_A_MASK:
+        return call.options.get("axis") is None and not call.options.get("keepdims")
+    ranks = [len(x._description[0]) if x._description else 1 for x in call.operands]
+    return sum(ranks) == 1 and bool(_core.function_named(call.function))
+
+
+def _uncounted(nodes: Sequence[Lazy], roots: Sequence[Lazy]) -> set[int]:
+    """The ids of those selections, among `nodes`, that only whole reductions read. The engine
+    reduces under the mask, so a pass to count them would be wasted. Integer calls in between may
+    fail on what the mask leaves out, and so keep the selection."""
+    counted = {id(root) for root in roots}
+    for user in reversed(nodes):
+        is_reduction = user.function in _REDUCE_UNDER_A_MASK
+        passes_on = id(user) not in counted and user.is_sized_by_values and user.dtype.kind in "fcb"
+        if any(x.is_sized_by_values for x in user.operands) and not (
+            (is_reduction or passes_on) and _takes_any_length(user)
+        ):
+            counted.update(id(x) for x in user.operands)
+    return {id(x) for x in nodes if x.function == "getitem" and x.is_sized_by_values} - counted
+
+
 def _follows_from_operands(call: Lazy) -> bool:
     """Whether a foreign call can be described without going over its whole tree again."""
     if call.library or not call.function:
@@ -372,9 +399,9 @@ def _describe(call: Lazy) -> Description:
     steps: list[Step] = []
     is_routine = "args" in call.options
     for operand in call.operands:
-        if operand.is_sized_by_values:
+        if operand.is_sized_by_values and not _takes_any_length(call):
             return _core.describe_tree(*linearize([call]), call.rules)
-        shape, dtype, number = operand._described()
+        shape, dtype, number = operand._description or operand._described()
         if not operand.function and (number is not None or (is_routine and not shape)):
             steps.append((None, as_plain(operand.value, operand.label), None))
         elif number is ...:
@@ -429,11 +456,16 @@ def linearize(trees: Sequence[Lazy]) -> tuple[tuple[Step, ...], tuple[int, ...]]
     """List plain trees as steps for the extension, with the position of each root."""
     steps: list[Step] = []
     position: dict[int, int] = {}
-    for current in walk(trees):
+    nodes = list(walk(trees))
+    uncounted = _uncounted(nodes, trees) if any(tree.has_routine for tree in trees) else ()
+    for current in nodes:
         position[id(current)] = len(steps)
         if current.function:
             operands = tuple([position[id(x)] for x in current.operands])
-            steps.append((current.function, operands, current.options))
+            options = current.options
+            if id(current) in uncounted and "args" in options:
+                options = {**options, "kwargs": {"counted": False}}
+            steps.append((current.function, operands, options))
         else:
             steps.append((None, as_plain(current.value, current.label), current.label))
     return tuple(steps), tuple([position[id(tree)] for tree in trees])

@@ -12,6 +12,7 @@
 typedef struct reader {
     int rank;
     ptrdiff_t index[FC_CONFIG_RANK]; /* within range and not negative */
+    ptrdiff_t ones[FC_CONFIG_RANK];
     fc_view value;
 } reader;
 
@@ -30,16 +31,17 @@ static ptrdiff_t offset_in(const reader *r, const fc_expr *leaf) {
     return offset;
 }
 
-/* Makes the copy of an element-wise node stand for the one element that is read. */
+/* Makes the copy of an element-wise node stand for the one element that is read. It keeps its
+ * rank, on which the short cuts of a power depend. */
 static void narrow(const reader *r, fc_expr *copy) {
     if (copy->kind == FC_EXPR_ARRAY) {
         fc_array_node *leaf = &copy->as.array;
         ptrdiff_t offset = offset_in(r, copy);
-        leaf->view.shape.rank = 0;
+        leaf->view.shape.lengths = r->ones;
         leaf->offset += offset;
         if (leaf->view.data) leaf->view.data = (char *)leaf->view.data + offset;
     }
-    copy->shape.rank = 0;
+    copy->shape.lengths = r->ones;
     copy->elements = 1;
 }
 
@@ -92,6 +94,7 @@ fc_status fc_expr_read(const fc_expr *tree, const ptrdiff_t *index, fc_dtype dty
         status = fc_select(FC_AT(index[axis]), tree->shape.lengths[axis], axis, &at, error);
         if (status != FC_OK) return status;
         r.index[axis] = at.start;
+        r.ones[axis] = 1;
     }
 
     const fc_view *view = fc_expr_view(tree);

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "core/context.h"
+#include "core/dtype.h"
 #include "core/shape.h"
 #include "expr/call.h"
 #include "expr/kinds.h"
@@ -171,12 +172,30 @@ static const fc_expr *viewed_leaf(const pusher *p, const task *t) {
     return kept ? fc_view_leaf((fc_view_step){leaf, p->request, kept}, &layout) : fc_no_node(NULL);
 }
 
+/* A power takes short cuts for an exponent without axes, which differ at -0 and -inf. So that a
+ * view changes no value, an exponent that had axes keeps one, which a maximum takes off if need be.
+ */
+static const fc_expr *viewed_power(const task *t, const fc_expr *base, const fc_expr *exponent) {
+    ptrdiff_t ones[FC_CONFIG_RANK] = {1};
+    int rank = t->placement.rank;
+    for (int axis = 0; axis < rank; axis++) ones[axis] = 1;
+    const fc_expr *power =
+        fc_binary(FC_POWER, base, fc_stretch(exponent, (fc_shape){rank ? rank : 1, ones}));
+    return rank ? power : fc_plain_reduce(FC_MAX, power, NULL);
+}
+
+static bool loses_exponents_axes(const fc_expr *node, const fc_expr *const *operands) {
+    return FC_HAS_GROUP(REDUCTIONS) && node->kind == FC_EXPR_CALL && node->as.call.op == FC_POWER &&
+           fc_is_float(node->dtype) && node->operands[1]->shape.rank && !operands[1]->shape.rank;
+}
+
 static const fc_expr *viewed_call(pusher *p, const task *t) {
     const fc_expr *node = t->node;
     const fc_expr **operands = FC_ARENA_NEW(&p->arena, const fc_expr *, node->operand_count);
     if (!operands) return fc_no_node(NULL);
     for (size_t i = 0; i < node->operand_count; i++)
         operands[i] = t->operands[i] ? t->operands[i]->result : node->operands[i];
+    if (loses_exponents_axes(node, operands)) return viewed_power(t, operands[0], operands[1]);
     const fc_expr *made = fc_kinds[node->kind].with_operands(node->graph, node, operands);
     if (made->kind == FC_EXPR_CALL && made->as.call.op == FC_USER_FUNCTION)
         ((fc_expr *)made)->as.call.first_id = node->as.call.first_id;

@@ -54,6 +54,9 @@ typedef struct fc_binder {
     /* For a formula that assigns. */
     fc_temporary **temporaries; /* by name */
     fc_temporary *lazy, *held;
+    const fc_expr **sources; /* the operands that lazy temporaries have been made from */
+    size_t source_count;
+    bool *is_source;       /* by name */
     size_t searched;       /* nodes of lazy temporaries */
     size_t passes_weighed; /* how many there were when costly temporaries were last looked for */
     ptrdiff_t largest_written; /* the elements of any destination so far */

@@ -156,9 +156,9 @@ static bool read_argument(const fc_binder *binder, const fc_term *term, int dept
 
 /* Values cannot be read for a length once a statement is due to change them. */
 static const fc_expr *call(const fc_binder *binder, const char *name, const fc_argument *arguments,
-                           size_t count, bool needs_length) {
+                           size_t count) {
     fc_graph *graph = binder->graph;
-    graph->defers_counts = !needs_length || (binder->scheduler && binder->scheduler->pass_count);
+    graph->defers_counts = binder->scheduler && binder->scheduler->pass_count;
     const fc_expr *result = fc_routine(graph, name, arguments, count);
     graph->defers_counts = false;
     if (result->facts & FC_TREE_COUNTED) binder->bound->nodes_read += result->size;
@@ -177,7 +177,7 @@ const fc_expr *fc_build_routine(const fc_binder *binder, const fc_term *term) {
         if (!only) return NULL;
         *only = entry;
     }
-    return arguments ? call(binder, term->as.routine, arguments, term->count, true) : NULL;
+    return arguments ? call(binder, term->as.routine, arguments, term->count) : NULL;
 }
 
 bool fc_indexes_by_arrays(const fc_binder *binder, const fc_term *subscript) {
@@ -201,8 +201,8 @@ const fc_expr *fc_build_array_subscript(const fc_binder *binder, const fc_term *
         FC_VALUE(x),
         index->kind == FC_TERM_TUPLE ? entry : (fc_argument){.items = &entry, .count = 1},
         FC_VALUE(assigned)};
-    if (assigned) return call(binder, "setitem", arguments, 3, true);
-    bool selects =
-        entry.value && entry.value->dtype == FC_BOOL && entry.value->shape.rank == x->shape.rank;
-    return call(binder, "getitem", arguments, 2, !(selects && subscript->as.needs_no_length));
+    if (assigned) return call(binder, "setitem", arguments, 3);
+    if (!subscript->as.needs_no_length) return call(binder, "getitem", arguments, 2);
+    arguments[2] = FC_KEYWORD("counted", fc_int(binder->graph, 0));
+    return call(binder, "getitem", arguments, 3);
 }

@@ -79,6 +79,36 @@ const char *fc_holding_reason(fc_holding holding) {
                                      : "an operand of it is overwritten before its last use";
 }
 
+/* Notes the operands that the current statement names, since its temporary reads no others. */
+static bool note_sources(fc_binder *binder) {
+    uint32_t names = binder->formula->name_count;
+    if (!binder->sources) {
+        binder->sources = FC_ARENA_NEW(&binder->graph->arena, const fc_expr *, names);
+        binder->is_source = FC_ARENA_NEW(&binder->graph->arena, bool, names);
+        if (!binder->sources || !binder->is_source) return !fc_out_of_memory(binder->error);
+        for (uint32_t i = 0; i < names; i++) binder->is_source[i] = false;
+    }
+    for (const fc_term *term = binder->statement->terms; term; term = term->next) {
+        if (term->kind != FC_TERM_NAME || binder->is_source[term->as.name]) continue;
+        const fc_expr *operand = binder->operands[term->as.name];
+        if (!operand || !(operand->facts & FC_TREE_HAS_ARRAY)) continue;
+        binder->is_source[term->as.name] = true;
+        binder->sources[binder->source_count++] = operand;
+    }
+    return true;
+}
+
+/* False for the outputs of generated code, which follow hundreds of temporaries. */
+static bool may_have_readers(const fc_binder *binder, const fc_expr *destination) {
+    for (size_t i = 0; i < binder->source_count; i++) {
+        const fc_expr *source = binder->sources[i];
+        if (source->kind != FC_EXPR_ARRAY || source->style.type ||
+            fc_leaves_may_overlap(source, destination))
+            return true;
+    }
+    return false;
+}
+
 bool fc_define_temporary(fc_binder *binder, const fc_expr *value) {
     const fc_statement *statement = binder->statement;
     fc_temporary *temporary = FC_ARENA_NEW(&binder->graph->arena, fc_temporary, 1);
@@ -89,11 +119,10 @@ bool fc_define_temporary(fc_binder *binder, const fc_expr *value) {
 
     if (!statement->last_read) return true;
     if (value->facts & FC_TREE_IMPURE) return hold(binder, temporary, FC_HELD_IMPURE);
-    if (value->facts & FC_TREE_HAS_ARRAY) {
-        temporary->next = binder->lazy;
-        binder->lazy = temporary;
-    }
-    return true;
+    if (!(value->facts & FC_TREE_HAS_ARRAY)) return true;
+    temporary->next = binder->lazy;
+    binder->lazy = temporary;
+    return note_sources(binder);
 }
 
 /* The terms that read impure operands: for each name, its first in each statement. */
@@ -219,19 +248,21 @@ bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
         binder->largest_written = destination->elements;
     bool weighs = binder->scheduler->pass_count >= binder->passes_weighed + MOST_PASSES;
     if (weighs) binder->passes_weighed = binder->scheduler->pass_count;
-    size_t count = drop_dead(binder);
+    bool searches = binder->lazy && may_have_readers(binder, destination);
+    size_t count = searches || weighs ? drop_dead(binder) : 0;
     if (!count) return true;
     char buffer[WALK_BYTES];
     fc_arena arena = fc_arena_over(buffer, sizeof buffer, &binder->graph->context->allocator);
-    const bool *readers = find_readers(binder, count, destination, &arena);
-    bool ok = readers != NULL;
+    const bool *readers = searches ? find_readers(binder, count, destination, &arena) : NULL;
+    bool ok = readers || !searches;
     if (!ok) fc_out_of_memory(binder->error);
     fc_temporary **link = &binder->lazy;
     for (size_t i = 0; ok && i < count; i++) {
         fc_temporary *temporary = *link;
-        if (readers[i] || (weighs && is_costly(binder, temporary->value))) {
+        bool reads = searches && readers[i];
+        if (reads || (weighs && is_costly(binder, temporary->value))) {
             *link = temporary->next;
-            ok = hold(binder, temporary, readers[i] ? FC_HELD_OVERWRITTEN : FC_HELD_COSTLY);
+            ok = hold(binder, temporary, reads ? FC_HELD_OVERWRITTEN : FC_HELD_COSTLY);
         } else {
             link = &temporary->next;
         }

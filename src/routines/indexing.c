@@ -143,9 +143,13 @@ const fc_expr *fc_build_getitem(fc_routine_call *call) {
     subscript s;
     read_subscript(call, fc_given(call, "index"), &s);
     const fc_expr *mask = sole_mask(call, &s, x);
+    bool counted = fc_read_flag(call, "counted", true), deferred = call->graph->defers_counts;
     if (call->failure) return NULL;
-    return mask && mask->shape.rank == x->shape.rank ? fc_selection_of(x, mask)
-                                                     : subscripted(call, x, &s);
+    if (!mask || mask->shape.rank != x->shape.rank) return subscripted(call, x, &s);
+    call->graph->defers_counts |= !counted;
+    const fc_expr *selection = fc_selection_of(x, mask);
+    call->graph->defers_counts = deferred;
+    return selection;
 }
 
 /* ---- Writing ---- */

@@ -50,7 +50,7 @@ static const fc_routine_row rows[] = {
     {"percentile", QUANTILE, fc_build_quantile, 2, FC_IN_PERCENT},
     {"nanpercentile", QUANTILE, fc_build_quantile, 2, FC_IN_PERCENT | FC_SKIPS_NAN},
     /* Look-ups */
-    {"getitem", "a index", fc_build_getitem, 2, 0},
+    {"getitem", "a index * counted", fc_build_getitem, 2, 0},
     {"setitem", "a index value", fc_build_setitem, 3, 0},
     {"take", "a indices axis out mode", fc_build_take, 2, 0},
     {"take_along_axis", "arr indices axis", fc_build_take_along_axis, 2, 0},

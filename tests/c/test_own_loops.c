@@ -1,4 +1,6 @@
 /* What a hand-written loop uses: fc_preprocess, fc_expr_read and fc_expr_flatten. */
+#include <math.h>
+
 #include "support/graphs.h"
 
 static const fc_expr *matrix(void) {
@@ -30,6 +32,9 @@ TEST(reading_one_element) {
     assert_reads_like_the_whole(fc_subtract(x, fc_reduce_axis(FC_MEAN, x, 0)));
     assert_reads_like_the_whole(fc_divide(x, fc_reduce(FC_SUM, x, NULL)));
     assert_true(read_at(x, -1, -2) == 5);
+    const fc_expr *infinite = fc_multiply(x, fc_num(test_graph, -INFINITY));
+    const fc_expr *halves = doubles_leaf(FC_SHAPE(2, 1), DOUBLES(0.5, 0.5));
+    assert_true(read_at(fc_power(infinite, halves), 1, 1) == INFINITY);
 
     double value;
     assert_int_equal(fc_expr_read(x, (ptrdiff_t[]){2, 0}, FC_FLOAT64, &value, NULL),

@@ -96,3 +96,17 @@ def test_many_results_may_overlap_their_operands_but_not_each_other(seed):
     out[40] = memory[places[7] : places[7] + 5][::-1]
     with pytest.raises(ValueError, match="destinations 7 and 40 overlap"):
         fc.evaluate(text, {"x": memory}, out=tuple(out))
+
+
+def test_a_lazy_reduction_of_a_selection_does_not_count_it():
+    ours, theirs = fc.lazy(X), X
+    for _ in range(1000):
+        ours, theirs = (t - (t[t > 0] * 2).mean() / 99 + 0.01 for t in (ours, theirs))
+    np.testing.assert_allclose(ours.materialize(), theirs, atol=1e-13)
+
+
+def test_a_selection_that_is_reduced_and_also_wanted_whole():
+    x = fc.lazy(np.array([4, 0, 2]))
+    chosen = x[x != 0]
+    results = fc.materialize(chosen.sum(), chosen - chosen.max(), (8 // x[x != 0]).sum())
+    assert [result.tolist() for result in results] == [6, [0, -2], 6]

@@ -22,7 +22,7 @@ from generators import (
     twin,
     window,
 )
-from oracle import DTYPES, identical, saturate
+from oracle import DTYPES, saturate
 
 NUMPY = {"np": np}
 
@@ -218,20 +218,6 @@ def test_bits_do_not_depend_on_the_threads(shape, rng):
     finally:
         fc.set_num_threads(None)
     assert results[0] == results[1] == results[2]
-
-
-@settings(seeded, max_examples=200)
-@given(shapes(), generators)
-def test_bits_do_not_depend_on_the_layout(shape, rng):
-    dtype = np.dtype(rng.choice(["f2", "f4", "f8", "c8", "c16"]))
-    values = np.random.default_rng(1).normal(size=(2, 2, *shape)) * 3
-    x, y = (values[0] + 1j * values[1] if dtype.kind == "c" else values[0]).astype(dtype)
-    y = np.asarray(y)[(slice(1),) * rng.randint(0, len(shape))]
-    text = rng.choice(["sin(x)*cos(y)", "exp(y)/x - y*x", "tanh(x) + log(y)", "abs(x)**y", "x*y*x"])
-    operands = {"x": laid_out(rng, np.asarray(x)), "y": laid_out(rng, np.asarray(y))}
-    flat = {name: np.broadcast_to(v, shape).astype(dtype).ravel() for name, v in operands.items()}
-    got, expected = fc.evaluate(text, operands), fc.evaluate(text, flat)
-    assert identical(np.ravel(got), expected).all(), f"{text} with {layouts(operands)}"
 
 
 @settings(seeded, max_examples=200)

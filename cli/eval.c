@@ -123,6 +123,9 @@ static void report_warnings(void) {
     if (warnings & FC_WARNING_COMPLEX_CAST)
         report_warning("the formula", "a cast dropped the imaginary parts of complex numbers; take "
                                       "real() first to mean that");
+    if (warnings & (FC_WARNING_EMPTY_MEAN | FC_WARNING_NO_FREEDOM | FC_WARNING_ALL_NAN))
+        report_warning("the formula", "a slice had too few numbers for its statistic, once NaN and "
+                                      "masked elements were left out");
 }
 
 static fc_status evaluate(const formula_job *job, fc_error *error) {

@@ -90,12 +90,16 @@ FC_API fc_status fc_fail(fc_error *error, fc_status status, const char *format, 
 enum {
     FC_WARNING_ZERO_DIVISION = 1, /* integer `//`, `%`, `fmod` or `reciprocal` by 0 gave 0 */
     FC_WARNING_INVALID_CAST = 2,  /* NaN, an infinity or a huge float was cast to an integer */
-    FC_WARNING_COMPLEX_CAST = 4   /* a cast to a float or an integer dropped imaginary parts */
+    FC_WARNING_COMPLEX_CAST = 4,  /* a cast to a float or an integer dropped imaginary parts */
+    /* A routine's mask, or its skipping of NaN, left too few numbers: */
+    FC_WARNING_EMPTY_MEAN = 8,  /* none for a mean */
+    FC_WARNING_NO_FREEDOM = 16, /* no more than `ddof` for `var` or `std` */
+    FC_WARNING_ALL_NAN = 32     /* none for an extreme or a quantile */
 };
 
 /* The warnings of the evaluations that this thread has started since it last asked, combined with
  * `|`. Asking clears them. On a Cortex-M they are the FPU's flags, which float arithmetic sets too,
- * and which have no place for the last. */
+ * and which have a place only for the first two. */
 FC_API unsigned fc_take_warnings(void);
 
 /* ---- Dtypes ---- */

@@ -118,7 +118,20 @@ static bool warn_of_complex_cast(void) {
     return ok;
 }
 
+/* In NumPy's words, which programs filter by. */
+static bool warn_of_few_numbers(unsigned warnings) {
+    static const char *const messages[] = {
+        "Mean of empty slice", "Degrees of freedom <= 0 for slice.", "All-NaN slice encountered"};
+    static const unsigned flags[] = {FC_WARNING_EMPTY_MEAN, FC_WARNING_NO_FREEDOM,
+                                     FC_WARNING_ALL_NAN};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (warnings & flags[i] && PyErr_WarnEx(PyExc_RuntimeWarning, messages[i], 1) < 0)
+            return false;
+    return true;
+}
+
 static bool give_warnings(unsigned warnings) {
+    if (!warn_of_few_numbers(warnings)) return false;
     return (!(warnings & FC_WARNING_COMPLEX_CAST) || warn_of_complex_cast()) &&
            (!(warnings & FC_WARNING_ZERO_DIVISION) ||
             PyUFunc_GiveFloatingpointErrors("integer division", NPY_FPE_DIVIDEBYZERO) == 0) &&

@@ -6,6 +6,7 @@
 #include "broadcast/masks.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "broadcast/rewrite.h"
 #include "core/shape.h"
@@ -14,30 +15,57 @@
 #include "expr/number.h"
 #include "expr/reductions.h"
 #include "expr/sweep.h"
+#include "platform/platform.h"
 
 /* ---- Conditions on values ---- */
 
-static fc_status require(void *result, const void *const *operands, void *data, fc_error *error) {
-    const fc_failure *failure = data;
-    *(bool *)result = true;
-    return *(const uint8_t *)operands[0] ? FC_OK : fc_report(failure, error);
+/* It fails with the message, or else warns. */
+typedef struct check {
+    fc_failure failure;
+    unsigned warning;
+} check;
+
+static fc_status require(ptrdiff_t count, void *results, const void *const *operands, void *data,
+                         fc_error *error) {
+    const check *own = data;
+    bool holds = !memchr(operands[0], 0, (size_t)count);
+    memset(results, true, (size_t)count);
+    if (!holds) fc_warn(own->warning);
+    return holds || own->warning ? FC_OK : fc_report(&own->failure, error);
+}
+
+static const fc_expr *checked(const fc_expr *x, const fc_expr *condition, int which) {
+    static const check kinds[] = {
+        {.failure = {FC_ERROR_VALUE,
+                     .message = "the mask selects no element, so there is no extreme"}},
+        {.failure = {FC_ERROR_VALUE,
+                     .message = "a slice is all NaN, so its extreme has no position"}},
+        {.failure = {FC_ERROR_ZERO_DIVISION, .message = "average: the weights sum to zero"}},
+        {.failure = {FC_ERROR_VALUE, .message = "the bins must be monotonic"}},
+        {.failure = {FC_ERROR_VALUE,
+                     .message = "histogram: the range must be finite, and must not descend"}},
+        {.warning = FC_WARNING_EMPTY_MEAN},
+        {.warning = FC_WARNING_NO_FREEDOM},
+        {.warning = FC_WARNING_ALL_NAN}};
+    static const fc_dtype operand = FC_BOOL;
+    static const fc_signature signature = {FC_BOOL, &operand, NULL, require};
+#define CHECK(i)                                                                                   \
+    { sizeof(fc_function), "check", 1, false, &signature, 1, (void *)&kinds[i] }
+    static const fc_function checks[] = {CHECK(0), CHECK(1), CHECK(2), CHECK(3),
+                                         CHECK(4), CHECK(5), CHECK(6), CHECK(7)};
+#undef CHECK
+    const fc_expr *passed = fc_apply_function(x->graph, &checks[which], &condition, 1);
+    return fc_failed(x) ? x : fc_where(passed, x, x);
 }
 
 const fc_expr *fc_provided(const fc_expr *x, const fc_expr *condition, fc_requirement requirement) {
-    static const fc_failure failures[] = {
-        {FC_ERROR_VALUE, .message = "the mask selects no element, so there is no extreme"},
-        {FC_ERROR_VALUE, .message = "a slice is all NaN, so its extreme has no position"},
-        {FC_ERROR_ZERO_DIVISION, .message = "average: the weights sum to zero"},
-        {FC_ERROR_VALUE, .message = "the bins must be monotonic"},
-        {FC_ERROR_VALUE, .message = "histogram: the range must be finite, and must not descend"}};
-    static const fc_dtype operand = FC_BOOL;
-    static const fc_signature signature = {FC_BOOL, &operand, require, NULL};
-#define CHECK(i)                                                                                   \
-    { sizeof(fc_function), "check", 1, false, &signature, 1, (void *)&failures[i] }
-    static const fc_function checks[] = {CHECK(0), CHECK(1), CHECK(2), CHECK(3), CHECK(4)};
-#undef CHECK
-    const fc_expr *passed = fc_apply_function(x->graph, &checks[requirement], &condition, 1);
-    return fc_failed(x) ? x : fc_where(passed, x, x);
+    return checked(x, condition, (int)requirement);
+}
+
+/* A style need not know the function that checks. */
+const fc_expr *fc_warned_unless(const fc_expr *x, const fc_expr *condition, unsigned warning) {
+    int which = FC_REQUIREMENT_COUNT + __builtin_ctz(warning / FC_WARNING_EMPTY_MEAN);
+    return x->style.type ? x : checked(x, condition, which);
 }
 
 /* ---- Reductions under a mask ---- */
@@ -72,6 +100,13 @@ static const fc_expr *average_where(const fc_expr *x, const fc_expr *mask, const
     return fc_cast(fc_divide(fc_reduce(FC_SUM, terms, &options), count), options.dtype);
 }
 
+static const fc_expr *mean_where(const fc_expr *x, const fc_expr *mask, fc_reduce_options options,
+                                 fc_dtype dtype) {
+    const fc_expr *count = fc_count_true(mask, options);
+    count = fc_warned_unless(count, fc_cast(count, FC_BOOL), FC_WARNING_EMPTY_MEAN);
+    return average_where(x, mask, count, options, dtype);
+}
+
 static const fc_expr *variance_where(const fc_expr *plain, const fc_expr *x, const fc_expr *mask,
                                      fc_reduce_options options) {
     fc_graph *graph = x->graph;
@@ -81,6 +116,8 @@ static const fc_expr *variance_where(const fc_expr *plain, const fc_expr *x, con
     const fc_expr *mean = average_where(x, mask, fc_count_true(mask, centre), centre, working);
     const fc_expr *freedom =
         fc_subtract(fc_cast(fc_count_true(mask, options), FC_INT64), fc_int(graph, options.ddof));
+    freedom =
+        fc_warned_unless(freedom, fc_greater(freedom, fc_int(graph, 0)), FC_WARNING_NO_FREEDOM);
     return average_where(fc_squared_magnitude(fc_subtract(x, mean)), mask,
                          fc_maximum(freedom, fc_int(graph, 0)), options, plain->dtype);
 }
@@ -93,10 +130,8 @@ const fc_expr *fc_reduce_where(fc_reduction reduction, const fc_expr *x, const f
                          options);
     const fc_expr *plain = fc_plain_reduce(reduction, x, options); /* checks, and has the dtype */
     if (fc_failed(plain)) return plain;
-    const fc_expr *result =
-        reduction == FC_MEAN
-            ? average_where(x, mask, fc_count_true(mask, *options), *options, plain->dtype)
-            : variance_where(plain, x, mask, *options);
+    const fc_expr *result = reduction == FC_MEAN ? mean_where(x, mask, *options, plain->dtype)
+                                                 : variance_where(plain, x, mask, *options);
     return fc_cast(reduction == FC_STD ? fc_sqrt(result) : result, plain->dtype);
 }
 

@@ -10,11 +10,16 @@ typedef enum fc_requirement {
     FC_NEEDS_A_NUMBER,
     FC_NEEDS_WEIGHT,
     FC_NEEDS_MONOTONIC_BINS,
-    FC_NEEDS_FINITE_RANGE
+    FC_NEEDS_FINITE_RANGE,
+    FC_REQUIREMENT_COUNT
 } fc_requirement;
 
 /* `x`, which fails to compute unless `condition` is true everywhere. It broadcasts to `x`. */
 const fc_expr *fc_provided(const fc_expr *x, const fc_expr *condition, fc_requirement requirement);
+
+/* `x`, which gives `warning` unless `condition` is true everywhere: FC_WARNING_EMPTY_MEAN,
+ * FC_WARNING_NO_FREEDOM or FC_WARNING_ALL_NAN. */
+const fc_expr *fc_warned_unless(const fc_expr *x, const fc_expr *condition, unsigned warning);
 
 /* The value that leaves a sum, a product, an extreme or a truth of `dtype` as it is. */
 const fc_expr *fc_identity(fc_graph *graph, fc_reduction reduction, fc_dtype dtype);

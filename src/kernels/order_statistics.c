@@ -3,6 +3,7 @@
 
 #include "core/hash.h"
 #include "kernels/strided.h"
+#include "platform/platform.h"
 
 enum { SHORT_RUN = 8, LONG_RUN = 8192, MOST_SELECTIONS = 16 };
 

@@ -86,6 +86,7 @@ static ptrdiff_t NAMED(set_nan_aside)(type *a, ptrdiff_t count) {
 static void NAMED(quantiles)(const fc_strided *self, type *a, const double *fractions,
                              double *results, ptrdiff_t step) {
     ptrdiff_t count = NAMED(set_nan_aside)(a, self->axes[0].length);
+    if (!count && self->as.sweep.skips_nan) fc_warn(FC_WARNING_ALL_NAN);
     if (count < self->axes[0].length && !self->as.sweep.skips_nan) count = 0;
     bool sorted = self->as.sweep.count > MOST_SELECTIONS;
     if (sorted) NAMED(sort_places)(a, count, 0, count - 1);

@@ -31,8 +31,8 @@ static const fc_expr *where_too_few(fc_reduction reduction, const fc_expr *resul
     }
     if (!is_extreme(reduction) && !fc_is_among(reduction, FC_POSITIONS)) return result;
     const fc_expr *any = fc_reduce(FC_ANY, mask, &options);
-    return is_extreme(reduction) ? fc_where(any, result, fc_num(graph, NAN))
-                                 : fc_provided(result, any, FC_NEEDS_A_NUMBER);
+    if (!is_extreme(reduction)) return fc_provided(result, any, FC_NEEDS_A_NUMBER);
+    return fc_where(any, result, fc_num(graph, NAN));
 }
 
 const fc_expr *fc_reduction_of_call(fc_routine_call *call, fc_reduction reduction, const fc_expr *x,
@@ -70,7 +70,9 @@ static const fc_expr *build_reduction(fc_routine_call *call, bool skips_nan) {
     if (skips_nan && averages && x->dtype >= FC_FLOAT16 && options.dtype &&
         options.dtype < FC_FLOAT16)
         fc_routine_fail(call, FC_ERROR_TYPE, "the dtype must be able to hold NaN");
-    return fc_reduction_of_call(call, reduction, x, &options, skips_nan);
+    const fc_expr *result = fc_reduction_of_call(call, reduction, x, &options, skips_nan);
+    if (!result || !skips_nan || !is_extreme(reduction) || x->dtype < FC_FLOAT16) return result;
+    return fc_warned_unless(result, is_number(result), FC_WARNING_ALL_NAN);
 }
 
 const fc_expr *fc_build_masked_reduction(fc_routine_call *call) {

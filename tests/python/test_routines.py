@@ -428,3 +428,30 @@ def test_reductions_of_joins(reduction, dtype):
 def test_a_spread_of_a_join_holds_only_means_and_results(text):
     names = {"a": RNG.normal(size=(500, 400))}
     assert_agrees(fc.evaluate(text, names, memory_cap=20_000), numpy_gives(text, names))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("nanmean(a, axis=1)", "Mean of empty slice"),
+        ("mean(a[a > 9])", "Mean of empty slice"),
+        ("mean(a, axis=1, where=a > 0)", "Mean of empty slice"),
+        ("nanstd(a, axis=1)", "Degrees of freedom <= 0 for slice"),
+        ("nanvar(a[::2], axis=0, ddof=30000)", "Degrees of freedom <= 0 for slice"),
+        ("nanmax(a, axis=1)", "All-NaN slice encountered"),
+        ("nanpercentile(a[-3:], 5, axis=1)", "All-NaN slice encountered"),
+        ("nanmean(a, axis=0) + nanstd(a) + nanmin(a, axis=0) + nanmedian(a)", None),
+        (
+            "fmax.reduce(a, 1) + nansum(a, axis=1) + nanmax(a, axis=1, initial=0) + median(a, 1)",
+            None,
+        ),
+    ],
+)
+def test_too_few_numbers_give_numpys_warning(text, words):
+    a = np.ones((50_000, 9))
+    a[-1] = np.nan
+    for compute in (lambda: fc.evaluate(text, {"a": a}), lambda: eval(text, SCOPE, {"a": a})):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            compute()
+        assert str(caught[0].message).startswith(words) if words else not caught

@@ -187,8 +187,12 @@ ifneq ($(ON_X86_64),)
 	PATH="$(CURDIR)/.deps/micropython/bin:$$PATH" $(PYTEST) tests/micropython
 endif
 
+# Debian has no micromamba, and its MicroPython is too old.
 .deps/micropython:
-	@command -v micromamba >/dev/null || { echo "Installing MicroPython needs micromamba." >&2; exit 1; }
+	@command -v micromamba >/dev/null || { \
+		echo "Missing: micromamba, by which test-micropython installs MicroPython." >&2; \
+		echo "Put it on the PATH: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; \
+		exit 1; }
 	@echo "Installing into $@/: micropython, from conda-forge"
 	@micromamba create --quiet --yes --prefix "$(CURDIR)/$@" -c conda-forge 'micropython>=1.23'
 

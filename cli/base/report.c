@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../../src/core/utf8.h"
+
 static volatile sig_atomic_t bar_is_drawn;
 
 void put_printable(const char *text, FILE *file) {
@@ -32,7 +34,7 @@ fc_status blame(const char *subject, fc_error *error) {
     fc_error cause = *error;
     size_t length = strlen(subject);
     size_t cut = length > LONGEST_SUBJECT ? length - LONGEST_SUBJECT : 0;
-    while ((subject[cut] & 0xc0) == 0x80) cut++;
+    while (fc_is_continuation_byte(subject[cut])) cut++;
     return fc_fail(error, cause.status, "%s%s: %s", cut ? "..." : "", subject + cut, cause.message);
 }
 
@@ -43,8 +45,8 @@ fc_status system_failure(const char *action, fc_error *error) {
 excerpt excerpt_of(const char *text) {
     excerpt result;
     size_t length = strcspn(text, "\r\n");
-    if (length > sizeof result.text - sizeof "...") length = sizeof result.text - sizeof "...";
-    while (length > 0 && (text[length] & 0xc0) == 0x80) length--;
+    if (length > sizeof result.text - sizeof "...")
+        length = fc_utf8_cut(text, sizeof result.text - sizeof "...");
     snprintf(result.text, sizeof result.text, "%.*s%s", (int)length, text,
              text[length] ? "..." : "");
     return result;

@@ -30,7 +30,22 @@ _MODULES = {
     "polars": "fusecast._polars",
     "pyarrow": "fusecast._arrow",
 }
-_HAVE_STYLES = {("dask", "Array"), ("scipy", "sparray")}
+# Classes that we give a style to: their module, their name, and the module that holds the style.
+STYLED_CLASSES = (
+    ("scipy.sparse", "sparray", "fusecast._sparse"),
+    ("dask.array", "Array", "fusecast._dask"),
+)
+_HAVE_STYLES = {(module.partition(".")[0], name) for module, name, _ in STYLED_CLASSES}
+# The public module of each class whose arithmetic we know, by its package and name.
+_KNOWN_CLASSES = {
+    ("pandas", "Series"): "pandas",
+    ("pandas", "DataFrame"): "pandas",
+    ("xarray", "DataArray"): "xarray",
+    ("xarray", "Dataset"): "xarray",
+    ("numpy", "MaskedArray"): "numpy.ma",
+    ("dask", "Array"): "dask.array",
+    ("scipy", "csr_array"): "scipy.sparse",
+}
 _ARITHMETIC = ("__add__", "__sub__", "__mul__", "__array_ufunc__", "__array_function__")
 
 
@@ -166,6 +181,13 @@ class Library:
         raise NotImplementedError
 
 
+def known_module(value: object) -> str | None:
+    """None for a subclass too, since it may have any arithmetic."""
+    kind = type(value)
+    name = _KNOWN_CLASSES.get((str(kind.__module__).partition(".")[0], kind.__name__))
+    return name if name and getattr(sys.modules.get(name), kind.__name__, None) is kind else None
+
+
 def _is_sparse(value: object) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value)
 
@@ -197,7 +219,7 @@ def _call_sparse(name: str, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _is_chunked(value: object) -> bool:
-    return type(value) is getattr(sys.modules.get("dask.array"), "Array", None)
+    return known_module(value) == "dask.array"
 
 
 def _is_bare_array(value: object) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fusecast import _core
 from fusecast._lazy import Lazy
-from fusecast._libraries import library_of
+from fusecast._libraries import STYLED_CLASSES, library_of
 from fusecast._operands import as_plain, is_instance
 from fusecast._stores import STORE_CLASSES
 from fusecast._types import RunOptions
@@ -21,8 +21,7 @@ _ARRAY_STYLE, _RANKED_STYLE, _FREE_STYLE = range(3)
 
 # Classes that we give a style to, and the module that holds it, which is imported when one is met.
 _ADOPTED = (
-    ("scipy.sparse", "sparray", "fusecast._sparse"),
-    ("dask.array", "Array", "fusecast._dask"),
+    *STYLED_CLASSES,
     *((package, name, "fusecast._store_style") for package, name in STORE_CLASSES),
 )
 

@@ -2,6 +2,8 @@
  * layouts and numbers several times in a row keeps a prepared plan, which holds no operand. */
 #include "binding.h"
 
+#include "../../src/core/hash.h"
+
 enum { CALLS_BEFORE_PLANNING = 3, MOST_PLANNED_ELEMENTS = 1 << 18 };
 
 struct kept_plan {
@@ -94,8 +96,7 @@ bool plan_fits(const kept_plan *kept, const signature *s) {
 }
 
 bool is_worth_planning(formula *parsed, const signature *s) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < s->count; i++) hash = (hash * 1000003) + s->words[i];
+    size_t hash = fc_hash_words(s->words, s->count);
     if (hash != parsed->last_hash) parsed->calls_alike = 0;
     parsed->last_hash = hash;
     return parsed->calls_alike < CALLS_BEFORE_PLANNING &&

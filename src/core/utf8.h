@@ -1,4 +1,5 @@
-/* Cutting UTF-8 text. Half of a character would make the whole text invalid. */
+/* Cutting UTF-8 text. Half of a character would make the whole text invalid.
+ * It needs nothing of the library, so the front ends include it too. */
 #ifndef FC_CORE_UTF8_H
 #define FC_CORE_UTF8_H
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import operator
-import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -16,32 +15,19 @@ from typing import Any
 import numpy as np
 
 from fusecast._lazy import Lazy, lazy
+from fusecast._libraries import known_module
 
 # Below this many elements, building the tree costs more than fusing saves.
 FEWEST_ELEMENTS = 400_000
 # Merging sparse operands costs as much as several of SciPy's own operations.
 FEWEST_SPARSE_CALLS = 7
 
-# By package and name. Subclasses are left out, since they may have any arithmetic.
-_CLASSES = {
-    ("pandas", "Series"): "pandas",
-    ("pandas", "DataFrame"): "pandas",
-    ("xarray", "DataArray"): "xarray",
-    ("xarray", "Dataset"): "xarray",
-    ("numpy", "MaskedArray"): "numpy.ma",
-    ("dask", "Array"): "dask.array",
-    ("scipy", "csr_array"): "scipy.sparse",
-}
 _NUMBERS = (bool, int, float, np.float64, np.float32, np.int64)
 _INERT = (*_NUMBERS, np.ndarray, ModuleType, dict, list, tuple, str, slice, type(None))
 
 
 def _library_name(value: Any) -> str | None:
-    kind = type(value)
-    if kind is Deferred:
-        return str(value.library)
-    name = _CLASSES.get((kind.__module__.partition(".")[0], kind.__name__))
-    return name if name and getattr(sys.modules.get(name), kind.__name__, None) is kind else None
+    return str(value.library) if type(value) is Deferred else known_module(value)
 
 
 def is_large(value: Any) -> bool:

@@ -3,6 +3,8 @@
  * that comes up again gets a prepared plan, in one table of fixed size for the whole process. */
 #include "region.h"
 
+#include "../../../src/core/hash.h"
+
 enum {
     SETS = 512,
     WAYS = 2,
@@ -206,16 +208,6 @@ static void release(cached_plan *cached) {
     PyMem_Free(cached);
 }
 
-static uint64_t hash_of(const listing *l) {
-    /* Two chains of multiplications run side by side. */
-    uint64_t even = l->word_count, odd = l->words[l->word_count - 1];
-    for (size_t i = 0; i + 1 < l->word_count; i += 2) {
-        even = (even + l->words[i]) * 0x9E3779B97F4A7C15U;
-        odd = (odd + l->words[i + 1]) * 0xD6E8FEB86659FD93U;
-    }
-    return (even ^ odd ^ (even >> 29)) * 0x9E3779B97F4A7C15U;
-}
-
 static cached_plan *find_plan(cache_set *set, const listing *l) {
     for (int way = 0; way < WAYS; way++) {
         cached_plan *cached = set->plans[way];
@@ -287,8 +279,8 @@ static fc_assignment *build_assignments(evaluation *call, const listing *l, cons
 }
 
 static bool run_listed(run *r, evaluation *call, const listing *l, const request *asked) {
-    uint64_t hash = hash_of(l);
-    cache_set *set = &cache[(hash >> 32) % SETS];
+    size_t hash = fc_hash_words(l->words, l->word_count);
+    cache_set *set = &cache[hash % SETS];
     cached_plan *cached = find_plan(set, l);
     const fc_expr **inputs = NULL;
     const fc_assignment *assignments = NULL;

@@ -6,8 +6,11 @@
  *       while there are columns for it: a turn of several vectors, interleaved
  *       while there are columns for it: a turn of one vector
  *       if columns are left: step back and take one more such turn, or else a turn for each column
- */
+ *       store what was folded along the row
+ *
+ * A float sum takes each run of a row as a row of its own. */
 #include "compile/lower.h"
+#include "kernels/reducers.h"
 
 enum {
     MOST_INTERLEAVED = 4,   /* copies, which hide each other's latency */
@@ -18,7 +21,8 @@ enum {
 
 typedef struct assembler {
     fc_builder *builder;
-    const fc_instruction *fold; /* or NULL */
+    const fc_instruction *fold; /* along rows, or NULL */
+    bool in_runs;
     int cursor_count, interleaved;
     fc_vector folded, invalid_casts; /* carried from turn to turn, or 0 */
 } assembler;
@@ -47,10 +51,6 @@ static void land(const assembler *a, fc_control branch, int at) {
 
 /* ---- Places ---- */
 
-static bool moves_memory(const fc_instruction *instruction) {
-    return instruction->action == FC_LOOP_LOAD || instruction->action == FC_LOOP_STORE;
-}
-
 static void describe_place(assembler *a, const fc_instruction *access) {
     fc_builder *b = a->builder;
     int place = access->place, size = b->target->vector_bytes;
@@ -75,12 +75,19 @@ static void describe_loop(assembler *a) {
     int widest = 1;
     for (int i = 0; i < form->count; i++) {
         const fc_instruction *instruction = &form->instructions[i];
-        if (moves_memory(instruction)) describe_place(a, instruction);
-        if (instruction->action == FC_LOOP_FOLD) {
+        if (instruction->action == FC_LOOP_FOLD_ROW) {
             a->fold = instruction;
-        } else if ((int)fc_part_size(instruction->dtype) > widest) {
-            widest = (int)fc_part_size(instruction->dtype);
+            continue;
         }
+        if (instruction->action == FC_LOOP_LOAD) {
+            describe_place(a, instruction);
+        } else if (instruction->action != FC_LOOP_CALL) {
+            fc_instruction store = fc_as_store(instruction);
+            describe_place(a, &store);
+        }
+        b->facts.sums |= instruction->action == FC_LOOP_FOLD_COLUMNS;
+        if ((int)fc_part_size(instruction->dtype) > widest)
+            widest = (int)fc_part_size(instruction->dtype);
     }
     b->facts.place_count = form->place_count;
     b->facts.vector_bytes = (uint8_t)b->target->vector_bytes;
@@ -89,6 +96,7 @@ static void describe_loop(assembler *a) {
     if (!a->fold) return;
     fc_fold_rule rule = fc_fold_rule_of(b, a->fold);
     b->facts.sums = rule.combine == FC_P_ADD;
+    a->in_runs = b->facts.sums && fc_is_float(a->fold->dtype);
     b->facts.partial_count = (uint8_t)(rule.type.bytes / fc_size_of(a->fold->dtype));
 }
 
@@ -147,14 +155,23 @@ static void move_cursors(const assembler *a, cursor_move move, int columns) {
 
 /* ---- Registers that last ---- */
 
-static fc_vector carried_vector(fc_builder *b, fc_dtype dtype, uint64_t start) {
+static void set_carried(fc_builder *b, fc_vector carried, fc_dtype dtype, uint64_t bits) {
     int bytes = b->target->vector_bytes;
-    fc_address literal = b->vectors[fc_splat_bits(b, dtype, start)].home;
-    fc_vector vector = fc_vector_at(b, (fc_address){FC_NOWHERE, 0}, bytes);
+    fc_address literal = b->vectors[fc_splat_bits(b, dtype, bits)].home;
+    fc_encode_move(b, b->target->load[fc_bit_number(bytes)], bytes, b->vectors[carried].reg,
+                   literal, false);
+}
+
+static fc_vector carried_vector(fc_builder *b) {
+    fc_vector vector = fc_vector_at(b, (fc_address){FC_NOWHERE, 0}, b->target->vector_bytes);
     fc_pin(b, vector);
-    fc_encode_move(b, b->target->load[fc_bit_number(bytes)], bytes, b->vectors[vector].reg, literal,
-                   false);
     return vector;
+}
+
+static void store_carried(fc_builder *b, fc_vector carried, fc_address to) {
+    int bytes = b->target->vector_bytes;
+    fc_encode_move(b, b->target->store[fc_bit_number(bytes)], bytes, b->vectors[carried].reg, to,
+                   true);
 }
 
 static void pin_most_used(fc_builder *b, int count) {
@@ -182,11 +199,11 @@ static void share_out_registers(assembler *a) {
         if (left[i]) fc_emit_effect(b, (fc_operation){b->target->copy, .sources = {left[i]}});
     }
     int pressure = fc_register_pressure(b);
-    if (a->fold) {
-        fc_fold_rule rule = fc_fold_rule_of(b, a->fold);
-        a->folded = carried_vector(b, rule.type.dtype, rule.identity);
+    if (a->fold) a->folded = carried_vector(b);
+    if (trial.invalid_casts) {
+        a->invalid_casts = carried_vector(b);
+        set_carried(b, a->invalid_casts, FC_UINT8, 0);
     }
-    if (trial.invalid_casts) a->invalid_casts = carried_vector(b, FC_UINT8, 0);
     b->facts.casts_floats = trial.invalid_casts != 0;
 
     int registers = __builtin_popcount(b->free_registers) - SPARE_REGISTERS;
@@ -212,33 +229,42 @@ static void interleave(fc_builder *b, const int *starts, int count) {
     }
 }
 
-static void carry(fc_builder *b, fc_primitive combine, fc_type type, const fc_vector *values,
-                  int count, fc_vector carried) {
-    if (!carried) return;
-    fc_vector all = values[0];
-    for (int i = 1; i < count; i++) all = fc_compute(b, combine, type, all, values[i]);
-    all = fc_compute(b, combine, type, all, carried);
-    fc_emit_effect(b, (fc_operation){b->target->copy, (uint8_t)type.bytes, 0, carried, {all}});
+static fc_vector combined(fc_builder *b, fc_fold_rule rule, fc_vector so_far, fc_vector x) {
+    return so_far ? fc_compute(b, rule.combine, rule.type, so_far, x) : x;
 }
 
-static void lower_interleaved(const assembler *a, int first, int count, bool single) {
+static void carry(fc_builder *b, fc_fold_rule rule, fc_vector carried, fc_vector x) {
+    fc_emit_effect(b, (fc_operation){b->target->copy,
+                                     (uint8_t)rule.type.bytes,
+                                     0,
+                                     carried,
+                                     {combined(b, rule, x, carried)}});
+}
+
+/* What its copies leave is combined in their order, and then with what is carried. */
+static void lower_turn(const assembler *a, int count, bool single) {
     fc_builder *b = a->builder;
-    int starts[MOST_INTERLEAVED + 1] = {b->operation_count};
-    fc_vector folded[MOST_INTERLEAVED] = {0}, invalid_casts[MOST_INTERLEAVED] = {0};
-    for (int i = 0; i < count; i++) {
-        fc_copy copy = {.first = (first + i) * (single ? 1 : b->facts.lanes), .single = single};
-        fc_lower_copy(b, &copy);
-        starts[i + 1] = b->operation_count;
-        folded[i] = copy.folded;
-        invalid_casts[i] = copy.invalid_casts;
+    const fc_fold_rule any = {FC_P_OR, {FC_UINT8, b->target->vector_bytes}, 0};
+    const fc_fold_rule fold = a->fold ? fc_fold_rule_of(b, a->fold) : any;
+    fc_vector folded = 0, invalid_casts = 0;
+    for (int first = 0; first < count; first += a->interleaved) {
+        int together = count - first < a->interleaved ? count - first : a->interleaved;
+        int starts[MOST_INTERLEAVED + 1] = {b->operation_count};
+        fc_copy copies[MOST_INTERLEAVED];
+        for (int i = 0; i < together; i++) {
+            copies[i] =
+                (fc_copy){.first = (first + i) * (single ? 1 : b->facts.lanes), .single = single};
+            fc_lower_copy(b, &copies[i]);
+            starts[i + 1] = b->operation_count;
+        }
+        interleave(b, starts, together);
+        for (int i = 0; i < together; i++) {
+            folded = combined(b, fold, folded, copies[i].folded);
+            invalid_casts = combined(b, any, invalid_casts, copies[i].invalid_casts);
+        }
     }
-    interleave(b, starts, count);
-    if (a->fold) {
-        fc_fold_rule rule = fc_fold_rule_of(b, a->fold);
-        carry(b, rule.combine, rule.type, folded, count, a->folded);
-    }
-    fc_type whole = {FC_UINT8, b->target->vector_bytes};
-    carry(b, FC_P_OR, whole, invalid_casts, count, a->invalid_casts);
+    if (folded) carry(b, fold, a->folded, folded);
+    if (invalid_casts) carry(b, any, a->invalid_casts, invalid_casts);
 }
 
 /* Takes turns of `columns` while as many are left. Returns where a turn starts, which it does with
@@ -250,10 +276,7 @@ static int assemble_turns(const assembler *a, int columns) {
     control(a, FC_ADD_NUMBER, FC_COUNTER, -columns);
     int skip = branch_ahead(a, FC_IF_NEGATIVE);
     int start = b->code_size;
-    for (int first = 0; first < copies; first += a->interleaved) {
-        int left = copies - first;
-        lower_interleaved(a, first, left < a->interleaved ? left : a->interleaved, single);
-    }
+    lower_turn(a, copies, single);
     fc_encode_operations(b);
     move_cursors(a, BY_COLUMNS, columns);
     control(a, FC_ADD_NUMBER, FC_COUNTER, -columns);
@@ -263,13 +286,11 @@ static int assemble_turns(const assembler *a, int columns) {
     return start;
 }
 
-static void assemble_row(const assembler *a) {
+/* Takes the columns that the counter has. */
+static void assemble_columns(const assembler *a) {
     int lanes = a->builder->facts.lanes;
-    broadcast_singles(a, FC_ACCESS_PER_ROW);
-    move_cursors(a, TO_NEW_ROW, 0);
-    control(a, FC_READ_FRAME, FC_COUNTER, FRAME(columns));
-    if (a->builder->form->width == 1 && a->interleaved > 1)
-        assemble_turns(a, a->interleaved * lanes);
+    int copies = a->in_runs ? FC_SUM_TURN : a->builder->form->width == 1 ? a->interleaved : 1;
+    if (copies > 1) assemble_turns(a, copies * lanes);
     int vector_turn = assemble_turns(a, lanes);
     int done = branch_ahead(a, FC_IF_ZERO);
 
@@ -286,11 +307,38 @@ static void assemble_row(const assembler *a) {
     land(a, FC_IF_ZERO, done);
 }
 
-static void hand_back(fc_builder *b, fc_vector carried, int32_t offset) {
-    int bytes = b->target->vector_bytes;
-    if (!carried) return;
-    fc_encode_move(b, b->target->store[fc_bit_number(bytes)], bytes, b->vectors[carried].reg,
-                   (fc_address){FC_IN_FRAME, offset}, true);
+/* The folded registers go through a cursor that no place has. */
+enum { PARTIALS_CURSOR = FC_LOOP_PLACES - 1 };
+
+static void assemble_fold(const assembler *a) {
+    fc_builder *b = a->builder;
+    fc_fold_rule rule = fc_fold_rule_of(b, a->fold);
+    set_carried(b, a->folded, rule.type.dtype, rule.identity);
+    assemble_columns(a);
+    store_carried(b, a->folded, (fc_address){PARTIALS_CURSOR, 0});
+    control(a, FC_ADD_NUMBER, FC_SPARE, b->target->vector_bytes);
+    control(a, FC_WRITE_FRAME, FC_SPARE, word_of(FRAME(cursors), PARTIALS_CURSOR));
+}
+
+static void assemble_runs(const assembler *a) {
+    int run = a->builder->code_size;
+    control(a, FC_ADD_NUMBER, FC_COUNTER, -FC_SUM_RUN);
+    control(a, FC_WRITE_FRAME, FC_COUNTER, FRAME(after_run));
+    int is_last = branch_ahead(a, FC_IF_NEGATIVE);
+    control(a, FC_SCALE_COUNTER, FC_COUNTER, 0);
+    land(a, FC_IF_NEGATIVE, is_last);
+    control(a, FC_ADD_NUMBER, FC_COUNTER, FC_SUM_RUN);
+    assemble_fold(a);
+    control(a, FC_READ_FRAME, FC_COUNTER, FRAME(after_run));
+    control(a, FC_ADD_NUMBER, FC_COUNTER, 0);
+    control(a, FC_IF_POSITIVE, 0, run);
+}
+
+static void assemble_row(const assembler *a) {
+    broadcast_singles(a, FC_ACCESS_PER_ROW);
+    move_cursors(a, TO_NEW_ROW, 0);
+    control(a, FC_READ_FRAME, FC_COUNTER, FRAME(columns));
+    (a->in_runs ? assemble_runs : a->fold ? assemble_fold : assemble_columns)(a);
 }
 
 bool fc_assemble(fc_builder *b, const fc_target *target, const fc_loop_form *form) {
@@ -301,6 +349,10 @@ bool fc_assemble(fc_builder *b, const fc_target *target, const fc_loop_form *for
     control(&a, FC_ENTER, 0, a.cursor_count);
     share_out_registers(&a);
     broadcast_singles(&a, FC_ACCESS_CONSTANT);
+    if (a.fold) {
+        control(&a, FC_READ_FRAME, FC_SPARE, FRAME(at));
+        control(&a, FC_WRITE_FRAME, FC_SPARE, word_of(FRAME(cursors), PARTIALS_CURSOR));
+    }
 
     int row = b->code_size;
     assemble_row(&a);
@@ -309,8 +361,8 @@ bool fc_assemble(fc_builder *b, const fc_target *target, const fc_loop_form *for
     control(&a, FC_WRITE_FRAME, FC_SPARE, FRAME(rows));
     control(&a, FC_IF_POSITIVE, 0, row);
 
-    hand_back(b, a.folded, FRAME(folded));
-    hand_back(b, a.invalid_casts, FRAME(invalid_casts));
+    if (a.invalid_casts)
+        store_carried(b, a.invalid_casts, (fc_address){FC_IN_FRAME, FRAME(invalid_casts)});
     if (b->facts.streaming) control(&a, FC_FENCE, 0, 0);
     control(&a, FC_LEAVE, 0, a.cursor_count);
     return !b->failed;

@@ -11,13 +11,14 @@ typedef struct fc_loop_frame {
     ptrdiff_t rows, columns;
     /* Nonzero if a ragged row may end with a whole vector that does some columns again. */
     ptrdiff_t may_redo;
+    ptrdiff_t after_run; /* the columns of a float sum's row that follow the run at hand */
     char *at[FC_LOOP_PLACES];
     ptrdiff_t row_strides[FC_LOOP_PLACES];
     char *cursors[FC_LOOP_PLACES]; /* of the places that get no register */
     uint64_t saved_registers[5];
-    _Alignas(FC_WIDEST_VECTOR) char folded[FC_WIDEST_VECTOR];
-    char invalid_casts[FC_WIDEST_VECTOR]; /* not all zero if there was one */
-    char cells[FC_CELL_BYTES];            /* single values, broadcast, and spilled registers */
+    _Alignas(
+        FC_WIDEST_VECTOR) char invalid_casts[FC_WIDEST_VECTOR]; /* not all zero if there was one */
+    char cells[FC_CELL_BYTES]; /* single values, broadcast, and spilled registers */
 } fc_loop_frame;
 
 /* One convention on every x86-64 system: the C compiler saves what Windows asks for. */

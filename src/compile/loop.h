@@ -21,7 +21,14 @@ enum {
     FC_NUMBER_OPERAND = UINT8_MAX
 };
 
-typedef enum fc_action { FC_LOOP_LOAD, FC_LOOP_CALL, FC_LOOP_STORE, FC_LOOP_FOLD } fc_action;
+/* A fold has the dtype of its states, and works on place 0. */
+typedef enum fc_action {
+    FC_LOOP_LOAD,
+    FC_LOOP_CALL,
+    FC_LOOP_STORE,
+    FC_LOOP_FOLD_COLUMNS, /* each element into the item that is there */
+    FC_LOOP_FOLD_ROW /* leaves a register for each row, or each run of a float sum, end to end */
+} fc_action;
 
 /* How the items of a place go with the elements of a row. */
 typedef enum fc_access {
@@ -85,15 +92,16 @@ bool fc_loop_probe(void);
 
 /* ---- run.c ---- */
 
-/* What a fold leaves: values of its dtype that, folded in turn, give the result. */
-typedef struct fc_loop_partials {
-    _Alignas(64) char values[64];
-    ptrdiff_t count;
-} fc_loop_partials;
-
 /* Runs `rows` >= 1 rows of `columns` >= 1 columns. Place i starts at `at[i]`, and its rows are
- * `row_strides[i]` bytes apart. `partials` is for a loop that folds. */
+ * `row_strides[i]` bytes apart. */
 void fc_loop_run(const fc_compiled_loop *loop, ptrdiff_t rows, ptrdiff_t columns, char *const *at,
-                 const ptrdiff_t *row_strides, fc_loop_partials *partials);
+                 const ptrdiff_t *row_strides);
+
+/* The size of a register that FC_LOOP_FOLD_ROW leaves, and how many of its lanes count. */
+typedef struct fc_partials {
+    int bytes, lanes;
+} fc_partials;
+
+fc_partials fc_loop_partials(const fc_compiled_loop *loop);
 
 #endif

@@ -309,9 +309,20 @@ static fc_vector in_own_lanes(fc_builder *b, const fc_copy *copy, int size, uint
     return fc_literal(b, bytes);
 }
 
+/* The sum of both halves of a register of float32, as float64. */
+static fc_vector widened_halves(fc_builder *b, fc_vector x) {
+    fc_type type = {FC_FLOAT64, b->target->vector_bytes};
+    fc_vector halves[] = {x, fc_compute(b, FC_P_UPPER_HALF, type, x, 0)};
+    for (int i = 0; i < 2; i++) {
+        halves[i] = fc_request_primitive(
+            b, (fc_request){FC_P_CONVERT, type, halves[i], .number = FC_FLOAT32});
+    }
+    return fc_compute(b, FC_P_ADD, type, halves[0], halves[1]);
+}
+
 /* A sum of 64 bits also takes bools and uint8 as they are, so that its lanes stay narrow. */
-static fc_vector lower_fold(fc_builder *b, const fc_copy *copy, const fc_instruction *fold,
-                            fc_lowered x) {
+static fc_vector fold_row(fc_builder *b, const fc_copy *copy, const fc_instruction *fold,
+                          fc_lowered x) {
     if (x.dtype == FC_BOOL) {
         fc_type type = fc_mask_type(b, x.mask_size);
         x.real = fc_where_true(b, x, type, in_own_lanes(b, copy, x.mask_size, 1));
@@ -322,7 +333,18 @@ static fc_vector lower_fold(fc_builder *b, const fc_copy *copy, const fc_instruc
         x.real = fc_compute(b, FC_P_AND, fc_type_of(b, x.dtype), x.real, own);
     }
     if (x.dtype == fold->dtype) return x.real;
+    if (x.dtype == FC_FLOAT32) return widened_halves(b, x.real);
     return fc_compute(b, FC_P_SUM_BYTES, (fc_type){FC_UINT64, b->target->vector_bytes}, x.real, 0);
+}
+
+static fc_lowered fold_columns(fc_builder *b, fc_copy *copy, const fc_instruction *fold,
+                               fc_lowered x) {
+    fc_lowered states =
+        fc_lower_load(b, copy, &(fc_instruction){FC_LOOP_LOAD, fold->dtype, .step = 1});
+    if (x.dtype != fold->dtype) x = fc_lower_cast(b, copy, x, fold->dtype);
+    states.real = fc_compute(b, fc_fold_rule_of(b, fold).combine, fc_type_of(b, fold->dtype),
+                             x.real, states.real);
+    return states;
 }
 
 /* ---- The body ---- */
@@ -356,13 +378,19 @@ void fc_lower_copy(fc_builder *b, fc_copy *copy) {
         case FC_LOOP_STORE:
             values[i] = ready_to_store(b, copy, values[instruction->operands[0]]);
             break;
-        case FC_LOOP_FOLD:
-            copy->folded = lower_fold(b, copy, instruction, values[instruction->operands[0]]);
+        case FC_LOOP_FOLD_COLUMNS:
+            values[i] = fold_columns(b, copy, instruction, values[instruction->operands[0]]);
+            break;
+        case FC_LOOP_FOLD_ROW:
+            copy->folded = fold_row(b, copy, instruction, values[instruction->operands[0]]);
             break;
         }
     }
     for (int i = 0; i < form->count; i++) {
         const fc_instruction *instruction = &form->instructions[i];
-        if (instruction->action == FC_LOOP_STORE) fc_lower_store(b, copy, instruction, values[i]);
+        if (instruction->action != FC_LOOP_STORE && instruction->action != FC_LOOP_FOLD_COLUMNS)
+            continue;
+        fc_instruction store = fc_as_store(instruction);
+        fc_lower_store(b, copy, &store, values[i]);
     }
 }

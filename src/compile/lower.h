@@ -35,6 +35,11 @@ fc_fold_rule fc_fold_rule_of(const fc_builder *builder, const fc_instruction *fo
 
 /* ---- access.c ---- */
 
+/* How a store or a fold down columns writes its place. */
+static inline fc_instruction fc_as_store(const fc_instruction *writes) {
+    return (fc_instruction){FC_LOOP_STORE, writes->dtype, .step = 1, .place = writes->place};
+}
+
 fc_lowered fc_lower_load(fc_builder *builder, const fc_copy *copy, const fc_instruction *load);
 void fc_lower_store(fc_builder *builder, const fc_copy *copy, const fc_instruction *store,
                     fc_lowered value);

@@ -89,6 +89,7 @@ typedef enum fc_primitive {
     FC_P_SHUFFLE_BYTES,  /* x[y] within each piece, and 0 for an index of 128 */
     FC_P_PERMUTE,        /* x[y] */
     FC_P_PERMUTE_PAIR,   /* y and z as one table, indexed by x */
+    FC_P_UPPER_HALF,     /* of a whole register, moved to the lower */
     FC_P_INSERT_PIECE,   /* x, with y as the piece that the number names */
     FC_P_EVEN_LANES,     /* of x and then of y, within each piece */
     FC_P_ODD_LANES,      /* likewise */

@@ -93,6 +93,7 @@ static fc_vector apply(fc_builder *b, const fc_request *request) {
         r.x = emit_unary(b, NEON_xtn, 4, 8, r.x);
         r.y = emit_unary(b, NEON_xtn, 4, 8, r.y);
         return emit(b, NEON_umull, 4, 16, r);
+    case FC_P_UPPER_HALF: return emit(b, NEON_zip2, 8, 16, (fc_request){.x = r.x, .y = r.x});
     case FC_P_SUM_BYTES:
         for (int size = 1; size < 8; size *= 2) r.x = emit_unary(b, NEON_uaddlp, size, 16, r.x);
         return r.x;

@@ -31,7 +31,7 @@ static void enter(fc_loop_code *code, fc_loop_frame *frame) { code(frame); }
 #endif
 
 static void call(const fc_compiled_loop *loop, ptrdiff_t rows, ptrdiff_t columns, char *const *at,
-                 const ptrdiff_t *row_strides, fc_loop_partials *partials) {
+                 const ptrdiff_t *row_strides) {
     const fc_loop_facts *facts = &loop->facts;
     fc_loop_frame frame;
     frame.rows = rows;
@@ -44,9 +44,6 @@ static void call(const fc_compiled_loop *loop, ptrdiff_t rows, ptrdiff_t columns
     }
     enter(loop->code, &frame);
     if (facts->casts_floats) warn_of_invalid_casts(&frame, facts->vector_bytes);
-    if (!partials) return;
-    memcpy(partials->values, frame.folded, sizeof frame.folded);
-    partials->count = facts->partial_count;
 }
 
 static void advance(char **to, char *const *at, const fc_loop_facts *facts, ptrdiff_t row,
@@ -69,17 +66,21 @@ __attribute__((noinline)) static void stream(const fc_compiled_loop *loop, ptrdi
         ptrdiff_t gap = (ptrdiff_t)(-(uintptr_t)start[0] & (facts->vector_bytes - 1U));
         ptrdiff_t head = gap / facts->column_bytes[0];
         if (head > columns) head = columns;
-        if (head) call(loop, 1, head, start, row_strides, NULL);
+        if (head) call(loop, 1, head, start, row_strides);
         advance(start, at, facts, row, row_strides, head);
-        if (head < columns) call(loop, 1, columns - head, start, row_strides, NULL);
+        if (head < columns) call(loop, 1, columns - head, start, row_strides);
     }
 }
 
 void fc_loop_run(const fc_compiled_loop *loop, ptrdiff_t rows, ptrdiff_t columns, char *const *at,
-                 const ptrdiff_t *row_strides, fc_loop_partials *partials) {
+                 const ptrdiff_t *row_strides) {
     if (loop->facts.streaming) {
         stream(loop, rows, columns, at, row_strides);
     } else {
-        call(loop, rows, columns, at, row_strides, partials);
+        call(loop, rows, columns, at, row_strides);
     }
+}
+
+fc_partials fc_loop_partials(const fc_compiled_loop *loop) {
+    return (fc_partials){loop->facts.vector_bytes, loop->facts.partial_count};
 }

@@ -90,9 +90,10 @@ static fc_vector narrow_by_shuffling(fc_builder *b, fc_vector x, int from, int t
     return emit(b, X86_vorps, 16, 0, x, emit(b, X86_vextracti128, bytes, 1, x, 0, 0), 0);
 }
 
-static fc_vector convert(fc_builder *b, fc_vector x, fc_dtype from, fc_dtype to) {
+static fc_vector convert(fc_builder *b, fc_vector x, fc_dtype from, fc_type type) {
+    fc_dtype to = type.dtype;
     int from_size = fc_size_of(from), to_size = fc_size_of(to);
-    int bytes = b->facts.lanes * (from_size > to_size ? from_size : to_size);
+    int bytes = from_size > to_size ? b->facts.lanes * from_size : type.bytes;
     fc_vector result = emit(b, conversions[from][to], bytes, 0, x, 0, 0);
     if (result || fc_is_float(from) || fc_is_float(to)) return result;
     return narrow_by_shuffling(b, x, from_size, to_size);
@@ -120,11 +121,13 @@ static fc_vector apply(fc_builder *b, const fc_request *r) {
         break;
     case FC_P_SUM_BYTES:
         return emit(b, X86_vpsadbw, bytes, 0, r->x, fc_splat_bits(b, FC_UINT8, 0), 0);
-    case FC_P_CONVERT: return convert(b, r->x, (fc_dtype)r->number, r->type.dtype);
+    case FC_P_CONVERT: return convert(b, r->x, (fc_dtype)r->number, r->type);
     case FC_P_SHUFFLE_BYTES: code = X86_vpshufb; break;
     case FC_P_PERMUTE:
         return emit(b, r->type.dtype == FC_UINT16 ? X86_vpermw : X86_vpermd, bytes, 0, r->y, r->x,
                     0);
+    case FC_P_UPPER_HALF:
+        return emit(b, evex ? X86_vextracti32x8 : X86_vextracti128, bytes, 1, r->x, 0, 0);
     case FC_P_PERMUTE_PAIR: code = X86_vpermi2d; break;
     case FC_P_INSERT_PIECE: code = evex ? X86_vinserti32x4 : X86_vinserti128; break;
     default: break;

@@ -53,8 +53,8 @@ fc_status fc_engine_run(const fc_engine_plan *plan, void *const *arguments, cons
             at[i] = address_of(step->places[i], arguments, numbers);
         const fc_loop *loops = step->loops;
         if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP) {
-            fc_loop_run(step->as.loop->code, loops[1].factor, loops[0].factor, at, loops[1].strides,
-                        NULL);
+            fc_loop_run(step->as.loop->code, loops[1].factor, loops[0].factor, at,
+                        loops[1].strides);
         } else {
             step->as.rows(loops[1].factor, loops[0].factor, at, loops[1].strides);
         }

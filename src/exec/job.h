@@ -29,10 +29,13 @@ typedef struct fc_worker {
     bool is_caller;
 } fc_worker;
 
+typedef struct fc_range {
+    ptrdiff_t low, high;
+} fc_range;
+
 /* A position among the blocks of a nest. The entries past the last axis are 0 and 1. */
 typedef struct fc_cursor {
     const fc_nest *nest;
-    const struct fc_cursor *outer;
     bool has_run; /* so the slots hold the values of `start` */
     fc_states states;
     ptrdiff_t first_state;
@@ -69,9 +72,15 @@ bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *cons
 bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
                      char *const *at);
 
+/* folds.c: the two innermost loops of a step that folds. Its first place counts states. */
+void fc_fold_rows(const fc_cursor *cursor, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
+                  char *const *at);
+
 /* nests.c */
 bool fc_report_progress(fc_worker *worker);
 bool fc_run_blocks(fc_worker *worker, fc_cursor *cursor, ptrdiff_t first, ptrdiff_t count);
+/* Starts the cursor's states, and folds into them a range of each axis, or all for NULL. */
+bool fc_fold_box(fc_worker *worker, fc_cursor *cursor, const fc_range *box);
 bool fc_run_inner_nest(fc_worker *worker, const fc_cursor *outer, const fc_nest *nest,
                        void *results, fc_states states);
 

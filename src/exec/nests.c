@@ -28,17 +28,8 @@ static inline bool run_block(fc_worker *worker, fc_cursor *cursor, fc_axes moved
     return worker->unreported < FC_TICK || fc_report_progress(worker);
 }
 
-typedef struct range {
-    ptrdiff_t low, high;
-} range;
-
-static range range_of(const fc_cursor *cursor, int axis) {
-    const fc_axis *info = &cursor->nest->axes[axis];
-    if (!FC_HAS_GROUP(REDUCTIONS) || !cursor->outer || info->outer == FC_REDUCED_AXIS) {
-        return (range){0, info->length};
-    }
-    ptrdiff_t low = cursor->outer->start[info->outer];
-    return (range){low, low + cursor->outer->length[info->outer]};
+static fc_range range_of(const fc_nest *nest, const fc_range *box, int axis) {
+    return box ? box[axis] : (fc_range){0, nest->axes[axis].length};
 }
 
 static void move_to(fc_cursor *cursor, int axis, ptrdiff_t start, ptrdiff_t high) {
@@ -48,12 +39,12 @@ static void move_to(fc_cursor *cursor, int axis, ptrdiff_t start, ptrdiff_t high
 }
 
 /* Returns the axes along which it moved, or none after the last block. */
-static fc_axes next_block(fc_cursor *cursor) {
+static fc_axes next_block(fc_cursor *cursor, const fc_range *box) {
     const fc_nest *nest = cursor->nest;
     fc_axes moved = 0;
     for (int i = 0; i < nest->rank; i++) {
         int axis = nest->walk[i];
-        range span = range_of(cursor, axis);
+        fc_range span = range_of(nest, box, axis);
         ptrdiff_t next = cursor->start[axis] + cursor->length[axis];
         if (next < span.high) {
             move_to(cursor, axis, next, span.high);
@@ -88,33 +79,50 @@ static fc_axes seek_block(fc_cursor *cursor, ptrdiff_t index) {
 bool fc_run_blocks(fc_worker *worker, fc_cursor *cursor, ptrdiff_t first, ptrdiff_t count) {
     fc_axes moved = seek_block(cursor, first);
     while (run_block(worker, cursor, moved)) {
-        if (--count == 0 || fc_is_settled(cursor->nest, cursor->states)) return true;
-        moved = next_block(cursor);
+        if (--count == 0) return true;
+        moved = next_block(cursor, NULL);
     }
     return false;
 }
 
+bool fc_fold_box(fc_worker *worker, fc_cursor *cursor, const fc_range *box) {
+    const fc_nest *nest = cursor->nest;
+    nest->reducer->start(cursor->states, nest->state_count);
+    if (!nest->block_size) return true;
+    fc_axes moved = 0;
+    cursor->length[nest->rank] = 1;
+    for (int axis = 0; axis < nest->rank; axis++) {
+        fc_range span = range_of(nest, box, axis);
+        if (cursor->has_run && span.low != cursor->start[axis]) moved |= fc_axis_bit(axis);
+        move_to(cursor, axis, span.low, span.high);
+    }
+    do {
+        if (!run_block(worker, cursor, moved)) return false;
+    } while (!fc_is_settled(nest, cursor->states) && (moved = next_block(cursor, box)));
+    /* The cursor has gone back to the first block, but the slots hold the last. */
+    for (int axis = 0; axis < nest->rank; axis++) {
+        fc_range span = range_of(nest, box, axis);
+        if (span.high - span.low > nest->axes[axis].block) cursor->start[axis] = -1;
+    }
+    return true;
+}
+
 bool fc_run_inner_nest(fc_worker *worker, const fc_cursor *outer, const fc_nest *nest,
                        void *results, fc_states states) {
+    fc_range box[FC_CONFIG_RANK];
     fc_cursor cursor;
     cursor.nest = nest;
-    cursor.outer = outer;
     cursor.has_run = false;
     cursor.states = states;
     cursor.first_state = 0;
-    cursor.length[nest->rank] = 1;
     for (int axis = 0; axis < nest->rank; axis++) {
-        range span = range_of(&cursor, axis);
-        move_to(&cursor, axis, span.low, span.high);
-        if (fc_has_axis(nest->states.axes, axis)) {
-            cursor.first_state += span.low * nest->states.strides[axis];
-        }
+        int kept = nest->axes[axis].outer;
+        box[axis] = (fc_range){0, nest->axes[axis].length};
+        if (kept == FC_REDUCED_AXIS) continue;
+        box[axis] = (fc_range){outer->start[kept], outer->start[kept] + outer->length[kept]};
+        cursor.first_state += box[axis].low * nest->states.strides[axis];
     }
-    nest->reducer->start(states, nest->state_count);
-    for (fc_axes moved = nest->block_size > 0; moved; moved = next_block(&cursor)) {
-        if (!run_block(worker, &cursor, moved)) return false;
-        if (fc_is_settled(nest, states)) break;
-    }
+    if (!fc_fold_box(worker, &cursor, box)) return false;
     nest->reducer->finish(results, states, nest->state_count);
     return true;
 }

@@ -16,7 +16,7 @@ typedef struct share {
 typedef struct tasks {
     fc_job *job;
     const fc_engine_pass *pass;
-    ptrdiff_t first_block, task_blocks;
+    ptrdiff_t first_chunk, task_blocks;
     uint64_t float_mode;
     atomic_int helpers;   /* at work now, beside the caller */
     atomic_uint warnings; /* theirs, for the caller */
@@ -34,7 +34,6 @@ static fc_worker worker_for(fc_job *job, int index, char *scratch) {
 
 static void start_cursor(fc_cursor *cursor, const fc_nest *nest) {
     cursor->nest = nest;
-    cursor->outer = NULL;
     cursor->has_run = false;
     cursor->states = (fc_states){0};
     cursor->first_state = 0;
@@ -46,13 +45,26 @@ static fc_states states_at(const fc_job *job, const fc_engine_pass *pass, ptrdif
     return (fc_states){values, values + pass->extras_offset};
 }
 
+static bool fold_chunk(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_cursor *cursor) {
+    const fc_engine_pass *pass = list->pass;
+    bool is_chunked = FC_CONFIG_THREADS > 1 && pass->chunk;
+    fc_range box[FC_CONFIG_RANK];
+    ptrdiff_t index = list->first_chunk + task;
+    for (int axis = 0; is_chunked && axis < pass->nest->rank; axis++) {
+        ptrdiff_t length = pass->nest->axes[axis].length, each = pass->chunk[axis];
+        ptrdiff_t count = (length - 1) / each + 1, low = index % count * each;
+        box[axis] = (fc_range){low, length - low < each ? length : low + each};
+        index /= count;
+    }
+    cursor->states = states_at(list->job, pass, is_chunked ? 1 + task : 0);
+    return fc_fold_box(worker, cursor, is_chunked ? box : NULL);
+}
+
 static bool run_task(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_cursor *cursor) {
     const fc_engine_pass *pass = list->pass;
-    if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer) {
-        cursor->states = states_at(list->job, pass, pass->chunks_at_once ? 1 + task : 0);
-        pass->nest->reducer->start(cursor->states, pass->nest->state_count);
-    }
-    ptrdiff_t first = list->first_block + task * list->task_blocks;
+    if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer)
+        return fold_chunk(list, task, worker, cursor);
+    ptrdiff_t first = task * list->task_blocks;
     ptrdiff_t left = pass->blocks - first;
     return fc_run_blocks(worker, cursor, first,
                          left < list->task_blocks ? left : list->task_blocks);
@@ -145,27 +157,35 @@ static void run_tasks(tasks *list, ptrdiff_t count, int workers) {
     fc_warn(atomic_load(&list->warnings));
 }
 
+static void fold_chunks(tasks *list, fc_states total, int workers) {
+    const fc_engine_pass *pass = list->pass;
+    const fc_nest *nest = pass->nest;
+    list->task_blocks = pass->blocks / pass->chunks + 1;
+    /* A search often ends in its first chunk, and then needs no threads. */
+    ptrdiff_t count = nest->settles ? 1 : pass->chunks_at_once;
+    while (list->first_chunk < pass->chunks && !fc_is_settled(nest, total)) {
+        if (count > pass->chunks - list->first_chunk) count = pass->chunks - list->first_chunk;
+        run_tasks(list, count, workers);
+        if (fc_job_status(list->job) != FC_OK) return;
+        for (ptrdiff_t i = 1; i <= count; i++)
+            nest->reducer->merge(total, states_at(list->job, pass, i), nest->state_count);
+        list->first_chunk += count;
+        count = pass->chunks_at_once;
+    }
+}
+
 static void reduce(tasks *list, int workers) {
     const fc_engine_pass *pass = list->pass;
     const fc_reducer *reducer = pass->nest->reducer;
     ptrdiff_t states = pass->nest->state_count;
     fc_states total = states_at(list->job, pass, 0);
-    reducer->start(total, states);
-    list->task_blocks = pass->chunk_blocks;
-    if (!pass->chunks_at_once && pass->blocks) run_tasks(list, 1, 1);
-    /* A search often ends in its first chunk, and then needs no threads. */
-    ptrdiff_t most = pass->nest->settles ? 1 : pass->chunks_at_once;
-    for (; pass->chunks_at_once && list->first_block < pass->blocks; most = pass->chunks_at_once) {
-        if (fc_is_settled(pass->nest, total)) break;
-        ptrdiff_t chunks = (pass->blocks - list->first_block - 1) / pass->chunk_blocks + 1;
-        if (chunks > most) chunks = most;
-        run_tasks(list, chunks, workers);
-        if (fc_job_status(list->job) != FC_OK) return;
-        for (ptrdiff_t i = 1; i <= chunks; i++) {
-            reducer->merge(total, states_at(list->job, pass, i), states);
-        }
-        list->first_block += chunks * pass->chunk_blocks;
+    if (FC_CONFIG_THREADS > 1 && pass->chunk) {
+        reducer->start(total, states);
+        fold_chunks(list, total, workers);
+    } else {
+        run_tasks(list, 1, 1);
     }
+    if (fc_job_status(list->job) != FC_OK) return;
     reducer->finish((void *)(list->job->held + pass->hold->offset), total, states);
 }
 
@@ -179,7 +199,7 @@ __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_
     tasks list;
     list.job = job;
     list.pass = pass;
-    list.first_block = 0;
+    list.first_chunk = 0;
     if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer) {
         reduce(&list, workers);
         return;

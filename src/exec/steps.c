@@ -42,39 +42,6 @@ static void move_rows(const fc_worker *worker, const fc_step *step, ptrdiff_t ro
     worker->job->plan->kernels->move(&move);
 }
 
-static bool folds_along(const fc_step *step) { return step->loops[0].strides[0] == 0; }
-
-static fc_states states_of(const fc_cursor *cursor, const char *index) {
-    const fc_reducer *reducer = cursor->nest->reducer;
-    ptrdiff_t state = (ptrdiff_t)(uintptr_t)index - cursor->first_state;
-    return (fc_states){(char *)cursor->states.value + state * reducer->value_size,
-                       (char *)cursor->states.extra + state * reducer->extra_size};
-}
-
-/* Inline, so that an unoptimised build without the compiler leaves it out. */
-static inline void fold_in_a_loop(const fc_cursor *cursor, const fc_step *step, ptrdiff_t columns,
-                                  char *const *at) {
-    fc_loop_partials partials;
-    fc_loop_run(step->as.loop->code, 1, columns, at, step->loops[1].strides, &partials);
-    cursor->nest->reducer->along(
-        &(fc_fold){states_of(cursor, at[0]), partials.values, 1, .columns = partials.count});
-}
-
-static void fold_rows(const fc_cursor *cursor, const fc_step *step, ptrdiff_t rows,
-                      ptrdiff_t columns, char *const *at) {
-    const fc_reducer *reducer = cursor->nest->reducer;
-    bool along = folds_along(step);
-    fc_fold fold = {.states = states_of(cursor, at[0]),
-                    .in = at[1],
-                    .rows = rows,
-                    .columns = columns,
-                    .row_stride = step->loops[1].strides[1],
-                    .position = (ptrdiff_t)(uintptr_t)at[2],
-                    .position_step = step->loops[along ? 0 : 1].strides[2],
-                    .uncached = cursor->nest->folds_uncached};
-    (along ? reducer->along : reducer->across)(&fold);
-}
-
 static void fold_whole_rows(const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
                             char *const *at) {
     fc_fold fold = {{at[1], at[2]}, at[3], rows, columns, .row_stride = step->loops[1].strides[3]};
@@ -89,22 +56,13 @@ __attribute__((cold)) static bool refuse_exponent(fc_job *job) {
     return false;
 }
 
-static bool run_row(const fc_worker *worker, const fc_cursor *cursor, const fc_step *step,
-                    ptrdiff_t columns, char **at) {
+static bool run_row(const fc_worker *worker, const fc_step *step, ptrdiff_t columns, char **at) {
     if (step->kind == FC_STEP_KERNEL) {
         return step->as.kernel(columns, at[0], (const void *const *)at + 1, step->scalars) ||
                refuse_exponent(worker->job);
     }
     if (step->kind == FC_STEP_CHAIN) {
         step->as.chain->set->run(step->as.chain, columns, at);
-        return true;
-    }
-    if (FC_HAS_GROUP(REDUCTIONS) && step->kind == FC_STEP_FOLD) {
-        fold_rows(cursor, step, 1, columns, at);
-        return true;
-    }
-    if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP) {
-        fold_in_a_loop(cursor, step, columns, at);
         return true;
     }
     if (step->kind == FC_STEP_USER) return fc_call_user(worker->job, step, columns, at);
@@ -123,7 +81,7 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
         return true;
     }
     if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP && !step->as.loop->folds) {
-        fc_loop_run(step->as.loop->code, rows, columns, at, strides, NULL);
+        fc_loop_run(step->as.loop->code, rows, columns, at, strides);
         return true;
     }
     if (FC_HAS_GROUP(ROUTINES) && step->kind == FC_STEP_STRIDED)
@@ -136,13 +94,12 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
         move_rows(worker, step, rows, columns, at);
         return true;
     }
-    if (FC_HAS_GROUP(REDUCTIONS) && step->kind == FC_STEP_FOLD &&
-        strides[0] == (folds_along(step) ? 1 : 0)) {
-        fold_rows(cursor, step, rows, columns, at);
+    if (FC_HAS_GROUP(REDUCTIONS) && (step->kind == FC_STEP_FOLD || step->kind == FC_STEP_LOOP)) {
+        fc_fold_rows(cursor, step, rows, columns, at);
         return true;
     }
     *advanced = rows - 1;
-    while (run_row(worker, cursor, step, columns, at)) {
+    while (run_row(worker, step, columns, at)) {
         if (--rows == 0) return true;
         advance(at, strides, step->place_count, 1);
     }

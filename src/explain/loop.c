@@ -43,9 +43,11 @@ void fc_tell_loop(fc_text *text, const struct fc_loop_form *form, int indent) {
             fc_say(text, "store v%d%s", instruction->operands[0],
                    form->streaming ? ", past the cache" : "");
             break;
-        case FC_LOOP_FOLD:
-            fc_say(text, "fold v%d into the %s", instruction->operands[0],
-                   fc_reduction_name(instruction->reduction));
+        case FC_LOOP_FOLD_COLUMNS:
+        case FC_LOOP_FOLD_ROW:
+            fc_say(text, "fold v%d into the %s%s", instruction->operands[0],
+                   fc_reduction_name(instruction->reduction),
+                   instruction->action == FC_LOOP_FOLD_ROW ? "" : " of each column");
             break;
         }
     }

@@ -10,6 +10,18 @@ typedef struct fc_states {
     void *value, *extra;
 } fc_states;
 
+/* A float sum adds a group of terms plainly, and then adds that to its state with care. Down a
+ * column, a group is FC_SUM_ROWS rows, one after the other. Along a row it is a run, which is added
+ * in the lanes of a register: FC_SUM_TURN registers of terms at a time, then single registers, and
+ * then single terms, in the first lane. A row shorter than FC_SUM_RUN has an order of its own. */
+enum { FC_SUM_ROWS = 8, FC_SUM_RUN = 128, FC_SUM_TURN = 4 };
+
+/* How a float sum groups its terms, which must not depend on the pieces that its folds see. */
+typedef struct fc_grouping {
+    ptrdiff_t columns; /* of a whole row */
+    ptrdiff_t run;     /* a group: columns along rows; down columns rows, or 0 for FC_SUM_ROWS */
+} fc_grouping;
+
 /* `rows` >= 1 runs of `columns` >= 1 contiguous, aligned elements. The folded axis counts its
  * positions from `position` in steps of `position_step`, for argmin and argmax. Blocks arrive in
  * any order, so a tie goes to the lower position rather than to the earlier call. */
@@ -20,6 +32,8 @@ typedef struct fc_fold {
     ptrdiff_t row_stride; /* in bytes; may be negative or zero */
     ptrdiff_t position, position_step;
     bool uncached; /* the elements are part of an array that no cache holds */
+    bool summed;   /* a compiled loop has made a register of each run, and `columns` counts those */
+    const fc_grouping *grouping; /* or NULL */
 } fc_fold;
 
 /* Results have the operands' dtype, but int64 for argmin and argmax. */

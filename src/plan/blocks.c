@@ -28,9 +28,17 @@ static const float memory_cost = 5; /* of an element that no cache holds */
 static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 static ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
 
-/* An inner nest covers only the outer block of the axes that it keeps. */
-static ptrdiff_t span_of(const fc_axis *axis, const fc_nest *outer) {
-    return outer && axis->outer != FC_REDUCED_AXIS ? outer->axes[axis->outer].block : axis->length;
+/* A block lies within a chunk, or within the outer block of the axes that an inner nest keeps. */
+static ptrdiff_t span_of(const fc_draft *draft, int axis, const fc_nest *outer) {
+    const fc_axis *info = &draft->nest.axes[axis];
+    if (FC_CONFIG_THREADS > 1 && draft->chunk) return draft->chunk[axis];
+    return outer && info->outer != FC_REDUCED_AXIS ? outer->axes[info->outer].block : info->length;
+}
+
+/* Whether the terms of each state must come in the order of this axis, after the grouped ones. */
+static bool is_visited_in_order(const fc_draft *draft, int axis) {
+    return draft->grouped && fc_is_reduced(&draft->nest, axis) &&
+           !fc_has_axis(draft->grouped, axis);
 }
 
 static ptrdiff_t block_along(const fc_nest *nest, fc_axes axes) {
@@ -96,8 +104,19 @@ static void reserve_outer_axes(fc_draft *draft, const fc_nest *outer) {
         ptrdiff_t wanted = fc_has_axis(draft->tiled, axis) ? draft->tile_height
                            : under_states                  ? FOLDED_ROWS
                                                            : 1;
-        info->block = smaller(smaller(wanted, left), span_of(info, outer));
+        if (is_visited_in_order(draft, axis)) continue;
+        info->block = smaller(smaller(wanted, left), span_of(draft, axis, outer));
         left /= info->block;
+    }
+}
+
+static void reserve_a_group(fc_draft *draft, const fc_nest *outer) {
+    for (fc_axes axes = draft->grouped; axes; axes &= axes - 1) {
+        int axis = fc_lowest_axis(axes);
+        fc_axis *info = &draft->nest.axes[axis];
+        ptrdiff_t wanted = axes & (axes - 1) ? info->length : draft->group_length;
+        while (wanted < info->block) wanted *= 2;
+        info->block = smaller(wanted, span_of(draft, axis, outer));
     }
 }
 
@@ -112,9 +131,10 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
     /* A tree with very many live values overruns the budget, and its scratch is allocated. */
     budget = budget > padding + each * SMALLEST_BLOCK ? budget - padding : each * SMALLEST_BLOCK;
     if (FC_ROOMY && !draft->ordered && !draft->whole_rows) reserve_outer_axes(draft, outer);
+    if (FC_ROOMY) reserve_a_group(draft, outer);
 
     ptrdiff_t elements = most_elements(draft);
-    if (FC_CONFIG_THREADS > 1 && !outer && draft->cost >= 2 * FC_COST_PER_WORKER) {
+    if (FC_CONFIG_THREADS > 1 && !outer && !draft->chunk && draft->cost >= 2 * FC_COST_PER_WORKER) {
         float worth = 2 * draft->cost / FC_COST_PER_WORKER;
         ptrdiff_t shares = worth < EVEN_SHARES ? (ptrdiff_t)worth : EVEN_SHARES;
         elements = smaller(elements, larger(draft->elements / shares, SMALLEST_SHARE));
@@ -123,7 +143,7 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
     for (int axis = 0; axis < nest->rank; axis++) {
         fc_axis *info = &nest->axes[axis];
         ptrdiff_t reserved = info->block;
-        ptrdiff_t span = span_of(info, outer);
+        ptrdiff_t span = span_of(draft, axis, outer);
         info->block = 1;
         ptrdiff_t room = larger(room_along(draft, axis, elements, budget), reserved);
         /* All of the scratch is worth using to leave an axis whole, or for tiles. Otherwise the
@@ -140,6 +160,8 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
             room = larger(room, span);
         bool reduced = FC_ROOMY && info->outer == FC_REDUCED_AXIS;
         info->block = room < span ? larger(rounded(room, inside, reduced), reserved) : span;
+        if (FC_ROOMY && room < span && fc_has_axis(draft->grouped, axis))
+            info->block &= -draft->group_length;
         if (room < span) break;
         inside *= span;
     }
@@ -169,7 +191,8 @@ static void choose_walk(fc_draft *draft) {
     for (int axis = 0; axis < nest->rank; axis++) {
         float total = 0;
         float saving = saving_along(draft, axis, &total);
-        savings[axis] = saving > total / 4 ? saving : 0;
+        bool keeps_its_turn = is_visited_in_order(draft, axis);
+        savings[axis] = saving > total / 4 && !keeps_its_turn ? saving : 0;
         int place = axis;
         for (; place > 0 && savings[nest->walk[place - 1]] < savings[axis]; place--) {
             nest->walk[place] = nest->walk[place - 1];
@@ -201,7 +224,7 @@ static bool lay_out_states(fc_draft *draft, const fc_nest *outer) {
         if (nest->axes[axis].outer == FC_REDUCED_AXIS) continue;
         nest->states.axes |= fc_axis_bit(axis);
         nest->states.strides[axis] = nest->state_count;
-        nest->state_count *= span_of(&nest->axes[axis], outer);
+        nest->state_count *= outer ? span_of(draft, axis, outer) : nest->axes[axis].length;
     }
     return true;
 }
@@ -220,9 +243,7 @@ bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, 
     if (draft->elements == 0) return true;
 
     bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && has_inner_nests(draft);
-    if (FC_HAVE_COMPILER && nest->block_size) {
-        /* They were chosen for an earlier schedule. */
-    } else if (FC_ROOMY && !outer && !draft->slots && draft->elements <= SURELY_ONE_BLOCK) {
+    if (FC_ROOMY && !outer && !draft->slots && draft->elements <= SURELY_ONE_BLOCK) {
         for (int axis = 0; axis < nest->rank; axis++)
             nest->axes[axis].block = nest->axes[axis].length;
     } else {

@@ -2,6 +2,7 @@
  *
  *   lower.c      trees become values, each at its own shape, equal ones shared
  *   axes.c       axes are ordered by stride and merged
+ *   folds.c      a reduction gets the order of its terms, and its chunks
  *   schedule.c   values become steps, and get their slots in scratch; compiled/ makes
  *                the steps that are compiled, and chains.c those in register stages
  *   blocks.c     the nest is cut into blocks that fit the scratch
@@ -130,7 +131,12 @@ struct fc_draft {
     fc_output *outputs;
     size_t output_count;
     fc_value *folded, *positions;
-    int8_t *outer; /* for each axis of a reduction, as in fc_axis */
+    int8_t *outer;    /* for each axis of a reduction, as in fc_axis */
+    ptrdiff_t *chunk; /* as in fc_engine_pass, or NULL */
+    /* If its result depends on the order of its terms: the axes that a group of them lies along.
+     * A block holds whole groups, which are `group_length` long on the last of those axes. */
+    fc_axes grouped;
+    ptrdiff_t group_length;
 
     /* The assignments whose destinations this pass or an earlier one writes, its own last. */
     const fc_assignment *const *written;
@@ -260,6 +266,16 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
 fc_draft *fc_draft_reduction(fc_planner *planner, const fc_expr *node, const int8_t *outer,
                              int depth);
 
+/* ---- folds.c ---- */
+
+/* The innermost axes that one call of the draft's reducer covers. */
+fc_axes fc_folded_run(const fc_draft *draft);
+bool fc_group_terms(fc_draft *draft);
+/* For the draft of a pass. It leaves `chunk` NULL if one will do. */
+bool fc_cut_chunks(fc_draft *draft);
+/* Gives the pass its chunks, and room for their states. */
+bool fc_hold_states(fc_draft *draft, fc_engine_pass *pass);
+
 /* Some microseconds, in float64 additions: less is not worth waking a thread for. */
 enum { FC_COST_PER_WORKER = 60000 };
 
@@ -267,8 +283,6 @@ enum { FC_COST_PER_WORKER = 60000 };
 
 bool fc_arrange_axes(fc_draft *draft);
 bool fc_schedule(fc_draft *draft);
-/* Takes the steps and slots away again. The draft keeps its cost and its blocks for good. */
-void fc_unschedule(fc_draft *draft);
 /* The draft's slots start at `scratch_start`. `outer` is NULL for the nest of a pass. */
 bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, size_t budget);
 bool fc_make_loops(fc_draft *draft, fc_step *step);
@@ -293,6 +307,10 @@ static inline int fc_steps_per_block(const fc_draft *draft) {
     for (const fc_step *step = draft->nest.steps; step; step = step->next)
         count += step->depends == draft->all;
     return count;
+}
+
+static inline bool fc_is_reduced(const fc_nest *nest, int axis) {
+    return nest->axes[axis].outer == FC_REDUCED_AXIS;
 }
 
 static inline ptrdiff_t fc_stride_along(const fc_place *place, int axis) {

@@ -5,13 +5,6 @@
 #include "expr/kinds.h"
 #include "plan/compiled/compiled.h"
 
-enum {
-    MOST_CHUNKS = 64,
-    MOST_STATES = 8 * FC_SMALL_RESULT,
-    SMALLEST_CHUNK = 1 << 14, /* elements */
-    LARGEST_CHUNK = 1 << 20
-};
-
 /* Gives the draft's nest and those inside it their weights, and returns the work of them all. */
 static uint64_t weigh(fc_draft *draft) {
     enum { COST_PER_WEIGHT = 16, HEAVIEST = 1 << 20 };
@@ -26,25 +19,6 @@ static uint64_t weigh(fc_draft *draft) {
     float weight = FC_ROOMY ? own_cost / (COST_PER_WEIGHT * (float)draft->elements + 1) : 1;
     draft->nest.weight = weight < 1 ? 1 : weight > HEAVIEST ? HEAVIEST : (ptrdiff_t)weight;
     return work + (uint64_t)draft->elements * (uint64_t)draft->nest.weight;
-}
-
-static bool is_rounded(fc_reduction reduction, fc_dtype dtype) {
-    return dtype >= FC_FLOAT16 && (reduction == FC_SUM || reduction == FC_PROD);
-}
-
-static bool rounds_by_its_blocks(const fc_draft *draft) {
-    if (draft->folded && is_rounded(draft->nest.reduction, draft->folded->dtype)) return true;
-    for (const fc_value *value = draft->values; value; value = value->next) {
-        if (value->kind == FC_VALUE_ROW_FOLD && is_rounded(value->reduction, value->dtype))
-            return true;
-        if (value->kind == FC_VALUE_REDUCTION && rounds_by_its_blocks(value->as.inner)) return true;
-    }
-    return false;
-}
-
-static bool schedule_in_blocks(fc_draft *draft, bool compiles) {
-    draft->planner->compiles = compiles;
-    return fc_schedule(draft) && fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES);
 }
 
 /* One thread must visit each line of a scan from end to end. */
@@ -63,13 +37,11 @@ static ptrdiff_t blocks_together(const fc_draft *draft, ptrdiff_t blocks) {
 
 fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold) {
     if (!fc_arrange_axes(draft)) return NULL;
-    bool compiles = FC_HAVE_COMPILER && fc_is_worth_compiling(draft);
-    /* A float sum keeps the blocks that it has without compiling, and so its bits. */
-    if (compiles && rounds_by_its_blocks(draft)) {
-        if (!schedule_in_blocks(draft, false)) return NULL;
-        fc_unschedule(draft);
-    }
-    if (!schedule_in_blocks(draft, compiles)) return NULL;
+    draft->planner->compiles = FC_HAVE_COMPILER && fc_is_worth_compiling(draft);
+    bool is_chunked = FC_HAS_GROUP(REDUCTIONS) && FC_CONFIG_THREADS > 1 && draft->nest.reducer;
+    if ((is_chunked && !fc_cut_chunks(draft)) || !fc_schedule(draft) ||
+        !fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES))
+        return NULL;
     fc_engine_pass *pass = FC_PLANNER_NEW(draft->planner, fc_engine_pass, 1);
     if (!pass) return NULL;
     const fc_nest *nest = &draft->nest;
@@ -149,35 +121,6 @@ fc_engine_pass *fc_filling_pass(fc_planner *planner, const fc_hold *hold, const 
     return fc_finish_pass(draft, hold);
 }
 
-/* The chunks depend on the shapes alone, and so does the result. */
-static bool cut_chunks(fc_planner *planner, fc_engine_pass *pass, const fc_draft *draft) {
-    const fc_nest *nest = pass->nest;
-    ptrdiff_t most = MOST_STATES / nest->state_count - 1;
-    if (most > MOST_CHUNKS) most = MOST_CHUNKS;
-    pass->chunk_blocks = pass->blocks;
-    if (pass->most_workers > 1 && most > 1) {
-        ptrdiff_t elements = draft->elements / most;
-        if (elements > LARGEST_CHUNK) elements = LARGEST_CHUNK;
-        /* Expensive elements, such as those with reductions inside, are worth smaller chunks. */
-        bool cheap = draft->cost < 16 * (float)draft->elements;
-        if (cheap && elements < SMALLEST_CHUNK) elements = SMALLEST_CHUNK;
-        if (cheap && elements < 16 * nest->state_count) elements = 16 * nest->state_count;
-        pass->chunk_blocks = elements / nest->block_size + 1;
-        ptrdiff_t chunks = (pass->blocks - 1) / pass->chunk_blocks + 1;
-        pass->chunks_at_once = chunks < most ? chunks : most;
-    }
-    if (pass->chunks_at_once < pass->most_workers) {
-        pass->most_workers = pass->chunks_at_once ? (int)pass->chunks_at_once : 1;
-    }
-    size_t count = (size_t)nest->state_count;
-    pass->extras_offset = fc_round_up(count * nest->reducer->value_size, FC_SLOT_ALIGNMENT);
-    pass->states_bytes =
-        pass->extras_offset + fc_round_up(count * nest->reducer->extra_size, FC_SLOT_ALIGNMENT);
-    if (count > FC_SMALL_RESULT) planner->plan->capped_bytes += pass->states_bytes;
-    return fc_hold_bytes(planner, (size_t)pass->chunks_at_once + 1, pass->states_bytes,
-                         &pass->states_offset);
-}
-
 static fc_engine_pass *reduction_pass(fc_planner *planner, const fc_hold *hold) {
     int rank = hold->node->shape.rank;
     int8_t outer[FC_CONFIG_RANK] = {0};
@@ -188,7 +131,7 @@ static fc_engine_pass *reduction_pass(fc_planner *planner, const fc_hold *hold) 
     }
     fc_draft *draft = fc_draft_reduction(planner, hold->node, outer, 0);
     fc_engine_pass *pass = draft ? fc_finish_pass(draft, hold) : NULL;
-    return pass && cut_chunks(planner, pass, draft) ? pass : NULL;
+    return pass && fc_hold_states(draft, pass) ? pass : NULL;
 }
 
 static bool plan_hold(fc_planner *planner, const fc_hold *hold) {

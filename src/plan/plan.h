@@ -128,8 +128,9 @@ struct fc_nest {
     const fc_reducer *reducer;
     fc_place states; /* counts states, not bytes */
     ptrdiff_t state_count;
-    bool folds_uncached; /* see fc_fold */
-    bool settles;        /* a state that has changed from its start is final, as for `any` */
+    const fc_grouping *grouping; /* of a float sum; else NULL */
+    bool folds_uncached;         /* see fc_fold */
+    bool settles; /* a state that has changed from its start is final, as for `any` */
 };
 
 /* A result that a pass leaves in memory for later ones. */
@@ -164,10 +165,11 @@ typedef struct fc_engine_pass {
     float cost;                /* in float64 additions */
     int most_workers;          /* that the work is worth */
 
-    /* A pass whose nest is a reduction folds each run of `chunk_blocks` blocks into states of its
+    /* A pass whose nest is a reduction folds each chunk, a box of these lengths, into states of its
      * own, `chunks_at_once` at a time, and merges them in order: threads can't change the result.
-     */
-    ptrdiff_t chunk_blocks, chunks_at_once;
+     * Without chunks it folds straight into the total. */
+    const ptrdiff_t *chunk;
+    ptrdiff_t chunks, chunks_at_once;
     size_t states_offset, states_bytes; /* in held memory; the total comes before the chunks */
     size_t extras_offset;               /* within one set of states */
 } fc_engine_pass;

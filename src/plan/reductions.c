@@ -114,20 +114,19 @@ static bool is_worth_writing_out(const fc_expr *node) {
            has_cheap_coordinates(operand, operand->elements, &visits);
 }
 
+/* One after the other, as a reducer would. */
 static fc_value *joined_terms(fc_draft *draft, fc_frame *frame, const fc_expr *node,
-                              ptrdiff_t first, ptrdiff_t count) {
+                              ptrdiff_t count) {
     bool widens = node->dtype == FC_FLOAT32 && node->as.reduction.reduction == FC_SUM;
     fc_dtype dtype = widens ? FC_FLOAT64 : node->dtype;
-    fc_value *halves[2] = {0};
-    if (count == 1) {
-        frame->fixed_index = first;
-        if (!fc_lower(draft, frame, node->operands, &node->dtype, 1, halves)) return NULL;
-        return fc_value_cast(draft, halves[0], dtype);
+    fc_value *pair[2] = {0};
+    for (frame->fixed_index = 0; frame->fixed_index < count; frame->fixed_index++) {
+        if (!fc_lower(draft, frame, node->operands, &node->dtype, 1, &pair[1])) return NULL;
+        pair[1] = fc_value_cast(draft, pair[1], dtype);
+        pair[0] = pair[0] ? fc_value_call(draft, joining_op(node), dtype, dtype, pair, 2) : pair[1];
+        if (!pair[0]) return NULL;
     }
-    ptrdiff_t half = (count + 1) / 2;
-    halves[0] = joined_terms(draft, frame, node, first, half);
-    halves[1] = halves[0] ? joined_terms(draft, frame, node, first + half, count - half) : NULL;
-    return fc_value_call(draft, joining_op(node), dtype, dtype, halves, 2);
+    return pair[0];
 }
 
 /* A sum starts from 0, so it is never -0. Nor is a sum of squares. */
@@ -156,7 +155,7 @@ static fc_value *write_out(fc_draft *draft, const fc_expr *node, const int8_t *a
     }
     int reduced = fc_lowest_axis(node->as.reduction.axes);
     frame.axes[reduced] = FC_FIXED_AXIS;
-    fc_value *all = joined_terms(draft, &frame, node, 0, shape.lengths[reduced]);
+    fc_value *all = joined_terms(draft, &frame, node, shape.lengths[reduced]);
     return fc_value_cast(draft, without_negative_zero(draft, node, all), node->dtype);
 }
 

@@ -7,7 +7,6 @@ static const float streaming_bytes = 64e6F;
 
 static const float user_block_cost = 8;
 static const float user_scalar_cost = 40;
-static const float fold_cost = 1.5F;
 
 static fc_rows_function *rows_function(const fc_draft *draft, const fc_step *step) {
     if (!FC_ROOMY || step->kind != FC_STEP_KERNEL) return NULL;
@@ -160,7 +159,7 @@ static bool schedule_row_fold(fc_draft *draft, fc_value *value) {
     step->places[3] = rows;
     step->as.reducer = value->as.reducer;
     step->reduction = value->reduction;
-    step->cost = fold_cost;
+    step->cost = FC_FOLD_COST;
     fc_keep_hoisted_operands(step);
     use_operands(draft, value);
     fc_step_add(draft, step);
@@ -182,18 +181,10 @@ static bool schedule_fold(fc_draft *draft) {
     static const fc_place no_positions = {0};
     fc_step *step = fc_step_new(draft, FC_STEP_FOLD, draft->folded->dtype, draft->all, 3);
     if (!step) return false;
-    /* One call folds along axes of one kind, so only those need be contiguous. */
-    fc_axes run = fc_run_axes(draft, draft->all);
-    for (int axis = 1; axis < draft->nest.rank; axis++) {
-        const fc_axis *axes = draft->nest.axes;
-        if ((axes[axis].outer == FC_REDUCED_AXIS) != (axes[0].outer == FC_REDUCED_AXIS)) {
-            run &= fc_axis_bit(axis) - 1;
-        }
-    }
     step->places[0] = &draft->nest.states;
-    step->places[1] = fc_operand_place(draft, draft->folded, run, false);
+    step->places[1] = fc_operand_place(draft, draft->folded, fc_folded_run(draft), false);
     step->places[2] = draft->positions ? &draft->positions->place : &no_positions;
-    step->cost = fold_cost;
+    step->cost = FC_FOLD_COST;
     draft->nest.settles = FC_ROOMY && can_settle(draft);
     if (!step->places[1]) return false;
     draft->nest.folds_uncached =
@@ -247,6 +238,7 @@ static bool schedule_ending(fc_draft *draft) {
 
 bool fc_schedule(fc_draft *draft) {
     if (draft->elements == 0) return true;
+    if (FC_ROOMY && draft->folded && !fc_group_terms(draft)) return false;
     if (!COMPILES(draft)) fc_find_chains(draft);
     for (fc_value *value = draft->values; value; value = value->next) {
         if (value->kind == FC_VALUE_MEMORY) {
@@ -262,22 +254,6 @@ bool fc_schedule(fc_draft *draft) {
     }
     if (!schedule_ending(draft)) return false;
     if (COMPILES(draft)) fc_loops_fetch_ahead(draft);
-    if (!draft->nest.block_size) draft->cost = cost_of(draft);
+    draft->cost = cost_of(draft);
     return true;
-}
-
-void fc_unschedule(fc_draft *draft) {
-    for (fc_value *value = draft->values; value; value = value->next) {
-        if (value->kind == FC_VALUE_REDUCTION) fc_unschedule(value->as.inner);
-        value->uses = value == draft->folded;
-        for (int i = 0; i < value->operand_count; i++) value->operands[i]->uses++;
-        value->in_chain = false;
-        value->chain_operations = 0;
-        value->found = NULL;
-        value->slot = value->copy = NULL;
-    }
-    for (size_t i = 0; i < draft->output_count; i++) draft->outputs[i].source->uses++;
-    draft->nest.steps = NULL;
-    draft->steps_end = &draft->nest.steps;
-    draft->slots = draft->free_slots = NULL;
 }

@@ -86,10 +86,7 @@ bool fc_is_plain_memory(const fc_draft *draft, const fc_value *memory, fc_axes r
     return true;
 }
 
-/* Transposed memory is copied in tiles, so that each cache line is used while it is at hand. */
-static void ask_for_tiles(fc_draft *draft, const fc_value *memory) {
-    const fc_place *place = &memory->place;
-    if (memory->kind != FC_VALUE_MEMORY || memory->as.array || !place->axes) return;
+int fc_nearest_axis(const fc_place *place) {
     int nearest = fc_lowest_axis(place->axes);
     for (fc_axes axes = place->axes; axes; axes &= axes - 1) {
         int axis = fc_lowest_axis(axes);
@@ -97,6 +94,14 @@ static void ask_for_tiles(fc_draft *draft, const fc_value *memory) {
             nearest = axis;
         }
     }
+    return nearest;
+}
+
+/* Transposed memory is copied in tiles, so that each cache line is used while it is at hand. */
+static void ask_for_tiles(fc_draft *draft, const fc_value *memory) {
+    const fc_place *place = &memory->place;
+    if (memory->kind != FC_VALUE_MEMORY || memory->as.array || !place->axes) return;
+    int nearest = fc_nearest_axis(place);
     if (nearest == fc_lowest_axis(place->axes)) return;
     ptrdiff_t height = TILE_BYTES / (ptrdiff_t)fc_part_size(memory->dtype);
     draft->tiled |= fc_axis_bit(nearest);

@@ -5,6 +5,7 @@
 #include "plan/draft.h"
 
 enum { FC_MOVE_COST = 2 };
+#define FC_FOLD_COST 1.5F
 
 /* The innermost of `axes`, as many as make a run worth a kernel's call. */
 fc_axes fc_run_axes(const fc_draft *draft, fc_axes axes);
@@ -19,6 +20,9 @@ void fc_slot_free(fc_draft *draft, fc_slot *slot);
 
 /* Whether a kernel can use memory where it lies, contiguous over `run`. */
 bool fc_is_plain_memory(const fc_draft *draft, const fc_value *memory, fc_axes run);
+
+/* The axis with the smallest stride, of a place that has some. */
+int fc_nearest_axis(const fc_place *place);
 
 /* Where a step that runs over `run` finds `value`: contiguous, or if `may_be_single` and it does
  * not vary there, as one element. It adds the steps that gather or repeat it. */

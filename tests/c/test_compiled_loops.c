@@ -148,6 +148,28 @@ TEST(folds) {
     }
 }
 
+static bool ends_in_a_fold(const fc_expr *tree) {
+    fc_context_set_compiling(test_context, FC_COMPILE_ALWAYS);
+    return strstr(fc_explain(tree), "fold v") != NULL;
+}
+
+TEST(folds_read_no_further_than_their_rows) {
+    need_compiled_loops();
+    static const fc_dtype folded[] = {FC_FLOAT32, FC_FLOAT64, FC_INT32};
+    for (ptrdiff_t n = 128; n < 128 + 3 * 64; n += 1 + (n > 128 + 64) * 6) {
+        for (int trial = 0; trial < 2 * (int)COUNT_OF(folded); trial++) {
+            use_graph_rules(0);
+            const fc_expr *x = guarded(0, trial % 2, folded[trial / 2], 11, n, 1);
+            assert_assigned(x, noise(folded[trial / 2], fc_expr_shape(x)));
+            for (int axis = 0; axis < 2; axis++) {
+                const fc_expr *tree = fc_reduce_axis(n % 3 ? FC_SUM : FC_MAX, fc_square(x), axis);
+                assert_true(ends_in_a_fold(tree));
+                compare_with_kernels(tree);
+            }
+        }
+    }
+}
+
 TEST(a_result_stored_past_the_cache) {
     need_compiled_loops();
     if (IS_SLOW_BUILD) skip();
@@ -220,10 +242,15 @@ TEST(random_trees) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        GRAPH_TEST(every_tail_at_both_ends),        GRAPH_TEST(short_stretched_axes),
-        GRAPH_TEST(rows_with_gaps_and_many_places), GRAPH_TEST(more_live_values_than_registers),
-        GRAPH_TEST(several_results_share_a_loop),   GRAPH_TEST(folds),
-        GRAPH_TEST(a_result_stored_past_the_cache), GRAPH_TEST(random_trees),
+        GRAPH_TEST(every_tail_at_both_ends),
+        GRAPH_TEST(short_stretched_axes),
+        GRAPH_TEST(rows_with_gaps_and_many_places),
+        GRAPH_TEST(more_live_values_than_registers),
+        GRAPH_TEST(several_results_share_a_loop),
+        GRAPH_TEST(folds),
+        GRAPH_TEST(folds_read_no_further_than_their_rows),
+        GRAPH_TEST(a_result_stored_past_the_cache),
+        GRAPH_TEST(random_trees),
     };
     return cmocka_run_group_tests(tests, map_areas, NULL);
 }

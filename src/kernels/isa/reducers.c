@@ -54,7 +54,7 @@ static __attribute__((noinline)) void fold_packed_groups(const fc_reducer *reduc
     fc_fold packed = rows;
     packed.in = tile;
     packed.row_stride = rows.columns * item_size;
-    ptrdiff_t capacity = TILE_BYTES / packed.row_stride / group * group;
+    ptrdiff_t capacity = TILE_BYTES / packed.row_stride & -(group * FC_SUM_ROWS);
     for (ptrdiff_t row = 0; row < rows.rows; row += capacity) {
         packed.rows = fc_fewer(rows.rows - row, capacity);
         packed.position = (ptrdiff_t)fc_fold_position(&rows, row);
@@ -72,14 +72,17 @@ static __attribute__((noinline)) void fold_packed_groups(const fc_reducer *reduc
     }
 }
 
-void FC_ISA_NAME(fc_across_joined)(const fc_reducer *reducer, const fc_fold *fold,
-                                   ptrdiff_t item_size, bool positions) {
+static void fold_joined(const fc_reducer *reducer, const fc_fold *fold, ptrdiff_t item_size,
+                        bool positions) {
+    static const fc_grouping unjoined = {0};
     _Alignas(64) int64_t values[FC_WIDE_ROW_BYTES / 4 + 1], extras[FC_WIDE_ROW_BYTES / 4 + 1];
     ptrdiff_t columns = fold->columns, group = 2;
-    while (group * columns * reducer->value_size < FC_WIDE_ROW_BYTES) group *= 2;
+    ptrdiff_t whole_row = fold->grouping ? fold->grouping->columns : columns;
+    while (group * whole_row * reducer->value_size < FC_WIDE_ROW_BYTES) group *= 2;
 
     fc_fold rows = *fold;
     rows.states = (fc_states){values, extras};
+    rows.grouping = &unjoined;
     reducer->start(rows.states, group * columns);
     if (fold->row_stride == columns * item_size)
         fold_groups(reducer, rows, group);
@@ -96,12 +99,24 @@ void FC_ISA_NAME(fc_across_joined)(const fc_reducer *reducer, const fc_fold *fol
     reducer->merge(fold->states, rows.states, columns);
 }
 
+void FC_ISA_NAME(fc_across_joined)(const fc_reducer *reducer, const fc_fold *fold,
+                                   ptrdiff_t item_size, bool positions) {
+    ptrdiff_t run = fold->grouping ? fold->grouping->run : fold->rows;
+    fc_fold part = *fold;
+    for (ptrdiff_t row = 0; row < fold->rows; row += run) {
+        part.in = fc_fold_row(fold, row);
+        part.rows = fc_fewer(fold->rows - row, run);
+        fold_joined(reducer, &part, item_size, positions);
+    }
+}
+
 void FC_ISA_NAME(fc_along_transposed)(const fc_reducer *reducer, const fc_fold *fold,
                                       ptrdiff_t item_size) {
     _Alignas(64) char tile[TILE_BYTES];
     ptrdiff_t capacity = TILE_BYTES / (fold->columns * item_size) & -64;
     fc_fold turned = *fold;
     turned.in = tile;
+    turned.grouping = NULL;
     turned.rows = fold->columns;
     turned.row_stride = capacity * item_size;
     for (ptrdiff_t row = 0; row < fold->rows; row += capacity) {

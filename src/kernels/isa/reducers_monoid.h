@@ -1,5 +1,5 @@
 /* The loops of every reducer whose elements may be combined in any order. Each is specialised by a
- * constant description of the operation. The order depends only on the shape of a fold. */
+ * constant description of the operation. A float sum keeps to the order in reducers.h. */
 #ifndef FC_KERNELS_ISA_REDUCERS_MONOID_H
 #define FC_KERNELS_ISA_REDUCERS_MONOID_H
 
@@ -21,6 +21,8 @@ typedef struct fc_monoid {
     /* If set, states have an error term, and this adds to them. */
     fc_partial (*compensate)(fc_partial sum, fc_lanes x);
 } fc_monoid;
+
+FC_SPECIALISED bool rounds(const fc_monoid *m) { return m->widen || m->compensate; }
 
 FC_SPECIALISED ptrdiff_t input_size(const fc_monoid *m) { return m->widen ? m->size / 2 : m->size; }
 
@@ -61,6 +63,16 @@ FC_SPECIALISED fc_lanes combine_inputs(const fc_monoid *m, const char *from, ptr
     return m->combine(front, back);
 }
 
+/* Combines `count` >= 1 inputs, one after the other. */
+FC_SPECIALISED fc_lanes combine_in_order(const fc_monoid *m, const char *from, ptrdiff_t stride,
+                                         ptrdiff_t count, bool whole) {
+    fc_lanes total = load_input(m, from, whole);
+    FC_ROLLED
+    for (ptrdiff_t i = 1; i < count; i++)
+        total = m->combine(total, load_input(m, from + i * stride, whole));
+    return total;
+}
+
 FC_SPECIALISED void monoid_start(const fc_monoid *m, fc_states states, ptrdiff_t count) {
     fc_partial empty = {.value = fc_splat(m->identity, m->size)};
     ptrdiff_t lanes = fc_lane_count(m->size), end = count * m->parts;
@@ -78,11 +90,34 @@ FC_SPECIALISED void monoid_start(const fc_monoid *m, fc_states states, ptrdiff_t
 FC_SPECIALISED fc_partial fold_down(const fc_monoid *m, fc_fold fold, ptrdiff_t lane, bool whole) {
     const char *from = (const char *)fold.in + lane * input_size(m);
     return accumulate(m, load_states(m, fold.states, lane, whole),
-                      combine_inputs(m, from, fold.row_stride, fold.rows, whole));
+                      combine_in_order(m, from, fold.row_stride, fold.rows, whole));
 }
 
-/* For 1 to 4 rows. The last register may overlap the one before it, so it is computed first, from
- * the same old states. */
+/* Several registers side by side use up each cache line, before the other rows can push it out. */
+enum { STRIP = 4 };
+
+FC_SPECIALISED void fold_strip(const fc_monoid *m, fc_fold fold, ptrdiff_t lane) {
+    const ptrdiff_t lanes = fc_lane_count(m->size), stride = lanes * input_size(m);
+    const char *from = (const char *)fold.in + lane * input_size(m);
+    fc_lanes totals[STRIP];
+#pragma GCC unroll 4
+    for (int i = 0; i < STRIP; i++) totals[i] = load_input(m, from + i * stride, true);
+    FC_ROLLED
+    for (ptrdiff_t row = 1; row < fold.rows; row++) {
+        from += fold.row_stride;
+#pragma GCC unroll 4
+        for (int i = 0; i < STRIP; i++)
+            totals[i] = m->combine(totals[i], load_input(m, from + i * stride, true));
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < STRIP; i++, lane += lanes) {
+        fc_partial old = load_states(m, fold.states, lane, true);
+        store_states(m, fold.states, lane, accumulate(m, old, totals[i]), true);
+    }
+}
+
+/* For one group of rows. The last register may overlap the one before it, so it is computed first,
+ * from the same old states. */
 FC_SPECIALISED void fold_few_rows(const fc_monoid *m, fc_fold fold) {
     ptrdiff_t lanes = fc_lane_count(m->size), end = fold.columns * m->parts;
     if (!FC_HAS_LANES || end < lanes) {
@@ -91,10 +126,16 @@ FC_SPECIALISED void fold_few_rows(const fc_monoid *m, fc_fold fold) {
             store_states(m, fold.states, i, fold_down(m, fold, i, false), false);
         return;
     }
-    fc_partial last = fold_down(m, fold, end - lanes, true);
-    for (ptrdiff_t i = 0; i < end - lanes; i += lanes)
+    bool is_ragged = end % lanes != 0;
+    fc_partial last = {0};
+    if (is_ragged) last = fold_down(m, fold, end - lanes, true);
+    ptrdiff_t i = 0;
+    FC_ROLLED
+    for (; i + STRIP * lanes <= end; i += STRIP * lanes) fold_strip(m, fold, i);
+    FC_ROLLED
+    for (; i + lanes <= end; i += lanes)
         store_states(m, fold.states, i, fold_down(m, fold, i, true), true);
-    store_states(m, fold.states, end - lanes, last, true);
+    if (is_ragged) store_states(m, fold.states, end - lanes, last, true);
 }
 
 FC_SPECIALISED void monoid_across(const fc_monoid *m, const fc_reducer *reducer,
@@ -104,9 +145,9 @@ FC_SPECIALISED void monoid_across(const fc_monoid *m, const fc_reducer *reducer,
         return;
     }
     fc_fold all = *fold, few = all;
-    for (ptrdiff_t row = 0; row < all.rows; row += 4) {
+    for (ptrdiff_t row = 0; row < all.rows; row += FC_SUM_ROWS) {
         few.in = fc_fold_row(&all, row);
-        few.rows = fc_fewer(all.rows - row, 4);
+        few.rows = fc_fewer(all.rows - row, FC_SUM_ROWS);
         fold_few_rows(m, few);
     }
 }
@@ -158,14 +199,69 @@ FC_SPECIALISED fc_lanes combine_run(const fc_monoid *m, const char *from, ptrdif
     return total;
 }
 
+/* A register of elements. Widened, they fill two. */
+FC_SPECIALISED fc_lanes load_terms(const fc_monoid *m, const char *from) {
+    fc_lanes terms = load_input(m, from, true);
+    return m->widen ? m->combine(terms, load_input(m, from + FC_REGISTER_BYTES / 2, true)) : terms;
+}
+
+/* Adds up `count` lanes of a long row, as a compiled loop does. */
+FC_SPECIALISED fc_lanes sum_run(const fc_monoid *m, const char *from, ptrdiff_t count) {
+    const ptrdiff_t lanes = fc_lane_count(input_size(m));
+    fc_lanes zero = fc_splat(0, m->size), total = zero;
+    FC_ROLLED
+    for (; count >= FC_SUM_TURN * lanes; count -= FC_SUM_TURN * lanes) {
+        fc_lanes turn = load_terms(m, from);
+#pragma GCC unroll 4
+        for (int i = 1; i < FC_SUM_TURN; i++)
+            turn = m->combine(turn, load_terms(m, from + i * FC_REGISTER_BYTES));
+        total = m->combine(total, turn);
+        from += FC_SUM_TURN * FC_REGISTER_BYTES;
+    }
+    FC_ROLLED
+    for (; count >= lanes; count -= lanes, from += FC_REGISTER_BYTES)
+        total = m->combine(total, load_terms(m, from));
+    FC_ROLLED
+    for (ptrdiff_t i = 0; i < count; i++) {
+        ptrdiff_t first = i % m->parts * m->size;
+        fc_lanes term = load_input(m, from + i * input_size(m), false);
+        total = m->combine(total, fc_keep_bytes(term, first, first + m->size, zero));
+    }
+    return total;
+}
+
+/* The states stay in registers from run to run. */
+FC_SPECIALISED void sum_long_row(const fc_monoid *m, fc_fold fold, ptrdiff_t row) {
+    const ptrdiff_t size = m->parts * input_size(m);
+    const ptrdiff_t run = fold.summed ? 1 : fold.grouping ? fold.grouping->run : FC_SUM_RUN;
+    const char *from = fc_fold_row(&fold, row);
+    fc_partial sums[2];
+    for (ptrdiff_t part = 0; part < m->parts; part++)
+        sums[part] = load_states(m, fold.states, row * m->parts + part, false);
+    FC_ROLLED
+    for (ptrdiff_t i = 0; i < fold.columns; i += run) {
+        if (fold.uncached) fc_fetch_ahead(from + i * size, run * size);
+        fc_lanes x = fold.summed
+                         ? fc_load_lanes(from + i * FC_REGISTER_BYTES, m->size, true)
+                         : sum_run(m, from + i * size, fc_fewer(fold.columns - i, run) * m->parts);
+        x = combine_lanes(m, x);
+        for (ptrdiff_t part = 0; part < m->parts; part++)
+            sums[part] = accumulate(m, sums[part], part ? fc_second_part(x, m->size) : x);
+    }
+    for (ptrdiff_t part = 0; part < m->parts; part++)
+        store_states(m, fold.states, row * m->parts + part, sums[part], false);
+}
+
+/* A few terms are one group, as they would be if they were transposed. */
 FC_SPECIALISED void fold_row_singly(const fc_monoid *m, fc_fold fold, ptrdiff_t row) {
-    const ptrdiff_t stride = m->parts * input_size(m);
+    const ptrdiff_t stride = m->parts * input_size(m), group = FC_HAS_LANES ? fold.columns : 1;
     for (ptrdiff_t part = 0; part < m->parts; part++) {
         const char *from = fc_fold_row(&fold, row) + part * input_size(m);
         fc_partial partial = load_states(m, fold.states, row * m->parts + part, false);
         FC_ROLLED
-        for (ptrdiff_t i = 0; i < fold.columns; i++)
-            partial = accumulate(m, partial, load_input(m, from + i * stride, false));
+        for (ptrdiff_t i = 0; i < fold.columns; i += group)
+            partial = accumulate(m, partial,
+                                 combine_in_order(m, from + i * stride, stride, group, false));
         store_states(m, fold.states, row * m->parts + part, partial, false);
     }
 }
@@ -174,26 +270,25 @@ FC_SPECIALISED void monoid_along(const fc_monoid *m, const fc_reducer *reducer,
                                  const fc_fold *given) {
     const fc_fold fold = *given;
     const ptrdiff_t lanes = fc_lane_count(m->size), count = fold.columns * m->parts;
-    /* How a row is rounded should not depend on how many come with it. */
-    bool transposes = m->compensate || fold.rows >= FC_FEWEST_SHORT_ROWS;
-    if (FC_HAS_LANES && fold.columns <= SHORT_ROW(m->size) && transposes) {
+    const ptrdiff_t whole_row = fold.grouping ? fold.grouping->columns : fold.columns;
+    if (FC_HAS_LANES && rounds(m) && (fold.summed || whole_row >= FC_SUM_RUN)) {
+        for (ptrdiff_t row = 0; row < fold.rows; row++) sum_long_row(m, fold, row);
+        return;
+    }
+    bool is_short = fold.columns <= SHORT_ROW(m->size);
+    if (FC_HAS_LANES && is_short && fold.rows >= FC_FEWEST_SHORT_ROWS) {
         FC_ISA_NAME(fc_along_transposed)(reducer, given, input_size(m) * m->parts);
         return;
     }
-    /* A compensated sum adds plainly only within a run, which bounds the depth of its tree. */
-    const ptrdiff_t run = m->compensate ? 32 * lanes : count;
-    const ptrdiff_t earlier = fold.row_stride == count * input_size(m) ? count : 0;
+    const ptrdiff_t earlier = !rounds(m) && fold.row_stride == count * input_size(m) ? count : 0;
     for (ptrdiff_t row = 0; row < fold.rows; row++) {
         /* A short row borrows the rows before it to fill a register, if they adjoin it. */
-        if (!FC_HAS_LANES || count + row * earlier < lanes) {
+        if (!FC_HAS_LANES || (rounds(m) && is_short) || count + row * earlier < lanes) {
             fold_row_singly(m, fold, row);
-            continue;
+        } else {
+            fold_register(m, fold.states, row,
+                          combine_run(m, fc_fold_row(&fold, row), count, fold.uncached));
         }
-        const char *from = fc_fold_row(&fold, row);
-        for (ptrdiff_t i = 0; i < count; i += run)
-            fold_register(
-                m, fold.states, row,
-                combine_run(m, from + i * input_size(m), fc_fewer(count - i, run), fold.uncached));
     }
 }
 

@@ -41,6 +41,9 @@ static inline fc_states fc_states_at(const fc_reducer *reducer, fc_states states
 enum { FC_WIDE_ROW_BYTES = 4 * FC_REGISTER_BYTES, FC_FEWEST_SHORT_ROWS = 16 };
 
 static inline bool fc_suits_joining(const fc_reducer *reducer, const fc_fold *fold) {
+    const fc_grouping *grouping = fold->grouping;
+    if (grouping)
+        return grouping->run > 1 && grouping->columns * reducer->value_size < FC_WIDE_ROW_BYTES;
     ptrdiff_t bytes = fold->columns * reducer->value_size;
     return bytes < FC_WIDE_ROW_BYTES && fold->rows >= FC_FEWEST_SHORT_ROWS &&
            fold->rows * bytes >= 4 * FC_WIDE_ROW_BYTES;

@@ -61,10 +61,11 @@ static void finish_widened(void *out, fc_states states, ptrdiff_t count) {
         return (fc_partial){sum, add_##lane(old.error, error)};                                    \
     }                                                                                              \
     static void merge_##lane(fc_states into, fc_states from, ptrdiff_t count) {                    \
+        real *restrict sums = into.value, *restrict errors = into.extra;                           \
+        const real *restrict later = from.value, *restrict later_errors = from.extra;              \
         for (ptrdiff_t i = 0; i < count; i++) {                                                    \
-            real a = ((real *)into.value)[i], b = ((real *)from.value)[i];                         \
-            ((real *)into.extra)[i] += ((real *)from.extra)[i] + ROUNDING_ERROR(a, b, a + b);      \
-            ((real *)into.value)[i] = a + b;                                                       \
+            errors[i] += later_errors[i] + ROUNDING_ERROR(sums[i], later[i], sums[i] + later[i]);  \
+            sums[i] += later[i];                                                                   \
         }                                                                                          \
     }                                                                                              \
     static void finish_##lane(void *out, fc_states states, ptrdiff_t count) {                      \

@@ -37,6 +37,9 @@ bool fc_schedule_deferred_fold(fc_draft *draft, bool *folded);
  * up to FC_MOST_RESULTS in `results`. */
 int fc_group_results(const fc_group *group, fc_value **results);
 
+/* The size of the largest lanes among its members and inputs. */
+size_t fc_widest_lane(const fc_group *group);
+
 /* Adds the group's step. With `folded`, a member or an input, the loop ends in the draft's fold. */
 bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded);
 

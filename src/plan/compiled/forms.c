@@ -174,7 +174,7 @@ static bool start_step(writer *w, bool folds) {
     if (!w->step || !w->form || !loop) return false;
     *w->form =
         (fc_loop_form){.place_count = (uint8_t)w->step->place_count, .width = (uint8_t)w->width};
-    *loop = (fc_planned_loop){.next = planner->plan->loops, .form = w->form, .folds = folds};
+    *loop = (fc_planned_loop){.next = planner->plan->loops, .form = w->form};
     planner->plan->loops = w->step->as.loop = loop;
     w->step->place_count = outputs;
     w->step->widest = (uint8_t)w->widest;
@@ -247,11 +247,31 @@ static size_t widest_part(fc_value *const *values, int count, size_t widest) {
     return widest;
 }
 
+size_t fc_widest_lane(const fc_group *group) {
+    return widest_part(group->members, group->member_count,
+                       widest_part(group->inputs, group->input_count, 1));
+}
+
+static void append_fold(writer *w, fc_value *folded) {
+    const fc_nest *nest = &w->draft->nest;
+    bool along = fc_is_reduced(nest, 0);
+    uint8_t operand = instruction_of(w, folded);
+    fc_dtype dtype = w->draft->folded->dtype;
+    if (nest->grouping) dtype = FC_FLOAT64;
+    append(w,
+           (fc_instruction){along ? FC_LOOP_FOLD_ROW : FC_LOOP_FOLD_COLUMNS, (uint8_t)dtype,
+                            .reduction = (uint8_t)nest->reduction, .step = 1,
+                            .operands = {operand}},
+           NULL);
+    w->step->places[0] = &nest->states;
+    w->step->cost += FC_FOLD_COST / 2;
+    w->step->as.loop->folds = true;
+}
+
 bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded) {
     writer w = {.draft = draft, .group = group, .width = 1};
     w.axes = folded ? draft->all : group->members[0]->place.axes;
-    w.widest = widest_part(group->members, group->member_count,
-                           widest_part(group->inputs, group->input_count, 1));
+    w.widest = fc_widest_lane(group);
     for (int i = 0; i < group->member_count; i++) group->members[i]->deferred = false;
     if (folded) {
         w.run = 1;
@@ -264,14 +284,7 @@ bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded)
     append_calls(&w);
     w.form->streaming = !folded && streams(&w);
     count_uses_inside(group, -1);
-    if (folded) {
-        uint8_t operand = instruction_of(&w, folded);
-        append(&w,
-               (fc_instruction){FC_LOOP_FOLD, (uint8_t)draft->folded->dtype,
-                                .reduction = (uint8_t)draft->nest.reduction, .operands = {operand}},
-               NULL);
-        w.step->places[0] = &draft->nest.states;
-    }
+    if (folded) append_fold(&w, folded);
     if (draft->planner->status != FC_OK || !append_stores(&w)) return false;
     fc_keep_hoisted_operands(w.step);
     for (int i = 0; i < group->input_count; i++) fc_free_if_unused(draft, group->inputs[i]);

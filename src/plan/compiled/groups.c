@@ -8,9 +8,10 @@
 #include "plan/compiled/compiled.h"
 
 enum {
-    MOST_SLOTS = 6,       /* that a loop waits for: more would leave room only for short blocks */
-    SMALLEST_SHARE = 16,  /* a value with less than this part of the elements is left to kernels */
-    SHORTEST_FOLDED = 128 /* elements of a row; each row's partial results are folded again */
+    MOST_SLOTS = 6,      /* that a loop waits for: more would leave room only for short blocks */
+    SMALLEST_SHARE = 16, /* a value with less than this part of the elements is left to kernels */
+    SHORTEST_FOLDED =
+        FC_SUM_RUN /* elements of a row; each row's partial results are folded again */
 };
 
 /* ---- Calls ---- */
@@ -185,28 +186,33 @@ bool fc_schedule_deferred_outputs(fc_draft *draft) {
 
 /* ---- Folds ---- */
 
-/* A loop folds only what comes out the same in any order, which a float sum does not. */
-static bool folds_in_a_loop(const fc_draft *draft) {
+static bool can_end_a_loop(const fc_draft *draft) {
     const fc_nest *nest = &draft->nest;
-    fc_dtype dtype = draft->folded->dtype;
-    bool extreme = nest->reduction == FC_MIN || nest->reduction == FC_MAX;
-    if (!(fc_is_integer(dtype) ? extreme || nest->reduction == FC_SUM
-                               : extreme && fc_is_float(dtype)))
+    const fc_value *folded = draft->folded;
+    if (nest->reduction != FC_SUM && nest->reduction != FC_MIN && nest->reduction != FC_MAX)
         return false;
-    return draft->folded->deferred && draft->folded->place.axes == draft->all &&
-           nest->axes[0].outer == FC_REDUCED_AXIS && nest->axes[0].length >= SHORTEST_FOLDED;
+    return (fc_is_integer(folded->dtype) || fc_is_float(folded->dtype)) && folded->deferred &&
+           folded->place.axes == draft->all && nest->axes[0].length >= SHORTEST_FOLDED;
+}
+
+/* A float sum along rows has the reducer's lanes, and several copies of the body in each turn. */
+static bool keeps_the_order(const fc_draft *draft, const fc_group *group) {
+    if (!draft->grouped || !fc_is_reduced(&draft->nest, 0)) return true;
+    return group->weight * FC_SUM_TURN <= FC_LOOP_OPERATIONS &&
+           fc_widest_lane(group) == fc_item_size(draft->folded->dtype);
 }
 
 bool fc_schedule_deferred_fold(fc_draft *draft, bool *folded) {
     fc_value *value = draft->folded;
     fc_group group;
     start_group(&group);
-    *folded = folds_in_a_loop(draft) && gather(&group, value);
+    *folded = can_end_a_loop(draft) && gather(&group, value) && keeps_the_order(draft, &group);
     if (!*folded) return fc_schedule_deferred(draft, value);
     /* Counts and sums of bytes need no cast, which would leave few lanes. */
     fc_dtype from = value->operands[0]->dtype;
-    if (value->op == FC_CAST && draft->nest.reduction == FC_SUM &&
-        fc_item_size(value->dtype) == 8 && (from == FC_BOOL || from == FC_UINT8)) {
+    if (value->op == FC_CAST && draft->nest.reduction == FC_SUM && fc_is_reduced(&draft->nest, 0) &&
+        fc_is_integer(value->dtype) && fc_item_size(value->dtype) == 8 &&
+        (from == FC_BOOL || from == FC_UINT8)) {
         group.member_count--;
         value = value->operands[0];
     }

@@ -155,6 +155,34 @@ static void store_complex(fc_builder *b, fc_type type, int cursor, int offset, f
     }
 }
 
+/* ---- Tables ---- */
+
+/* The `count` elements from `first` on, each loaded alone. NEON has no instruction that gathers, and
+ * those of x86 are slower than this on many processors. */
+static fc_vector load_listed(fc_builder *b, const fc_copy *copy, const fc_instruction *load,
+                             int first, int count) {
+    int size = fc_size_of(load->dtype), bytes = count * size, each = PIECE / size;
+    if (count == 1) {
+        int offset = (copy->single ? copy->first : first) * load->step;
+        fc_vector index = memory_at(b, b->cursors[load->place + 1], offset, load->step);
+        return fc_emit(b, (fc_operation){b->target->load_listed, (uint8_t)size,
+                                         fc_listed(b->cursors[load->place], load->step),
+                                         .sources = {index}});
+    }
+    if (bytes <= PIECE) {
+        fc_vector low = load_listed(b, copy, load, first, count / 2);
+        fc_vector high = copy->single ? low : load_listed(b, copy, load, first + count / 2, count / 2);
+        fc_type halves = {bytes == PIECE ? FC_FLOAT64 : FC_FLOAT32, bytes};
+        return fc_compute(b, FC_P_ZIP_LOW, halves, low, high);
+    }
+    fc_vector piece = load_listed(b, copy, load, first, each), x = piece;
+    for (int i = 1; i < bytes / PIECE; i++) {
+        if (!copy->single) piece = load_listed(b, copy, load, first + i * each, each);
+        x = fc_request_primitive(b, (fc_request){FC_P_INSERT_PIECE, {FC_FLOAT64, bytes}, x, piece, .number = i});
+    }
+    return x;
+}
+
 /* ---- Loads and stores ---- */
 
 static int offset_of(const fc_builder *b, const fc_instruction *access, int element) {
@@ -204,7 +232,9 @@ fc_lowered fc_lower_load(fc_builder *b, const fc_copy *copy, const fc_instructio
     fc_dtype dtype = load->dtype == FC_BOOL ? FC_UINT8 : load->dtype;
     fc_type type = fc_type_of(b, fc_part_dtype(dtype));
     fc_vector parts[2] = {b->singles[load->place][0], b->singles[load->place][1]};
-    if (!parts[0]) {
+    if (load->access == FC_ACCESS_LISTED) {
+        parts[0] = load_listed(b, copy, load, copy->first, b->facts.lanes);
+    } else if (!parts[0]) {
         fetch_ahead(b, copy, load);
         bool is_complex = fc_is_complex(dtype);
         if (is_complex && !copy->single && load->access == FC_ACCESS_STEPPED && load->step == 1) {

@@ -23,6 +23,7 @@ typedef struct assembler {
     fc_builder *builder;
     const fc_instruction *fold; /* along rows, or NULL */
     bool in_runs;
+    uint32_t tables; /* a set of places */
     int cursor_count, interleaved;
     fc_vector folded, invalid_casts; /* carried from turn to turn, or 0 */
 } assembler;
@@ -54,6 +55,12 @@ static void land(const assembler *a, fc_control branch, int at) {
 static void describe_place(assembler *a, const fc_instruction *access) {
     fc_builder *b = a->builder;
     int place = access->place, size = b->target->vector_bytes;
+    if (access->access == FC_ACCESS_LISTED) {
+        b->facts.column_bytes[place + 1] = access->step;
+        b->facts.loaded |= 2U << place;
+        b->cursors[place + 1] = (uint8_t)a->cursor_count++;
+        return;
+    }
     if (access->access <= FC_ACCESS_STRETCHED) {
         int items = access->access == FC_ACCESS_STRETCHED ? 1 : access->step * b->form->width;
         b->facts.column_bytes[place] = (int16_t)(items * fc_size_of(access->dtype));
@@ -73,6 +80,13 @@ static void describe_loop(assembler *a) {
     fc_builder *b = a->builder;
     const fc_loop_form *form = b->form;
     int widest = 1;
+    /* Tables come first, for they must get registers. */
+    for (int i = 0; i < form->count; i++) {
+        const fc_instruction *load = &form->instructions[i];
+        if (load->action != FC_LOOP_LOAD || load->access != FC_ACCESS_LISTED) continue;
+        b->cursors[load->place] = (uint8_t)a->cursor_count++;
+        a->tables |= 1U << load->place;
+    }
     for (int i = 0; i < form->count; i++) {
         const fc_instruction *instruction = &form->instructions[i];
         if (instruction->action == FC_LOOP_FOLD_ROW) {
@@ -137,7 +151,7 @@ static void move_cursors(const assembler *a, cursor_move move, int columns) {
     const fc_builder *b = a->builder;
     for (int place = 0; place < b->form->place_count; place++) {
         int bytes = b->facts.column_bytes[place], cursor = b->cursors[place];
-        if (!bytes) continue;
+        if (!bytes && !(move == TO_NEW_ROW && a->tables >> place & 1)) continue;
         int r = cursor < FC_CURSOR_REGISTERS ? cursor : FC_SPARE;
         int32_t in_frame = word_of(FRAME(cursors), cursor);
         if (move == TO_NEW_ROW) {

@@ -46,6 +46,11 @@ typedef struct fc_operation {
     fc_vector result, sources[3];
 } fc_operation;
 
+/* The immediate of `load_listed`: the table's cursor, which has a register, and an index's size. */
+static inline uint8_t fc_listed(int table, int index_size) { return (uint8_t)(table << 4 | index_size); }
+static inline int fc_listed_table(const fc_operation *load) { return load->immediate >> 4; }
+static inline int fc_listed_index_size(const fc_operation *load) { return load->immediate & 15; }
+
 /* The dtype of a vector's lanes, and the bytes that they fill. */
 typedef struct fc_type {
     fc_dtype dtype;
@@ -148,6 +153,8 @@ typedef struct fc_target {
     /* Operations, by the logarithm of the bytes that they move. */
     uint16_t load[7], store[7], broadcast[4];
     uint16_t copy, prefetch;
+    /* Loads `bytes` from a table, at the index that is its source. See fc_listed. */
+    uint16_t load_listed;
     uint16_t stream, store_piece; /* 0 if there is none */
 
     /* Emits operations, or returns 0 if the primitive is to be made of others. */

@@ -19,6 +19,7 @@ typedef enum fc_neon_form {
     NEON_LOAD,
     NEON_STORE,
     NEON_BROADCAST,
+    NEON_LOAD_LISTED,
     NEON_PREFETCH,
     NEON_COPY,
     NEON_UNARY,

@@ -75,6 +75,14 @@ static void load_or_store(fc_builder *b, uint32_t word, int bytes, uint32_t reg,
     }
 }
 
+static void load_listed(fc_builder *b, uint32_t word, const fc_placed *placed) {
+    static const uint32_t load_integer = 0x38400000;
+    const fc_operation *load = &placed->operation;
+    load_or_store(b, load_integer, fc_listed_index_size(load), SCRATCH, placed->memory);
+    put(b, word | (uint32_t)fc_bit_number(load->bytes) << 30 | SCRATCH << 16 |
+               scalar_register(fc_listed_table(load)) << 5 | (uint32_t)placed->result);
+}
+
 void fc_neon_encode(fc_builder *b, const fc_placed *placed) {
     const fc_operation *operation = &placed->operation;
     const fc_neon_row *row = &fc_neon_rows[operation->code & 0xff];
@@ -87,6 +95,7 @@ void fc_neon_encode(fc_builder *b, const fc_placed *placed) {
     switch ((fc_neon_form)row->form) {
     case NEON_LOAD: load_or_store(b, row->word, operation->bytes, result, placed->memory); break;
     case NEON_STORE: load_or_store(b, row->word, operation->bytes, x, placed->memory); break;
+    case NEON_LOAD_LISTED: load_listed(b, row->word, placed); break;
     case NEON_BROADCAST:
         put(b, word | size << 10 | address_register(b, placed->memory) << 5);
         break;

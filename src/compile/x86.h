@@ -10,7 +10,8 @@ typedef enum fc_x86_code {
 #define X86(mnemonic, ...) X86_##mnemonic,
 #include "compile/x86.def"
 #undef X86
-    X86_PREFETCH
+    X86_PREFETCH,
+    X86_LOAD_LISTED
 } fc_x86_code;
 
 /* Where the result and the sources go. The last source is the one that ModRM.rm names. */

@@ -61,12 +61,13 @@ typedef struct operand {
     enum { IN_REGISTER, IN_MEMORY, IN_CODE } kind;
     int reg;
     int32_t offset;
+    int scale; /* of RAX, if that is added */
 } operand;
 
 static operand operand_at(fc_address address) {
-    if (address.base == FC_IN_CODE) return (operand){IN_CODE, RBP, address.offset};
+    if (address.base == FC_IN_CODE) return (operand){IN_CODE, RBP, .offset = address.offset};
     int base = address.base == FC_IN_FRAME ? RDI : scalar_register(address.base);
-    return (operand){IN_MEMORY, base, address.offset};
+    return (operand){IN_MEMORY, base, .offset = address.offset};
 }
 
 /* A short offset counts in `unit`s. One into the code counts from the instruction's end. */
@@ -81,8 +82,13 @@ static void put_operands(const fc_builder *b, instruction *out, int reg, operand
     }
     bool is_short = rm.offset % unit == 0 && fits_a_byte(rm.offset / unit);
     int mode = rm.offset == 0 && (rm.reg & 7) != RBP ? 0 : is_short ? 1 : 2;
-    put(out, mode << 6 | fields);
-    if ((rm.reg & 7) == RSP) put(out, 0x24);
+    if (rm.scale) {
+        put(out, mode << 6 | (reg & 7) << 3 | RSP);
+        put(out, fc_bit_number(rm.scale) << 6 | RAX << 3 | (rm.reg & 7));
+    } else {
+        put(out, mode << 6 | fields);
+        if ((rm.reg & 7) == RSP) put(out, 0x24);
+    }
     if (mode == 1) put(out, rm.offset / unit);
     if (mode == 2) put_32(out, rm.offset);
 }
@@ -96,7 +102,7 @@ static int memory_bytes(const fc_x86_row *row, int bytes) {
 }
 
 fc_traits fc_x86_traits(const fc_operation *operation) {
-    if (operation->code == X86_PREFETCH) return (fc_traits){.needs_memory = true};
+    if (operation->code >= X86_PREFETCH) return (fc_traits){.needs_memory = true};
     const fc_x86_row *row = &fc_x86_rows[operation->code];
     int bytes = row->form == X86_NARROW ? 0 : memory_bytes(row, operation->bytes);
     return (fc_traits){(uint8_t)bytes, row->form <= X86_STORE, row->form == X86_TERNARY};
@@ -142,7 +148,24 @@ static void put_prefetch(fc_builder *b, operand at) {
     fc_put_code(b, out.bytes, out.length);
 }
 
+static void put_listed_load(fc_builder *b, const fc_placed *placed) {
+    int size = placed->operation.bytes, index_size = fc_listed_index_size(&placed->operation);
+    operand index = operand_at(placed->memory);
+    instruction out = {0};
+    if (index_size == 8 || index.reg >= R8) put(&out, 0x40 | (index_size == 8) << 3 | index.reg >> 3);
+    if (index_size < 4) put(&out, 0x0f);
+    put(&out, index_size == 1 ? 0xb6 : index_size == 2 ? 0xb7 : 0x8b); /* movzx, or mov */
+    put_operands(b, &out, RAX, index, 1, 0);
+    fc_put_code(b, out.bytes, out.length);
+    operand element = {IN_MEMORY, scalar_register(fc_listed_table(&placed->operation)), .scale = size};
+    put_vector(b, &fc_x86_rows[size == 4 ? X86_vmovss : X86_vmovsd], size, placed->result, 0, element, 0);
+}
+
 void fc_x86_encode(fc_builder *b, const fc_placed *placed) {
+    if (placed->operation.code == X86_LOAD_LISTED) {
+        put_listed_load(b, placed);
+        return;
+    }
     if (placed->operation.code == X86_PREFETCH) {
         put_prefetch(b, operand_at(placed->memory));
         return;
@@ -161,13 +184,13 @@ void fc_x86_encode(fc_builder *b, const fc_placed *placed) {
     case X86_TERNARY: vvvv = sources[1], last = sources[2]; break;
     default: break;
     }
-    operand rm = {IN_REGISTER, last, 0};
+    operand rm = {IN_REGISTER, .reg = last};
     if (placed->memory.base != FC_NOWHERE) rm = operand_at(placed->memory);
     bool through_mask = row->form == X86_COMPARE && fc_x86_is_evex(b);
     put_vector(b, row, bytes, through_mask ? MASK_REGISTER : reg, vvvv, rm, immediate);
     if (through_mask) {
         put_vector(b, &fc_x86_rows[X86_vpmovm2b + fc_bit_number(row->detail)], bytes, reg, 0,
-                   (operand){IN_REGISTER, MASK_REGISTER, 0}, 0);
+                   (operand){IN_REGISTER, .reg = MASK_REGISTER}, 0);
     }
 }
 
@@ -203,7 +226,7 @@ void fc_x86_control(fc_builder *b, fc_control control, int r, int32_t n) {
     static const uint8_t vzeroupper_and_ret[] = {0xc5, 0xf8, 0x77, 0xc3};
     instruction out = {0};
     int reg = scalar_register(r);
-    operand in_frame = {IN_MEMORY, RDI, n};
+    operand in_frame = {IN_MEMORY, RDI, .offset = n};
     switch (control) {
     case FC_ENTER:
         fc_put_code(b, endbr64, sizeof endbr64);
@@ -217,18 +240,18 @@ void fc_x86_control(fc_builder *b, fc_control control, int r, int32_t n) {
     case FC_READ_FRAME: put_scalar(b, &out, 0x8b, reg, in_frame); break;
     case FC_WRITE_FRAME: put_scalar(b, &out, 0x89, reg, in_frame); break;
     case FC_ADD_FRAME: put_scalar(b, &out, 0x03, reg, in_frame); break;
-    case FC_ADD_SPARE: put_scalar(b, &out, 0x03, reg, (operand){IN_REGISTER, RAX, 0}); break;
+    case FC_ADD_SPARE: put_scalar(b, &out, 0x03, reg, (operand){IN_REGISTER, .reg = RAX}); break;
     case FC_ADD_NUMBER:
         if (reg == RAX && !fits_a_byte(n)) { /* it has a shorter form of its own */
             put(&out, 0x48);
             put(&out, 0x05);
         } else {
-            put_scalar(b, &out, fits_a_byte(n) ? 0x83 : 0x81, 0, (operand){IN_REGISTER, reg, 0});
+            put_scalar(b, &out, fits_a_byte(n) ? 0x83 : 0x81, 0, (operand){IN_REGISTER, .reg = reg});
         }
         (fits_a_byte(n) ? put : put_32)(&out, n);
         break;
     case FC_SCALE_COUNTER:
-        put_scalar(b, &out, fits_a_byte(n) ? 0x6b : 0x69, reg, (operand){IN_REGISTER, RSI, 0});
+        put_scalar(b, &out, fits_a_byte(n) ? 0x6b : 0x69, reg, (operand){IN_REGISTER, .reg = RSI});
         (fits_a_byte(n) ? put : put_32)(&out, n);
         break;
     default: put_branch(b, &out, control, n);

@@ -58,6 +58,13 @@ bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *cons
     return pass_on(job, status, &error, type->name);
 }
 
+bool fc_call_kernel(fc_job *job, fc_strided_function *run, const fc_strided *kernel,
+                    const fc_strided_block *block) {
+    fc_error error;
+    error.status = FC_OK;
+    return pass_on(job, run(kernel, block, &error), &error, kernel->name);
+}
+
 bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
                      char *const *at) {
     enum { SHORT_ROW = 8 };
@@ -66,7 +73,5 @@ bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t
     /* Starting a row costs as much as several elements. */
     if (columns < SHORT_ROW && rows > columns && !kernel->in_order)
         block = (fc_strided_block){columns, rows, at, block.column_strides, block.row_strides};
-    fc_error error;
-    error.status = FC_OK;
-    return pass_on(job, kernel->run(kernel, &block, &error), &error, kernel->name);
+    return fc_call_kernel(job, kernel->run, kernel, &block);
 }

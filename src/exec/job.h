@@ -68,6 +68,8 @@ bool fc_run_step(fc_worker *worker, const fc_cursor *cursor, const fc_step *step
 /* callbacks.c: one run of a step that calls the user's code. */
 bool fc_call_user(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
 bool fc_call_array(fc_job *job, const fc_step *step, ptrdiff_t count, char *const *at);
+bool fc_call_kernel(fc_job *job, fc_strided_function *run, const fc_strided *kernel,
+                    const fc_strided_block *block);
 /* The same for a look-up or a sweep, over several rows. */
 bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
                      char *const *at);
@@ -75,6 +77,10 @@ bool fc_call_strided(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t
 /* folds.c: the two innermost loops of a step that folds. Its first place counts states. */
 void fc_fold_rows(const fc_cursor *cursor, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
                   char *const *at);
+
+/* lookups.c: the same for a compiled loop with look-ups. */
+bool fc_run_lookups(fc_job *job, const fc_step *step, ptrdiff_t rows, ptrdiff_t columns,
+                    char *const *at);
 
 /* nests.c */
 bool fc_report_progress(fc_worker *worker);

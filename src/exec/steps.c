@@ -81,6 +81,7 @@ static inline bool run_rows(const fc_worker *worker, const fc_cursor *cursor, co
         return true;
     }
     if (FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP && !step->as.loop->folds) {
+        if (step->as.loop->lookups) return fc_run_lookups(worker->job, step, rows, columns, at);
         fc_loop_run(step->as.loop->code, rows, columns, at, strides);
         return true;
     }

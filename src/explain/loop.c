@@ -9,7 +9,11 @@ static void tell_load(fc_text *text, const fc_instruction *load) {
     if (load->access == FC_ACCESS_CONSTANT) fc_say(text, ", once");
     if (load->access == FC_ACCESS_PER_ROW) fc_say(text, ", once for each row");
     if (load->access == FC_ACCESS_STRETCHED) fc_say(text, ", stretched");
-    if (load->step != 1) fc_say(text, ", in steps of %d", load->step);
+    if (load->access == FC_ACCESS_LISTED) {
+        fc_say(text, ", from a table");
+    } else if (load->step != 1) {
+        fc_say(text, ", in steps of %d", load->step);
+    }
 }
 
 static void tell_call(fc_text *text, const fc_instruction *call) {

@@ -1,10 +1,11 @@
 /* Reading a table at indices. Along a row, an index is constant, or is a position that moves by a
  * step, or comes from an array. `roll(x, 2)` of 7 elements reads positions -2 to 4 with
  * FC_EDGE_WRAP, which is two stretches and so two copies: x[5:7], then x[0:5]. */
+#include "kernels/take.h"
+
 #include <string.h>
 
 #include "core/dtype.h"
-#include "kernels/strided.h"
 
 enum { TABLE = 1, INDICES = 2 };
 
@@ -35,8 +36,10 @@ static stretch stretch_outside(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
     return (stretch){length - 1 - within, -1, low, high};
 }
 
+/* Negative indices may be mixed with others at random, so they take no branch. */
 static inline ptrdiff_t resolved(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
-    return (size_t)at < (size_t)length ? at : stretch_outside(at, length, edge).index;
+    ptrdiff_t index = at + (-(ptrdiff_t)(at < 0) & (edge <= FC_EDGE_WRAP ? length : 0));
+    return __builtin_expect((size_t)index < (size_t)length, 1) ? index : stretch_outside(at, length, edge).index;
 }
 
 static inline ptrdiff_t index_at(fc_dtype dtype, const char *place, ptrdiff_t bytes) {
@@ -78,16 +81,24 @@ static void clear_run(row r, size_t item_size) {
     copy_run((row){r.to, (uintptr_t)zero, r.count, r.to_step, 0}, item_size);
 }
 
+static stretch stretch_at(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
+    return (size_t)at < (size_t)length ? (stretch){at, 1, 0, length}
+                                       : stretch_outside(at, length, edge);
+}
+
+/* How many of `most` positions, `step` apart from `at`, lie within the stretch. */
+static ptrdiff_t count_within(stretch s, ptrdiff_t at, ptrdiff_t step, ptrdiff_t most) {
+    ptrdiff_t room = step > 0 ? s.high - 1 - at : at - s.low;
+    ptrdiff_t count = (step == 1 ? room : room / (step > 0 ? step : -step)) + 1;
+    return count < most ? count : most;
+}
+
 static fc_status take_stretches(const fc_strided *self, const fc_indexed_axis *axis, row r,
                                 ptrdiff_t at, ptrdiff_t step, fc_error *error) {
     while (r.count) {
-        stretch s = (size_t)at < (size_t)axis->length
-                        ? (stretch){at, 1, 0, axis->length}
-                        : stretch_outside(at, axis->length, self->as.take.edge);
+        stretch s = stretch_at(at, axis->length, self->as.take.edge);
         if (s.index < 0 && self->as.take.edge != FC_EDGE_ZERO) return refuse(axis, at, error);
-        ptrdiff_t room = step > 0 ? s.high - 1 - at : at - s.low;
-        ptrdiff_t count = (step == 1 ? room : room / (step > 0 ? step : -step)) + 1;
-        if (count > r.count) count = r.count;
+        ptrdiff_t count = count_within(s, at, step, r.count);
         row part = {r.to, r.from + (uintptr_t)(s.index * axis->stride), count, r.to_step,
                     r.from_step + s.direction * step * axis->stride};
         (s.index < 0 ? clear_run : copy_run)(part, fc_item_size(self->dtype));
@@ -131,12 +142,10 @@ take_listed(fc_indexed_axis axis, fc_edge edge, row r, const char *indices, ptrd
              : dtype == FC_INT32  ? take_by_int32
                                   : take_by_int64)(r, indices, (size_t)axis.length);
     for (; i < r.count; i++) {
-        ptrdiff_t given = index_at(dtype, indices, i * step), index = given;
-        if (__builtin_expect((size_t)index >= (size_t)axis.length, 0)) {
-            index = stretch_outside(given, axis.length, edge).index;
-            if (index < 0)
-                return refuse(&(fc_indexed_axis){axis.length, 0, axis.number, dtype}, given, error);
-        }
+        ptrdiff_t given = index_at(dtype, indices, i * step);
+        ptrdiff_t index = resolved(given, axis.length, edge);
+        if (index < 0)
+            return refuse(&(fc_indexed_axis){axis.length, 0, axis.number, dtype}, given, error);
         memcpy(r.to + i * r.to_step, (const char *)r.from + i * r.from_step + index * axis.stride,
                size);
     }
@@ -218,4 +227,62 @@ fc_status fc_take_kernel(const fc_strided *self, const fc_strided_block *block, 
     for (ptrdiff_t number = 0; number < block->rows && !status; number++)
         status = take_row(self, block, number, error);
     return status;
+}
+
+/* ---- For compiled loops, which read the table themselves ---- */
+
+fc_even_part fc_take_evenly(const fc_strided *self, const fc_strided_block *block) {
+    fc_even_part part = {block->rows, block->columns, NULL, block->row_strides[TABLE],
+                         block->column_strides[TABLE]};
+    uintptr_t from = (uintptr_t)block->at[TABLE];
+    bool reads = true;
+    for (int k = 0; k < self->axis_count; k++) {
+        const fc_indexed_axis *axis = &self->axes[k];
+        ptrdiff_t down = block->row_strides[INDICES + k], along = block->column_strides[INDICES + k];
+        ptrdiff_t at = index_at(axis->index_dtype, block->at[INDICES + k], 0);
+        stretch s = stretch_at(at, axis->length, self->as.take.edge);
+        if (s.index < 0 && self->as.take.edge != FC_EDGE_ZERO) return (fc_even_part){.rows = 1, .columns = 1};
+        reads &= s.index >= 0;
+        from += (uintptr_t)(s.index * axis->stride);
+        if (along) {
+            part.columns = count_within(s, at, along, part.columns);
+            part.column_stride += s.direction * along * axis->stride;
+        }
+        if (down && (along || axis->index_dtype)) {
+            part.rows = 1;
+        } else if (down) {
+            part.rows = count_within(s, at, down, part.rows);
+            part.row_stride += s.direction * down * axis->stride;
+        }
+    }
+    if (reads) part.from = (char *)from;
+    return part;
+}
+
+static inline __attribute__((always_inline)) fc_status
+resolve_rows(const fc_strided *self, const fc_strided_block *block, fc_dtype dtype, size_t size,
+             fc_error *error) {
+    const ptrdiff_t length = self->axes->length, count = block->columns;
+    const fc_edge edge = self->as.take.edge;
+    for (ptrdiff_t number = 0; number < block->rows; number++) {
+        const char *indices = fc_row_start(block, INDICES, number);
+        char *to = fc_row_start(block, 0, number);
+        for (ptrdiff_t i = 0; i < count; i++) {
+            ptrdiff_t given = index_at(dtype, indices, i * (ptrdiff_t)size);
+            int64_t index = resolved(given, length, edge);
+            if (index < 0) return refuse(self->axes, given, error);
+            memcpy(to + (size_t)i * size, &index, size);
+        }
+    }
+    return FC_OK;
+}
+
+fc_status fc_resolve_indices(const fc_strided *self, const fc_strided_block *block,
+                             fc_error *error) {
+    switch (self->axes->index_dtype) {
+    case FC_UINT8: return resolve_rows(self, block, FC_UINT8, 1, error);
+    case FC_UINT16: return resolve_rows(self, block, FC_UINT16, 2, error);
+    case FC_INT32: return resolve_rows(self, block, FC_INT32, 4, error);
+    default: return resolve_rows(self, block, FC_INT64, 8, error);
+    }
 }

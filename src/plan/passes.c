@@ -255,7 +255,8 @@ static const fc_step *sole_call_of(const fc_engine_pass *pass) {
     if (!pass || pass->next || pass->blocks != 1) return NULL;
     const fc_step *step = pass->nest->steps;
     if (!step || step->next || step->loop_count != 2 || pass->hold) return NULL;
-    return step->kind == FC_STEP_ROWS || step->kind == FC_STEP_LOOP ? step : NULL;
+    bool is_loop = step->kind == FC_STEP_LOOP && !step->as.loop->lookups;
+    return step->kind == FC_STEP_ROWS || is_loop ? step : NULL;
 }
 
 static bool plan_passes(fc_planner *planner) {

@@ -73,10 +73,19 @@ typedef struct fc_loop {
 
 typedef struct fc_nest fc_nest;
 
+/* A look-up that a loop does itself. Its places are the table's and then those of its indices. */
+typedef struct fc_loop_lookup {
+    struct fc_loop_lookup *next;
+    const fc_strided *kernel;
+    int table;
+    bool gathers; /* at listed indices; otherwise the loop is pointed at each even part in turn */
+} fc_loop_lookup;
+
 typedef struct fc_planned_loop {
     struct fc_planned_loop *next; /* in the plan */
     fc_loop_form *form;
     const fc_compiled_loop *code; /* in a plan that is to run */
+    fc_loop_lookup *lookups;
     bool folds;
 } fc_planned_loop;
 

@@ -5,42 +5,10 @@
 
 #include "core/dtype.h"
 #include "support/compiled.h"
-#include "support/pages.h"
-
-enum { AREA_BYTES = 1 << 17, AREAS = 3 };
 
 static const fc_dtype dtypes[] = {FC_BOOL,    FC_INT8,      FC_UINT8,     FC_INT16,  FC_UINT16,
                                   FC_INT32,   FC_UINT32,    FC_INT64,     FC_UINT64, FC_FLOAT32,
                                   FC_FLOAT64, FC_COMPLEX64, FC_COMPLEX128};
-
-static char *areas[AREAS];
-
-static int map_areas(void **state) {
-    (void)state;
-    for (int i = 0; i < AREAS; i++) {
-        areas[i] = map_guarded(AREA_BYTES);
-        if (!areas[i]) return 1;
-    }
-    return 0;
-}
-
-/* Awkward values, `step` items apart, that touch one end of an area. */
-static const fc_expr *guarded(int area, bool at_the_end, fc_dtype dtype, ptrdiff_t rows,
-                              ptrdiff_t columns, ptrdiff_t step) {
-    ptrdiff_t size = (ptrdiff_t)fc_item_size(dtype), items = (rows * columns - 1) * llabs(step) + 1;
-    assert_true(items * size <= AREA_BYTES);
-    char *low = areas[area] + (at_the_end ? AREA_BYTES - items * size : 0);
-    memcpy(low, data_of(awkward(dtype, FC_SHAPE(items))), (size_t)(items * size));
-    ptrdiff_t strides[] = {columns * step * size, step * size};
-    char *first = step < 0 ? low + (items - 1) * size : low;
-    return fc_wrap_view(test_graph, &(fc_view){first, dtype, 0, FC_SHAPE(rows, columns), strides});
-}
-
-static void check_into(const fc_expr *destination, const fc_expr *tree) {
-    const fc_expr *expected = materialized(fc_cast(tree, fc_expr_dtype(destination)));
-    assert_true(assign_compiled(&(fc_assignment){destination, tree, FC_CASTING_UNSAFE}, 1) > 0);
-    assert_same_values(destination, expected, tree);
-}
 
 TEST(every_tail_at_both_ends) {
     need_compiled_loops();

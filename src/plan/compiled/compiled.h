@@ -13,6 +13,7 @@ typedef struct fc_group {
     fc_value *members[FC_LOOP_OPERATIONS], *inputs[FC_MOST_INPUTS];
     int member_count, input_count;
     int weight, slots; /* the inputs that lie in scratch */
+    int lookup_places; /* those that its look-ups have for themselves */
 } fc_group;
 
 /* The value's call, with 0 for its operands. */
@@ -30,6 +31,13 @@ bool fc_schedule_deferred_outputs(fc_draft *draft);
 
 /* The same for what the draft folds, and the fold too if a loop can do it. */
 bool fc_schedule_deferred_fold(fc_draft *draft, bool *folded);
+
+/* ---- lookups.c ---- */
+
+/* As fc_loop_weight, for a strided value. */
+int fc_lookup_weight(const fc_draft *draft, const fc_value *value);
+/* Whether it reads at indices that are listed along the row, and not at shifted positions. */
+bool fc_lookup_gathers(const fc_value *value);
 
 /* ---- forms.c ---- */
 

@@ -19,7 +19,7 @@ typedef struct writer {
     int result_count;
     fc_step *step;
     fc_loop_form *form;
-    const fc_value *computed[FC_LOOP_OPERATIONS + FC_MOST_INPUTS]; /* by instruction */
+    const fc_value *computed[FC_LOOP_OPERATIONS + FC_LOOP_PLACES]; /* by instruction */
 } writer;
 
 static void count_uses_inside(const fc_group *group, int change) {
@@ -91,7 +91,7 @@ static void choose_run(writer *w) {
     ptrdiff_t vectors = length * (ptrdiff_t)w->widest / fc_loop_vector_bytes();
     bool is_long = vectors >= LONG_ROW && length > FC_LOOP_WIDTH &&
                    !fc_is_worth_streaming(w->draft, w->results[0]);
-    w->run = is_long ? row : fc_run_axes(w->draft, w->axes);
+    w->run = is_long || w->group->lookup_places ? row : fc_run_axes(w->draft, w->axes);
     if (w->run == row) return;
     bool copies = false, stretches = false;
     for (int i = 0; i < w->group->input_count; i++) {
@@ -112,7 +112,7 @@ static void choose_run(writer *w) {
 /* ---- The form ---- */
 
 static uint8_t append(writer *w, fc_instruction instruction, const fc_value *value) {
-    if (value) w->computed[w->form->count] = value;
+    w->computed[w->form->count] = value;
     w->form->instructions[w->form->count] = instruction;
     return w->form->count++;
 }
@@ -144,6 +144,28 @@ static uint8_t instruction_of(writer *w, fc_value *value) {
     return append_load(w, value);
 }
 
+/* Its places are its own, for each run may point them elsewhere. */
+static void append_lookup(writer *w, fc_value *value) {
+    fc_loop_lookup *lookup = FC_PLANNER_NEW(w->draft->planner, fc_loop_lookup, 1);
+    if (!lookup) return;
+    fc_planned_loop *loop = w->step->as.loop;
+    *lookup = (fc_loop_lookup){loop->lookups, value->as.strided, w->step->place_count,
+                               fc_lookup_gathers(value)};
+    loop->lookups = lookup;
+    for (int i = 0; i < value->operand_count; i++) {
+        w->step->places[w->step->place_count++] =
+            fc_operand_place(w->draft, value->operands[i], i && lookup->gathers ? w->run : 0, true);
+    }
+    fc_instruction load = {FC_LOOP_LOAD, (uint8_t)value->dtype, .step = 1,
+                           .place = (uint8_t)lookup->table};
+    if (lookup->gathers) {
+        load.access = FC_ACCESS_LISTED;
+        load.step = (int8_t)fc_item_size(value->operands[1]->dtype);
+        w->step->cost += 3;
+    }
+    append(w, load, value);
+}
+
 static float cost_in_a_loop(const fc_value *value) {
     bool slow = value->op == FC_DIVIDE || value->op == FC_RECIPROCAL || value->op == FC_SQRT;
     if (slow) return (float)value->as.kernel.cost;
@@ -153,6 +175,10 @@ static float cost_in_a_loop(const fc_value *value) {
 static void append_calls(writer *w) {
     for (int i = 0; i < w->group->member_count; i++) {
         fc_value *member = w->group->members[i];
+        if (member->kind == FC_VALUE_STRIDED) {
+            append_lookup(w, member);
+            continue;
+        }
         fc_instruction call = fc_instruction_for(member);
         for (int j = 0; j < member->operand_count - member->takes_number; j++) {
             call.operands[j] = instruction_of(w, member->operands[j]);
@@ -167,13 +193,12 @@ static bool start_step(writer *w, bool folds) {
     const fc_group *group = w->group;
     int outputs = folds ? 1 : w->result_count;
     fc_dtype dtype = folds ? w->draft->folded->dtype : w->results[0]->dtype;
-    w->step = fc_step_new(w->draft, FC_STEP_LOOP, dtype, w->axes, outputs + group->input_count);
-    w->form = fc_planner_take(
-        planner, fc_loop_form_size(outputs + group->input_count + group->member_count));
+    int places = outputs + group->input_count + group->lookup_places;
+    w->step = fc_step_new(w->draft, FC_STEP_LOOP, dtype, w->axes, places);
+    w->form = fc_planner_take(planner, fc_loop_form_size(places + group->member_count));
     fc_planned_loop *loop = FC_PLANNER_NEW(planner, fc_planned_loop, 1);
     if (!w->step || !w->form || !loop) return false;
-    *w->form =
-        (fc_loop_form){.place_count = (uint8_t)w->step->place_count, .width = (uint8_t)w->width};
+    *w->form = (fc_loop_form){.width = (uint8_t)w->width};
     *loop = (fc_planned_loop){.next = planner->plan->loops, .form = w->form};
     planner->plan->loops = w->step->as.loop = loop;
     w->step->place_count = outputs;
@@ -192,7 +217,7 @@ static bool streams(const writer *w) {
     const fc_value *result = w->results[0];
     size_t row_bytes = (size_t)fc_elements_along(&w->draft->nest, w->run) * w->widest;
     if (row_bytes < STREAMED_ROW_BYTES || w->draft->tiled) return false;
-    return w->result_count == 1 && w->width == 1 && fc_item_size(result->dtype) == w->widest &&
+    return w->result_count == 1 && w->width == 1 && !w->group->lookup_places && fc_item_size(result->dtype) == w->widest &&
            fc_is_worth_streaming(w->draft, result) && writes_directly(w, result);
 }
 
@@ -224,6 +249,7 @@ static bool is_uncached(const fc_draft *draft, const fc_place *place, fc_dtype d
 /* A kernel does one operation on plain rows as well as a loop would. */
 static bool needs_a_loop(const writer *w) {
     const fc_value *first = w->group->members[0];
+    if (w->group->member_count == 1 && first->kind == FC_VALUE_STRIDED) return false;
     if (w->group->member_count > 1 || w->width > 1 || first->takes_number || streams(w))
         return true;
     for (int i = 0; i < w->group->input_count; i++) {
@@ -286,6 +312,7 @@ bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded)
     count_uses_inside(group, -1);
     if (folded) append_fold(&w, folded);
     if (draft->planner->status != FC_OK || !append_stores(&w)) return false;
+    w.form->place_count = (uint8_t)w.step->place_count;
     fc_keep_hoisted_operands(w.step);
     for (int i = 0; i < group->input_count; i++) fc_free_if_unused(draft, group->inputs[i]);
     fc_step_add(draft, w.step);
@@ -301,7 +328,7 @@ void fc_loops_fetch_ahead(fc_draft *draft) {
         fc_loop_form *form = step->kind == FC_STEP_LOOP ? step->as.loop->form : NULL;
         for (int i = 0; form && i < form->count; i++) {
             const fc_instruction *load = &form->instructions[i];
-            if (load->action == FC_LOOP_LOAD &&
+            if (load->action == FC_LOOP_LOAD && load->access != FC_ACCESS_LISTED &&
                 is_uncached(draft, step->places[load->place], load->dtype))
                 form->uncached |= 1U << load->place;
         }

@@ -56,7 +56,7 @@ fc_instruction fc_instruction_for(const fc_value *value) {
 /* ---- Groups ---- */
 
 static void start_group(fc_group *group) {
-    group->member_count = group->input_count = group->weight = group->slots = 0;
+    group->member_count = group->input_count = group->weight = group->slots = group->lookup_places = 0;
 }
 
 static bool is_among(fc_value *const *values, int count, const fc_value *value) {
@@ -75,15 +75,17 @@ static bool gather(fc_group *group, fc_value *value) {
     if (!value->deferred) {
         if (is_among(group->inputs, group->input_count, value)) return true;
         group->slots += value->kind != FC_VALUE_MEMORY;
-        if (!fits(group->weight, group->input_count + 1, group->slots)) return false;
+        if (!fits(group->weight, group->input_count + group->lookup_places + 1, group->slots)) return false;
         group->inputs[group->input_count++] = value;
         return true;
     }
     if (is_among(group->members, group->member_count, value)) return true;
     group->weight += value->weight;
-    if (group->weight > FC_LOOP_OPERATIONS) return false;
+    if (value->kind == FC_VALUE_STRIDED) group->lookup_places += value->operand_count;
+    if (!fits(group->weight, group->input_count + group->lookup_places, group->slots)) return false;
     for (int i = 0; i < value->operand_count - value->takes_number; i++) {
-        if (!gather(group, value->operands[i])) return false;
+        /* Without a dtype, it is only an address. */
+        if (value->operands[i]->dtype && !gather(group, value->operands[i])) return false;
     }
     group->members[group->member_count++] = value;
     return true;
@@ -126,7 +128,8 @@ bool fc_schedule_deferred(fc_draft *draft, fc_value *value) {
 
 /* Adding up its operands' needs counts what they share twice, so a large sum is checked. */
 static bool measure_group(fc_value *value) {
-    int weight = value->weight, inputs = 0, slots = 0;
+    int weight = value->weight, slots = 0;
+    int inputs = value->kind == FC_VALUE_STRIDED ? value->operand_count : 0;
     for (int i = 0; i < value->operand_count; i++) {
         const fc_value *operand = value->operands[i];
         weight += operand->deferred ? operand->waits_for.weight : 0;
@@ -137,7 +140,7 @@ static bool measure_group(fc_value *value) {
         fc_group group;
         start_group(&group);
         if (!gather(&group, value)) return false;
-        weight = group.weight, inputs = group.input_count, slots = group.slots;
+        weight = group.weight, inputs = group.input_count + group.lookup_places, slots = group.slots;
     }
     value->waits_for = (fc_group_size){(uint8_t)weight, (uint8_t)inputs, (uint8_t)slots};
     return true;
@@ -145,16 +148,19 @@ static bool measure_group(fc_value *value) {
 
 bool fc_defer(fc_draft *draft, fc_value *value) {
     fc_axes axes = value->place.axes;
-    if (value->kind == FC_VALUE_KERNEL && axes &&
-        fc_elements_along(&draft->nest, axes) >= draft->elements / SMALLEST_SHARE) {
+    bool is_large = axes && fc_elements_along(&draft->nest, axes) >= draft->elements / SMALLEST_SHARE;
+    if (is_large && value->kind == FC_VALUE_KERNEL) {
         fc_instruction call = fc_instruction_for(value);
         value->weight = (uint8_t)fc_loop_weight(&call);
         value->takes_number = call.operands[1] == FC_NUMBER_OPERAND;
-        value->deferred = value->weight != 0;
+    } else if (is_large && value->kind == FC_VALUE_STRIDED) {
+        value->weight = (uint8_t)fc_lookup_weight(draft, value);
     }
+    value->deferred = value->weight != 0;
     for (int i = 0; i < value->operand_count; i++) {
         fc_value *operand = value->operands[i];
-        bool joins = value->deferred && operand->place.axes == axes;
+        /* Indices are checked before the loop that uses them. */
+        bool joins = value->deferred && value->kind == FC_VALUE_KERNEL && operand->place.axes == axes;
         if (!joins && !fc_schedule_deferred(draft, operand)) return false;
     }
     while (value->deferred && !measure_group(value)) {
@@ -195,8 +201,10 @@ static bool can_end_a_loop(const fc_draft *draft) {
            folded->place.axes == draft->all && nest->axes[0].length >= SHORTEST_FOLDED;
 }
 
-/* A float sum along rows has the reducer's lanes, and several copies of the body in each turn. */
+/* A float sum along rows has the reducer's lanes, and several copies of the body in each turn.
+ * A look-up would cut its rows. */
 static bool keeps_the_order(const fc_draft *draft, const fc_group *group) {
+    if (group->lookup_places) return false;
     if (!draft->grouped || !fc_is_reduced(&draft->nest, 0)) return true;
     return group->weight * FC_SUM_TURN <= FC_LOOP_OPERATIONS &&
            fc_widest_lane(group) == fc_item_size(draft->folded->dtype);

@@ -81,6 +81,7 @@ static void list_operation(fc_operation operation) {
 static bool has_size(fc_x86_code code, int bytes) {
     const fc_x86_row *row = &fc_x86_rows[code];
     bool is_broadcast = code >= X86_vpbroadcastb && code <= X86_vpbroadcastq;
+    if (row->memory == 32) return bytes > 32;
     if (row->memory == 16 || code == X86_vpermd) return bytes > 16;
     return row->memory <= 0 || is_broadcast || bytes == 16;
 }
@@ -132,6 +133,21 @@ static void list_control(void) {
     }
 }
 
+static void list_listed_loads(void) {
+    int registers = __builtin_popcount(builder.target->registers);
+    for (int i = 0; i < 8 * FC_CURSOR_REGISTERS * (FC_CURSOR_REGISTERS + 1); i++) {
+        int size = 4 << i % 2, index_size = 1 << i / 2 % 4, table = i / 8 % FC_CURSOR_REGISTERS;
+        fc_placed load = {{X86_LOAD_LISTED, (uint8_t)size, .immediate = fc_listed(table, index_size)},
+                          i / 3 % registers,
+                          .memory = {i / 8 / FC_CURSOR_REGISTERS, i % 5 * 40}};
+        fc_x86_encode(&builder, &load);
+        list("%s %cax, %s; %s vmovs%c xmm%d, [%s+rax*%d]", index_size < 4 ? "movzx" : "mov",
+             index_size < 8 ? 'e' : 'r', memory(load.memory, index_size),
+             fc_x86_is_evex(&builder) ? "{evex}" : "", size == 4 ? 's' : 'd', load.result,
+             cursors[table], size);
+    }
+}
+
 void list_x86(const fc_target *target) {
     fc_builder_start(&builder, target);
     for (fc_x86_code code = X86_NONE + 1; code < X86_PREFETCH; code++) {
@@ -144,5 +160,6 @@ void list_x86(const fc_target *target) {
                 list_operation((fc_operation){(uint16_t)code, (uint8_t)bytes, .immediate = 1});
         }
     }
+    list_listed_loads();
     list_control();
 }

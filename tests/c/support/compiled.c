@@ -2,9 +2,11 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "broadcast/prepared.h"
+#include "support/pages.h"
 
 void need_compiled_loops(void) {
     fc_context_set_compiling(test_context, FC_COMPILE_ALWAYS);
@@ -104,4 +106,34 @@ int compare_with_kernels(const fc_expr *tree) {
     assert_same_values(results[0], results[1], tree);
     assert_int_equal(warnings, fc_take_warnings());
     return loops;
+}
+
+enum { AREA_BYTES = 1 << 17, AREAS = 3 };
+
+static char *areas[AREAS];
+
+int map_areas(void **state) {
+    (void)state;
+    for (int i = 0; i < AREAS; i++) {
+        areas[i] = map_guarded(AREA_BYTES);
+        if (!areas[i]) return 1;
+    }
+    return 0;
+}
+
+const fc_expr *guarded(int area, bool at_the_end, fc_dtype dtype, ptrdiff_t rows,
+                              ptrdiff_t columns, ptrdiff_t step) {
+    ptrdiff_t size = (ptrdiff_t)fc_item_size(dtype), items = (rows * columns - 1) * llabs(step) + 1;
+    assert_true(items * size <= AREA_BYTES);
+    char *low = areas[area] + (at_the_end ? AREA_BYTES - items * size : 0);
+    memcpy(low, data_of(awkward(dtype, FC_SHAPE(items))), (size_t)(items * size));
+    ptrdiff_t strides[] = {columns * step * size, step * size};
+    char *first = step < 0 ? low + (items - 1) * size : low;
+    return fc_wrap_view(test_graph, &(fc_view){first, dtype, 0, FC_SHAPE(rows, columns), strides});
+}
+
+void check_into(const fc_expr *destination, const fc_expr *tree) {
+    const fc_expr *expected = materialized(fc_cast(tree, fc_expr_dtype(destination)));
+    assert_true(assign_compiled(&(fc_assignment){destination, tree, FC_CASTING_UNSAFE}, 1) > 0);
+    assert_same_values(destination, expected, tree);
 }

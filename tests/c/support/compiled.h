@@ -21,4 +21,14 @@ int assign_compiled(const fc_assignment *assignments, size_t count);
 /* Compiled or not, the tree gives the same values and warnings. Returns how many loops it took. */
 int compare_with_kernels(const fc_expr *tree);
 
+/* Assigned by compiled loops, the tree gives what the kernels do. */
+void check_into(const fc_expr *destination, const fc_expr *tree);
+
+/* A group's set-up: three areas between pages that may not be read. */
+int map_areas(void **state);
+
+/* Awkward values, `step` items apart, that touch one end of an area. */
+const fc_expr *guarded(int area, bool at_the_end, fc_dtype dtype, ptrdiff_t rows, ptrdiff_t columns,
+                       ptrdiff_t step);
+
 #endif

@@ -157,8 +157,8 @@ static void store_complex(fc_builder *b, fc_type type, int cursor, int offset, f
 
 /* ---- Tables ---- */
 
-/* The `count` elements from `first` on, each loaded alone. NEON has no instruction that gathers, and
- * those of x86 are slower than this on many processors. */
+/* The `count` elements from `first` on, each loaded alone. NEON has no instruction that gathers,
+ * and those of x86 are slower than this on many processors. */
 static fc_vector load_listed(fc_builder *b, const fc_copy *copy, const fc_instruction *load,
                              int first, int count) {
     int size = fc_size_of(load->dtype), bytes = count * size, each = PIECE / size;
@@ -171,14 +171,16 @@ static fc_vector load_listed(fc_builder *b, const fc_copy *copy, const fc_instru
     }
     if (bytes <= PIECE) {
         fc_vector low = load_listed(b, copy, load, first, count / 2);
-        fc_vector high = copy->single ? low : load_listed(b, copy, load, first + count / 2, count / 2);
+        fc_vector high =
+            copy->single ? low : load_listed(b, copy, load, first + count / 2, count / 2);
         fc_type halves = {bytes == PIECE ? FC_FLOAT64 : FC_FLOAT32, bytes};
         return fc_compute(b, FC_P_ZIP_LOW, halves, low, high);
     }
     fc_vector piece = load_listed(b, copy, load, first, each), x = piece;
     for (int i = 1; i < bytes / PIECE; i++) {
         if (!copy->single) piece = load_listed(b, copy, load, first + i * each, each);
-        x = fc_request_primitive(b, (fc_request){FC_P_INSERT_PIECE, {FC_FLOAT64, bytes}, x, piece, .number = i});
+        x = fc_request_primitive(
+            b, (fc_request){FC_P_INSERT_PIECE, {FC_FLOAT64, bytes}, x, piece, .number = i});
     }
     return x;
 }

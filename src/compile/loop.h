@@ -36,7 +36,8 @@ typedef enum fc_access {
     FC_ACCESS_STRETCHED, /* one item for each column, however wide */
     FC_ACCESS_PER_ROW,   /* one item for each row */
     FC_ACCESS_CONSTANT,
-    FC_ACCESS_LISTED /* at the indices in the next place, which are unsigned and `step` bytes each */
+    FC_ACCESS_LISTED /* at the indices in the next place, which are unsigned and `step` bytes each
+                      */
 } fc_access;
 
 /* It has no padding, so forms are compared as bytes. */

@@ -47,7 +47,9 @@ typedef struct fc_operation {
 } fc_operation;
 
 /* The immediate of `load_listed`: the table's cursor, which has a register, and an index's size. */
-static inline uint8_t fc_listed(int table, int index_size) { return (uint8_t)(table << 4 | index_size); }
+static inline uint8_t fc_listed(int table, int index_size) {
+    return (uint8_t)(table << 4 | index_size);
+}
 static inline int fc_listed_table(const fc_operation *load) { return load->immediate >> 4; }
 static inline int fc_listed_index_size(const fc_operation *load) { return load->immediate & 15; }
 

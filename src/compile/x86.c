@@ -141,8 +141,9 @@ static fc_vector apply(fc_builder *b, const fc_request *r) {
     .store = {X86_vpextrb,       X86_vpextrw,       X86_vmovss_store, X86_vmovsd_store,            \
               X86_vmovups_store, X86_vmovups_store, X86_vmovups_store},                            \
     .broadcast = {X86_vpbroadcastb, X86_vpbroadcastw, X86_vpbroadcastd, X86_vpbroadcastq},         \
-    .copy = X86_vmovups, .prefetch = X86_PREFETCH, .load_listed = X86_LOAD_LISTED, .stream = X86_vmovntps, .apply = apply,         \
-    .traits = fc_x86_traits, .encode = fc_x86_encode, .control = fc_x86_control
+    .copy = X86_vmovups, .prefetch = X86_PREFETCH, .load_listed = X86_LOAD_LISTED,                 \
+    .stream = X86_vmovntps, .apply = apply, .traits = fc_x86_traits, .encode = fc_x86_encode,      \
+    .control = fc_x86_control
 
 const fc_target fc_avx2_target = {.vector_bytes = 32,
                                   .registers = 0xffff,

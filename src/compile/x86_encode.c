@@ -152,13 +152,16 @@ static void put_listed_load(fc_builder *b, const fc_placed *placed) {
     int size = placed->operation.bytes, index_size = fc_listed_index_size(&placed->operation);
     operand index = operand_at(placed->memory);
     instruction out = {0};
-    if (index_size == 8 || index.reg >= R8) put(&out, 0x40 | (index_size == 8) << 3 | index.reg >> 3);
+    if (index_size == 8 || index.reg >= R8)
+        put(&out, 0x40 | (index_size == 8) << 3 | index.reg >> 3);
     if (index_size < 4) put(&out, 0x0f);
     put(&out, index_size == 1 ? 0xb6 : index_size == 2 ? 0xb7 : 0x8b); /* movzx, or mov */
     put_operands(b, &out, RAX, index, 1, 0);
     fc_put_code(b, out.bytes, out.length);
-    operand element = {IN_MEMORY, scalar_register(fc_listed_table(&placed->operation)), .scale = size};
-    put_vector(b, &fc_x86_rows[size == 4 ? X86_vmovss : X86_vmovsd], size, placed->result, 0, element, 0);
+    operand element = {IN_MEMORY, scalar_register(fc_listed_table(&placed->operation)),
+                       .scale = size};
+    put_vector(b, &fc_x86_rows[size == 4 ? X86_vmovss : X86_vmovsd], size, placed->result, 0,
+               element, 0);
 }
 
 void fc_x86_encode(fc_builder *b, const fc_placed *placed) {
@@ -246,7 +249,8 @@ void fc_x86_control(fc_builder *b, fc_control control, int r, int32_t n) {
             put(&out, 0x48);
             put(&out, 0x05);
         } else {
-            put_scalar(b, &out, fits_a_byte(n) ? 0x83 : 0x81, 0, (operand){IN_REGISTER, .reg = reg});
+            put_scalar(b, &out, fits_a_byte(n) ? 0x83 : 0x81, 0,
+                       (operand){IN_REGISTER, .reg = reg});
         }
         (fits_a_byte(n) ? put : put_32)(&out, n);
         break;

@@ -25,7 +25,8 @@ typedef struct runner {
 static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 
 /* The block of the look-up's kernel, but for its result. */
-static fc_strided_block block_of(const runner *r, const fc_loop_lookup *lookup, piece p, char **at) {
+static fc_strided_block block_of(const runner *r, const fc_loop_lookup *lookup, piece p,
+                                 char **at) {
     const fc_loop *loops = r->step->loops;
     int before = lookup->table - 1;
     return (fc_strided_block){p.rows, p.columns, at + before, loops[1].strides + before,

@@ -39,7 +39,9 @@ static stretch stretch_outside(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
 /* Negative indices may be mixed with others at random, so they take no branch. */
 static inline ptrdiff_t resolved(ptrdiff_t at, ptrdiff_t length, fc_edge edge) {
     ptrdiff_t index = at + (-(ptrdiff_t)(at < 0) & (edge <= FC_EDGE_WRAP ? length : 0));
-    return __builtin_expect((size_t)index < (size_t)length, 1) ? index : stretch_outside(at, length, edge).index;
+    return __builtin_expect((size_t)index < (size_t)length, 1)
+               ? index
+               : stretch_outside(at, length, edge).index;
 }
 
 static inline ptrdiff_t index_at(fc_dtype dtype, const char *place, ptrdiff_t bytes) {
@@ -238,10 +240,12 @@ fc_even_part fc_take_evenly(const fc_strided *self, const fc_strided_block *bloc
     bool reads = true;
     for (int k = 0; k < self->axis_count; k++) {
         const fc_indexed_axis *axis = &self->axes[k];
-        ptrdiff_t down = block->row_strides[INDICES + k], along = block->column_strides[INDICES + k];
+        ptrdiff_t down = block->row_strides[INDICES + k],
+                  along = block->column_strides[INDICES + k];
         ptrdiff_t at = index_at(axis->index_dtype, block->at[INDICES + k], 0);
         stretch s = stretch_at(at, axis->length, self->as.take.edge);
-        if (s.index < 0 && self->as.take.edge != FC_EDGE_ZERO) return (fc_even_part){.rows = 1, .columns = 1};
+        if (s.index < 0 && self->as.take.edge != FC_EDGE_ZERO)
+            return (fc_even_part){.rows = 1, .columns = 1};
         reads &= s.index >= 0;
         from += (uintptr_t)(s.index * axis->stride);
         if (along) {
@@ -259,9 +263,10 @@ fc_even_part fc_take_evenly(const fc_strided *self, const fc_strided_block *bloc
     return part;
 }
 
-static inline __attribute__((always_inline)) fc_status
-resolve_rows(const fc_strided *self, const fc_strided_block *block, fc_dtype dtype, size_t size,
-             fc_error *error) {
+static inline __attribute__((always_inline)) fc_status resolve_rows(const fc_strided *self,
+                                                                    const fc_strided_block *block,
+                                                                    fc_dtype dtype, size_t size,
+                                                                    fc_error *error) {
     const ptrdiff_t length = self->axes->length, count = block->columns;
     const fc_edge edge = self->as.take.edge;
     for (ptrdiff_t number = 0; number < block->rows; number++) {

@@ -171,7 +171,8 @@ static bool can_settle(const fc_draft *draft) {
     if (draft->folded->dtype != FC_BOOL || draft->positions) return false;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         if (step->kind >= FC_STEP_USER && step->kind != FC_STEP_MOVE) return false;
-        if (step->op == FC_POWER || (step->kind == FC_STEP_LOOP && step->as.loop->lookups)) return false;
+        if (step->op == FC_POWER || (step->kind == FC_STEP_LOOP && step->as.loop->lookups))
+            return false;
     }
     return true;
 }

@@ -11,7 +11,7 @@ static const fc_dtype dtypes[] = {FC_BOOL,  FC_UINT8,   FC_INT16,   FC_INT32,
 
 static bool copies_first(const fc_expr *tree) {
     fc_context_set_compiling(test_context, FC_COMPILE_ALWAYS);
-    bool copies = strstr(fc_explain(tree), "1 take") != NULL;
+    bool copies = strstr(fc_explain(tree), "take, giving") != NULL;
     fc_context_set_compiling(test_context, FC_COMPILE_NEVER);
     return copies;
 }
@@ -64,10 +64,9 @@ TEST(gathers_by_every_kind_of_index) {
         const fc_expr *tables = guarded(0, random_bits() % 2, dtype, rows, length, 1);
         fc_edge edge = (fc_edge)random_between(FC_EDGE_RAISE, FC_EDGE_CLIP);
         bool negative = index_dtype >= FC_INT32 && trial % 3 == 0;
-        const fc_expr *at[] = {
-            fc_positions_along(test_graph, 2, 0, 0, trial % 5 ? 1 : rows),
-            random_indices(index_dtype, rows, columns, negative ? -length : 0,
-                           edge == FC_EDGE_RAISE ? length - 1 : 255)};
+        const fc_expr *at[] = {fc_positions_along(test_graph, 2, 0, 0, trial % 5 ? 1 : rows),
+                               random_indices(index_dtype, rows, columns, negative ? -length : 0,
+                                              edge == FC_EDGE_RAISE ? length - 1 : 255)};
         const fc_expr *tree = fc_add(fc_taken(tables, at, edge), fc_cast(at[1], dtype));
         assert_false(copies_first(tree));
         check_into(guarded(1, random_bits() % 2, dtype, rows, columns, 1), tree);

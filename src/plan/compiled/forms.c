@@ -217,8 +217,9 @@ static bool streams(const writer *w) {
     const fc_value *result = w->results[0];
     size_t row_bytes = (size_t)fc_elements_along(&w->draft->nest, w->run) * w->widest;
     if (row_bytes < STREAMED_ROW_BYTES || w->draft->tiled) return false;
-    return w->result_count == 1 && w->width == 1 && !w->group->lookup_places && fc_item_size(result->dtype) == w->widest &&
-           fc_is_worth_streaming(w->draft, result) && writes_directly(w, result);
+    return w->result_count == 1 && w->width == 1 && !w->group->lookup_places &&
+           fc_item_size(result->dtype) == w->widest && fc_is_worth_streaming(w->draft, result) &&
+           writes_directly(w, result);
 }
 
 /* Results get their slots while the inputs still have theirs, so that a row may end with a vector

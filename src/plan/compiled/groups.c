@@ -56,7 +56,8 @@ fc_instruction fc_instruction_for(const fc_value *value) {
 /* ---- Groups ---- */
 
 static void start_group(fc_group *group) {
-    group->member_count = group->input_count = group->weight = group->slots = group->lookup_places = 0;
+    group->member_count = group->input_count = group->weight = group->slots = group->lookup_places =
+        0;
 }
 
 static bool is_among(fc_value *const *values, int count, const fc_value *value) {
@@ -75,7 +76,8 @@ static bool gather(fc_group *group, fc_value *value) {
     if (!value->deferred) {
         if (is_among(group->inputs, group->input_count, value)) return true;
         group->slots += value->kind != FC_VALUE_MEMORY;
-        if (!fits(group->weight, group->input_count + group->lookup_places + 1, group->slots)) return false;
+        if (!fits(group->weight, group->input_count + group->lookup_places + 1, group->slots))
+            return false;
         group->inputs[group->input_count++] = value;
         return true;
     }
@@ -140,7 +142,8 @@ static bool measure_group(fc_value *value) {
         fc_group group;
         start_group(&group);
         if (!gather(&group, value)) return false;
-        weight = group.weight, inputs = group.input_count + group.lookup_places, slots = group.slots;
+        weight = group.weight, inputs = group.input_count + group.lookup_places,
+        slots = group.slots;
     }
     value->waits_for = (fc_group_size){(uint8_t)weight, (uint8_t)inputs, (uint8_t)slots};
     return true;
@@ -148,7 +151,8 @@ static bool measure_group(fc_value *value) {
 
 bool fc_defer(fc_draft *draft, fc_value *value) {
     fc_axes axes = value->place.axes;
-    bool is_large = axes && fc_elements_along(&draft->nest, axes) >= draft->elements / SMALLEST_SHARE;
+    bool is_large =
+        axes && fc_elements_along(&draft->nest, axes) >= draft->elements / SMALLEST_SHARE;
     if (is_large && value->kind == FC_VALUE_KERNEL) {
         fc_instruction call = fc_instruction_for(value);
         value->weight = (uint8_t)fc_loop_weight(&call);
@@ -160,7 +164,8 @@ bool fc_defer(fc_draft *draft, fc_value *value) {
     for (int i = 0; i < value->operand_count; i++) {
         fc_value *operand = value->operands[i];
         /* Indices are checked before the loop that uses them. */
-        bool joins = value->deferred && value->kind == FC_VALUE_KERNEL && operand->place.axes == axes;
+        bool joins =
+            value->deferred && value->kind == FC_VALUE_KERNEL && operand->place.axes == axes;
         if (!joins && !fc_schedule_deferred(draft, operand)) return false;
     }
     while (value->deferred && !measure_group(value)) {

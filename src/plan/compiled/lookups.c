@@ -1,6 +1,6 @@
 /* Decides which look-ups a compiled loop does itself, with no copy in between. They are of two
- * kinds. Along a row, `roll(x, 1)`, `pad(x, 1)` and `x[rows]` read their table as it lies, but for a
- * few jumps. `table[img]` gathers. exec/lookups.c runs such loops. */
+ * kinds. Along a row, `roll(x, 1)`, `pad(x, 1)` and `x[rows]` read their table as it lies, but for
+ * a few jumps. `table[img]` gathers. exec/lookups.c runs such loops. */
 #include "core/dtype.h"
 #include "plan/compiled/compiled.h"
 
@@ -33,7 +33,8 @@ static bool lies_along_rows(const fc_value *value) {
     for (int i = 1; i < value->operand_count; i++) {
         const fc_value *index = value->operands[i];
         if (index->dtype) continue;
-        stride += fc_stride_along(&index->place, row_of(value)) * value->as.strided->axes[i - 1].stride;
+        stride +=
+            fc_stride_along(&index->place, row_of(value)) * value->as.strided->axes[i - 1].stride;
     }
     return stride == (ptrdiff_t)fc_item_size(value->dtype);
 }

@@ -97,13 +97,14 @@ static void list_listed_loads(void) {
     static const char *const loads[] = {"ldrb w", "ldrh w", "ldr w", "ldr x"};
     for (int i = 0; i < 8 * FC_CURSOR_REGISTERS * (FC_CURSOR_REGISTERS + 1); i++) {
         int size = 4 << i % 2, index_bit = i / 2 % 4, table = i / 8 % FC_CURSOR_REGISTERS;
-        fc_placed load = {{NEON_ldr_listed, (uint8_t)size, .immediate = fc_listed(table, 1 << index_bit)},
-                          i / 3 % 32,
-                          .memory = {i / 8 / FC_CURSOR_REGISTERS, i % 5 * 40}};
+        fc_placed load = {
+            {NEON_ldr_listed, (uint8_t)size, .immediate = fc_listed(table, 1 << index_bit)},
+            i / 3 % 32,
+            .memory = {i / 8 / FC_CURSOR_REGISTERS, i % 5 * 40}};
         fc_neon_encode(&builder, &load);
         list("%s17, [x%d, #%d]; ldr %c%d, [x%d, x17, lsl #%d]", loads[index_bit],
-             base_of(load.memory), load.memory.offset, size == 4 ? 's' : 'd', load.result, 2 + table,
-             fc_bit_number(size));
+             base_of(load.memory), load.memory.offset, size == 4 ? 's' : 'd', load.result,
+             2 + table, fc_bit_number(size));
     }
 }
 

@@ -137,9 +137,10 @@ static void list_listed_loads(void) {
     int registers = __builtin_popcount(builder.target->registers);
     for (int i = 0; i < 8 * FC_CURSOR_REGISTERS * (FC_CURSOR_REGISTERS + 1); i++) {
         int size = 4 << i % 2, index_size = 1 << i / 2 % 4, table = i / 8 % FC_CURSOR_REGISTERS;
-        fc_placed load = {{X86_LOAD_LISTED, (uint8_t)size, .immediate = fc_listed(table, index_size)},
-                          i / 3 % registers,
-                          .memory = {i / 8 / FC_CURSOR_REGISTERS, i % 5 * 40}};
+        fc_placed load = {
+            {X86_LOAD_LISTED, (uint8_t)size, .immediate = fc_listed(table, index_size)},
+            i / 3 % registers,
+            .memory = {i / 8 / FC_CURSOR_REGISTERS, i % 5 * 40}};
         fc_x86_encode(&builder, &load);
         list("%s %cax, %s; %s vmovs%c xmm%d, [%s+rax*%d]", index_size < 4 ? "movzx" : "mov",
              index_size < 8 ? 'e' : 'r', memory(load.memory, index_size),

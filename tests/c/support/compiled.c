@@ -121,8 +121,8 @@ int map_areas(void **state) {
     return 0;
 }
 
-const fc_expr *guarded(int area, bool at_the_end, fc_dtype dtype, ptrdiff_t rows,
-                              ptrdiff_t columns, ptrdiff_t step) {
+const fc_expr *guarded(int area, bool at_the_end, fc_dtype dtype, ptrdiff_t rows, ptrdiff_t columns,
+                       ptrdiff_t step) {
     ptrdiff_t size = (ptrdiff_t)fc_item_size(dtype), items = (rows * columns - 1) * llabs(step) + 1;
     assert_true(items * size <= AREA_BYTES);
     char *low = areas[area] + (at_the_end ? AREA_BYTES - items * size : 0);

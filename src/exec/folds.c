@@ -1,8 +1,6 @@
 /* Steps that fold a block into the states of a reduction: by its reducer, or in a compiled loop. */
 #include "exec/job.h"
 
-enum { PARTIAL_BYTES = 4096 };
-
 /* Some rows and columns of the block. */
 typedef struct piece {
     const fc_cursor *cursor;
@@ -10,8 +8,6 @@ typedef struct piece {
     char *const *at;
     ptrdiff_t row, column, rows, columns;
 } piece;
-
-static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 
 static char *start_of(const piece *p, int place) {
     const fc_loop *loops = p->step->loops;
@@ -31,8 +27,8 @@ static bool folds_along(const fc_step *step) { return step->loops[0].strides[0] 
 
 /* A reducer takes several rows if they have the next states, or down columns the same ones. */
 static ptrdiff_t rows_at_once(const piece *p) {
-    const fc_grouping *grouping = p->cursor->nest->grouping;
-    if (FC_ROOMY && grouping && grouping->run == 1) return 1;
+    const fc_term_groups *groups = p->cursor->nest->groups;
+    if (FC_ROOMY && groups && groups->for_reducer.run == 1) return 1;
     return p->step->loops[1].strides[0] == (folds_along(p->step) ? 1 : 0) ? p->rows : 1;
 }
 
@@ -45,7 +41,7 @@ static void fold_by_reducer(piece p) {
                     .row_stride = loops[1].strides[1],
                     .position_step = loops[along ? 0 : 1].strides[2],
                     .uncached = nest->folds_uncached,
-                    .grouping = nest->grouping};
+                    .grouping = FC_ROOMY && nest->groups ? &nest->groups->for_reducer : NULL};
     for (; p.row < p.rows; p.row += fold.rows) {
         fold.states = states_of(&p);
         fold.in = start_of(&p, 1);
@@ -55,6 +51,10 @@ static void fold_by_reducer(piece p) {
 }
 
 #if FC_HAVE_COMPILER
+enum { PARTIAL_BYTES = 4096 };
+
+static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
+
 /* The loop folds into `into`, whose rows are `stride` bytes apart. */
 static void run_loop(const piece *p, void *into, ptrdiff_t stride) {
     char *at[FC_LOOP_PLACES];
@@ -73,9 +73,9 @@ static void fold_registers(piece p, const char *registers, ptrdiff_t runs) {
     const fc_nest *nest = p.cursor->nest;
     fc_partials partials = fc_loop_partials(p.step->as.loop->code);
     fc_fold fold = {.rows = rows_at_once(&p),
-                    .columns = nest->grouping ? runs : partials.lanes,
+                    .columns = nest->groups ? runs : partials.lanes,
                     .row_stride = runs * partials.bytes,
-                    .summed = nest->grouping != NULL};
+                    .summed = nest->groups != NULL};
     for (ptrdiff_t done = 0; done < p.rows; done += fold.rows, p.row += fold.rows) {
         fold.states = states_of(&p);
         fold.in = registers + done * fold.row_stride;
@@ -86,7 +86,7 @@ static void fold_registers(piece p, const char *registers, ptrdiff_t runs) {
 static void fold_rows_in_a_loop(const piece *all) {
     _Alignas(64) char registers[PARTIAL_BYTES];
     ptrdiff_t room = PARTIAL_BYTES / fc_loop_partials(all->step->as.loop->code).bytes;
-    ptrdiff_t run = all->cursor->nest->grouping ? FC_SUM_RUN : all->columns;
+    ptrdiff_t run = all->cursor->nest->groups ? FC_SUM_RUN : all->columns;
     ptrdiff_t runs = smaller((all->columns - 1) / run + 1, room);
     piece p = *all;
     for (p.row = 0; p.row < all->rows; p.row += p.rows) {
@@ -102,7 +102,7 @@ static void fold_rows_in_a_loop(const piece *all) {
 /* A float sum adds each group of rows apart, and merges that into its states. */
 static void fold_columns_in_a_loop(const piece *all) {
     const fc_reducer *reducer = all->cursor->nest->reducer;
-    if (!all->cursor->nest->grouping) {
+    if (!all->cursor->nest->groups) {
         run_loop(all, states_of(all).value, all->step->loops[1].strides[0] * reducer->value_size);
         return;
     }

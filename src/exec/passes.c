@@ -47,11 +47,11 @@ static fc_states states_at(const fc_job *job, const fc_engine_pass *pass, ptrdif
 
 static bool fold_chunk(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_cursor *cursor) {
     const fc_engine_pass *pass = list->pass;
-    bool is_chunked = FC_CONFIG_THREADS > 1 && pass->chunk;
+    bool is_chunked = FC_CONFIG_THREADS > 1 && pass->nest->chunk;
     fc_range box[FC_CONFIG_RANK];
     ptrdiff_t index = list->first_chunk + task;
     for (int axis = 0; is_chunked && axis < pass->nest->rank; axis++) {
-        ptrdiff_t length = pass->nest->axes[axis].length, each = pass->chunk[axis];
+        ptrdiff_t length = pass->nest->axes[axis].length, each = pass->nest->chunk[axis];
         ptrdiff_t count = (length - 1) / each + 1, low = index % count * each;
         box[axis] = (fc_range){low, length - low < each ? length : low + each};
         index /= count;
@@ -179,7 +179,7 @@ static void reduce(tasks *list, int workers) {
     const fc_reducer *reducer = pass->nest->reducer;
     ptrdiff_t states = pass->nest->state_count;
     fc_states total = states_at(list->job, pass, 0);
-    if (FC_CONFIG_THREADS > 1 && pass->chunk) {
+    if (FC_CONFIG_THREADS > 1 && pass->nest->chunk) {
         reducer->start(total, states);
         fold_chunks(list, total, workers);
     } else {

@@ -31,14 +31,14 @@ static ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
 /* A block lies within a chunk, or within the outer block of the axes that an inner nest keeps. */
 static ptrdiff_t span_of(const fc_draft *draft, int axis, const fc_nest *outer) {
     const fc_axis *info = &draft->nest.axes[axis];
-    if (FC_CONFIG_THREADS > 1 && draft->chunk) return draft->chunk[axis];
+    if (FC_CONFIG_THREADS > 1 && draft->nest.chunk) return draft->nest.chunk[axis];
     return outer && info->outer != FC_REDUCED_AXIS ? outer->axes[info->outer].block : info->length;
 }
 
 /* Whether the terms of each state must come in the order of this axis, after the grouped ones. */
 static bool is_visited_in_order(const fc_draft *draft, int axis) {
-    return draft->grouped && fc_is_reduced(&draft->nest, axis) &&
-           !fc_has_axis(draft->grouped, axis);
+    return fc_grouped_axes(&draft->nest) && fc_is_reduced(&draft->nest, axis) &&
+           !fc_has_axis(fc_grouped_axes(&draft->nest), axis);
 }
 
 static ptrdiff_t block_along(const fc_nest *nest, fc_axes axes) {
@@ -111,10 +111,10 @@ static void reserve_outer_axes(fc_draft *draft, const fc_nest *outer) {
 }
 
 static void reserve_a_group(fc_draft *draft, const fc_nest *outer) {
-    for (fc_axes axes = draft->grouped; axes; axes &= axes - 1) {
+    for (fc_axes axes = fc_grouped_axes(&draft->nest); axes; axes &= axes - 1) {
         int axis = fc_lowest_axis(axes);
         fc_axis *info = &draft->nest.axes[axis];
-        ptrdiff_t wanted = axes & (axes - 1) ? info->length : draft->group_length;
+        ptrdiff_t wanted = axes & (axes - 1) ? info->length : draft->nest.groups->length;
         while (wanted < info->block) wanted *= 2;
         info->block = smaller(wanted, span_of(draft, axis, outer));
     }
@@ -134,7 +134,8 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
     if (FC_ROOMY) reserve_a_group(draft, outer);
 
     ptrdiff_t elements = most_elements(draft);
-    if (FC_CONFIG_THREADS > 1 && !outer && !draft->chunk && draft->cost >= 2 * FC_COST_PER_WORKER) {
+    if (FC_CONFIG_THREADS > 1 && !outer && !draft->nest.chunk &&
+        draft->cost >= 2 * FC_COST_PER_WORKER) {
         float worth = 2 * draft->cost / FC_COST_PER_WORKER;
         ptrdiff_t shares = worth < EVEN_SHARES ? (ptrdiff_t)worth : EVEN_SHARES;
         elements = smaller(elements, larger(draft->elements / shares, SMALLEST_SHARE));
@@ -160,8 +161,8 @@ static void choose_block(fc_draft *draft, const fc_nest *outer, size_t budget) {
             room = larger(room, span);
         bool reduced = FC_ROOMY && info->outer == FC_REDUCED_AXIS;
         info->block = room < span ? larger(rounded(room, inside, reduced), reserved) : span;
-        if (FC_ROOMY && room < span && fc_has_axis(draft->grouped, axis))
-            info->block &= -draft->group_length;
+        if (FC_ROOMY && room < span && fc_has_axis(fc_grouped_axes(&draft->nest), axis))
+            info->block &= -draft->nest.groups->length;
         if (room < span) break;
         inside *= span;
     }

@@ -131,12 +131,7 @@ struct fc_draft {
     fc_output *outputs;
     size_t output_count;
     fc_value *folded, *positions;
-    int8_t *outer;    /* for each axis of a reduction, as in fc_axis */
-    ptrdiff_t *chunk; /* as in fc_engine_pass, or NULL */
-    /* If its result depends on the order of its terms: the axes that a group of them lies along.
-     * A block holds whole groups, which are `group_length` long on the last of those axes. */
-    fc_axes grouped;
-    ptrdiff_t group_length;
+    int8_t *outer; /* for each axis of a reduction, as in fc_axis */
 
     /* The assignments whose destinations this pass or an earlier one writes, its own last. */
     const fc_assignment *const *written;
@@ -307,6 +302,10 @@ static inline int fc_steps_per_block(const fc_draft *draft) {
     for (const fc_step *step = draft->nest.steps; step; step = step->next)
         count += step->depends == draft->all;
     return count;
+}
+
+static inline fc_axes fc_grouped_axes(const fc_nest *nest) {
+    return FC_ROOMY && nest->groups ? nest->groups->axes : 0;
 }
 
 static inline bool fc_is_reduced(const fc_nest *nest, int axis) {

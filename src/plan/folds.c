@@ -38,28 +38,29 @@ fc_axes fc_folded_run(const fc_draft *draft) {
     return fc_run_axes(draft, draft->all) & leading_axes(&draft->nest);
 }
 
-static void group_along_rows(fc_draft *draft, fc_grouping *grouping) {
-    draft->grouped = fc_folded_run(draft);
-    ptrdiff_t inside = fc_elements_along(&draft->nest, draft->grouped >> 1);
-    draft->group_length = FC_SUM_RUN;
-    while (draft->group_length * inside > FC_SUM_RUN) draft->group_length /= 2;
-    *grouping = (fc_grouping){fc_elements_along(&draft->nest, draft->grouped),
-                              draft->group_length * inside};
+static void group_along_rows(const fc_draft *draft, fc_term_groups *groups) {
+    groups->axes = fc_folded_run(draft);
+    ptrdiff_t inside = fc_elements_along(&draft->nest, groups->axes >> 1);
+    groups->length = FC_SUM_RUN;
+    while (groups->length * inside > FC_SUM_RUN) groups->length /= 2;
+    groups->for_reducer =
+        (fc_grouping){fc_elements_along(&draft->nest, groups->axes), groups->length * inside};
 }
 
-static void group_down_columns(fc_draft *draft, fc_grouping *grouping) {
+static void group_down_columns(const fc_draft *draft, fc_term_groups *groups) {
     const fc_nest *nest = &draft->nest;
     fc_axes kept = leading_axes(nest);
-    draft->grouped = (kept + 1) & draft->all;
-    draft->group_length = FC_SUM_ROWS;
-    *grouping = (fc_grouping){fc_elements_along(nest, kept), 0};
+    groups->axes = (kept + 1) & draft->all;
+    groups->length = FC_SUM_ROWS;
+    groups->for_reducer = (fc_grouping){fc_elements_along(nest, kept), 0};
     /* In C order, a block that cuts the columns has only one row. */
-    if (draft->ordered) draft->group_length = grouping->run = 1;
-    if (draft->ordered || grouping->columns >= SHORT_ROW) return;
-    ptrdiff_t row_bytes = grouping->columns * (ptrdiff_t)fc_item_size(draft->folded->dtype);
-    if (fc_elements_along(nest, draft->grouped) < FEWEST_JOINED_BYTES / row_bytes) return;
-    while (2 * draft->group_length * row_bytes <= MOST_JOINED_BYTES) draft->group_length *= 2;
-    grouping->run = draft->group_length;
+    if (draft->ordered) groups->length = groups->for_reducer.run = 1;
+    if (draft->ordered || groups->for_reducer.columns >= SHORT_ROW) return;
+    ptrdiff_t row_bytes =
+        groups->for_reducer.columns * (ptrdiff_t)fc_item_size(draft->folded->dtype);
+    if (fc_elements_along(nest, groups->axes) < FEWEST_JOINED_BYTES / row_bytes) return;
+    while (2 * groups->length * row_bytes <= MOST_JOINED_BYTES) groups->length *= 2;
+    groups->for_reducer.run = groups->length;
 }
 
 bool fc_group_terms(fc_draft *draft) {
@@ -67,10 +68,10 @@ bool fc_group_terms(fc_draft *draft) {
     bool rounds = draft->folded->dtype >= FC_FLOAT16 &&
                   (nest->reduction == FC_SUM || nest->reduction == FC_PROD);
     if (!rounds || !nest->rank) return true;
-    fc_grouping *grouping = FC_PLANNER_NEW(draft->planner, fc_grouping, 1);
-    if (!grouping) return false;
-    (fc_is_reduced(nest, 0) ? group_along_rows : group_down_columns)(draft, grouping);
-    nest->grouping = grouping;
+    fc_term_groups *groups = FC_PLANNER_NEW(draft->planner, fc_term_groups, 1);
+    if (!groups) return false;
+    (fc_is_reduced(nest, 0) ? group_along_rows : group_down_columns)(draft, groups);
+    nest->groups = groups;
     return true;
 }
 
@@ -124,21 +125,21 @@ static int axis_across_rows(const fc_draft *draft, ptrdiff_t *width) {
  */
 static bool lengthen(fc_draft *draft, int axis, ptrdiff_t elements) {
     ptrdiff_t inside = 1, length = draft->nest.axes[axis].length, unit = FC_SUM_RUN;
-    for (int other = 0; other < draft->nest.rank; other++) inside *= draft->chunk[other];
+    for (int other = 0; other < draft->nest.rank; other++) inside *= draft->nest.chunk[other];
     ptrdiff_t room = (elements - 1) / inside + 1;
     while (unit > 1 && unit > room / 2) unit /= 2;
     bool stays_whole = axis == 0 && (length <= FC_LOOP_WIDTH || draft->whole_rows);
-    draft->chunk[axis] = stays_whole ? length : within((room + unit - 1) & -unit, 1, length);
-    return draft->chunk[axis] == length;
+    draft->nest.chunk[axis] = stays_whole ? length : within((room + unit - 1) & -unit, 1, length);
+    return draft->nest.chunk[axis] == length;
 }
 
 bool fc_cut_chunks(fc_draft *draft) {
     const fc_nest *nest = &draft->nest;
     ptrdiff_t elements = draft->elements ? chunk_elements(draft) : 0, width = 0;
     if (!elements || elements >= draft->elements) return true;
-    draft->chunk = FC_PLANNER_NEW(draft->planner, ptrdiff_t, nest->rank);
-    if (!draft->chunk) return false;
-    for (int axis = 0; axis < nest->rank; axis++) draft->chunk[axis] = 1;
+    draft->nest.chunk = FC_PLANNER_NEW(draft->planner, ptrdiff_t, nest->rank);
+    if (!draft->nest.chunk) return false;
+    for (int axis = 0; axis < nest->rank; axis++) draft->nest.chunk[axis] = 1;
     int across = axis_across_rows(draft, &width);
     if (nest->axes[0].length <= 2 * width || elements <= 2 * width) across = 0;
     if (across) {
@@ -157,11 +158,10 @@ bool fc_cut_chunks(fc_draft *draft) {
 
 bool fc_hold_states(fc_draft *draft, fc_engine_pass *pass) {
     const fc_nest *nest = &draft->nest;
-    if (FC_CONFIG_THREADS > 1 && draft->chunk) {
-        pass->chunk = draft->chunk;
+    if (FC_CONFIG_THREADS > 1 && draft->nest.chunk) {
         pass->chunks = 1;
         for (int axis = 0; axis < nest->rank; axis++)
-            pass->chunks *= (nest->axes[axis].length - 1) / draft->chunk[axis] + 1;
+            pass->chunks *= (nest->axes[axis].length - 1) / draft->nest.chunk[axis] + 1;
         pass->chunks_at_once = within(pass->chunks, 1, most_at_once(nest->state_count));
     }
     if (pass->chunks_at_once < pass->most_workers)

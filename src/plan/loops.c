@@ -30,7 +30,7 @@ bool fc_make_loops(fc_draft *draft, fc_step *step) {
     bool wide_columns =
         FC_HAVE_COMPILER && step->kind == FC_STEP_LOOP && step->as.loop->form->width > 1;
     /* Only the axes of a group of terms share a loop, however its elements lie. */
-    fc_axes grouped = FC_ROOMY && step->places[0] == &nest->states ? draft->grouped : 0;
+    fc_axes grouped = step->places[0] == &nest->states ? fc_grouped_axes(nest) : 0;
     int grouped_loop = -1;
     for (fc_axes axes = step->axes & ~(fc_axes)wide_columns; axes; axes &= axes - 1) {
         int axis = fc_lowest_axis(axes);

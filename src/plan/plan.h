@@ -124,6 +124,13 @@ typedef struct fc_axis {
     int outer; /* in a reduction: the same axis in the nest around it, or FC_REDUCED_AXIS */
 } fc_axis;
 
+/* A block holds whole groups of terms. They lie along `axes`, and are `length` long on the last. */
+typedef struct fc_term_groups {
+    fc_axes axes;
+    ptrdiff_t length;
+    fc_grouping for_reducer;
+} fc_term_groups;
+
 struct fc_nest {
     int rank;
     fc_axis *axes;
@@ -137,8 +144,9 @@ struct fc_nest {
     const fc_reducer *reducer;
     fc_place states; /* counts states, not bytes */
     ptrdiff_t state_count;
-    const fc_grouping *grouping; /* of a float sum; else NULL */
-    bool folds_uncached;         /* see fc_fold */
+    const fc_term_groups *groups; /* if the order of the terms matters; else NULL */
+    ptrdiff_t *chunk;             /* the lengths of a chunk of a pass, or NULL */
+    bool folds_uncached;          /* see fc_fold */
     bool settles; /* a state that has changed from its start is final, as for `any` */
 };
 
@@ -174,10 +182,8 @@ typedef struct fc_engine_pass {
     float cost;                /* in float64 additions */
     int most_workers;          /* that the work is worth */
 
-    /* A pass whose nest is a reduction folds each chunk, a box of these lengths, into states of its
-     * own, `chunks_at_once` at a time, and merges them in order: threads can't change the result.
-     * Without chunks it folds straight into the total. */
-    const ptrdiff_t *chunk;
+    /* A pass whose nest is a reduction folds each chunk into states of its own, `chunks_at_once` at
+     * a time, and merges them in order: threads can't change the result. */
     ptrdiff_t chunks, chunks_at_once;
     size_t states_offset, states_bytes; /* in held memory; the total comes before the chunks */
     size_t extras_offset;               /* within one set of states */

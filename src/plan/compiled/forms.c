@@ -284,7 +284,7 @@ static void append_fold(writer *w, fc_value *folded) {
     bool along = fc_is_reduced(nest, 0);
     uint8_t operand = instruction_of(w, folded);
     fc_dtype dtype = w->draft->folded->dtype;
-    if (nest->grouping) dtype = FC_FLOAT64;
+    if (nest->groups) dtype = FC_FLOAT64;
     append(w,
            (fc_instruction){along ? FC_LOOP_FOLD_ROW : FC_LOOP_FOLD_COLUMNS, (uint8_t)dtype,
                             .reduction = (uint8_t)nest->reduction, .step = 1,

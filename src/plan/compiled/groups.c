@@ -210,7 +210,7 @@ static bool can_end_a_loop(const fc_draft *draft) {
  * A look-up would cut its rows. */
 static bool keeps_the_order(const fc_draft *draft, const fc_group *group) {
     if (group->lookup_places) return false;
-    if (!draft->grouped || !fc_is_reduced(&draft->nest, 0)) return true;
+    if (!fc_grouped_axes(&draft->nest) || !fc_is_reduced(&draft->nest, 0)) return true;
     return group->weight * FC_SUM_TURN <= FC_LOOP_OPERATIONS &&
            fc_widest_lane(group) == fc_item_size(draft->folded->dtype);
 }

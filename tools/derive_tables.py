@@ -180,9 +180,6 @@ if __name__ == "__main__":
 /* The first row holds the centres of the pieces, and the others their series. */
 {pieces(float32, "tanh_pieces", mp.tanh)}
 {pieces(float32, "erf_pieces", mp.erf)}
-
-/* With z = r^2 and r up to 0.7, tanh r = r + r z tanh_series(z). */
-{float32.fit("tanh_series", odd_series(mp.tanh), [0, 0.49], 6)}
 #else
 {section(Precision(53, 11, ""))}
 #endif

@@ -15,8 +15,9 @@
 enum {
     MOST_INTERLEAVED = 4,   /* copies, which hide each other's latency */
     LONGEST_UNROLLED = 160, /* operations */
-    SPARE_REGISTERS = 2,    /* for the vectors that are read from memory */
-    FEWEST_REGISTERS = 5    /* for any one operation */
+    LONG_CHAIN = 12,
+    SPARE_REGISTERS = 2, /* for the vectors that are read from memory */
+    FEWEST_REGISTERS = 5 /* for any one operation */
 };
 
 typedef struct assembler {
@@ -221,9 +222,11 @@ static void share_out_registers(assembler *a) {
     b->facts.casts_floats = trial.invalid_casts != 0;
 
     int registers = __builtin_popcount(b->free_registers) - SPARE_REGISTERS;
+    /* Waiting for a long chain of operations costs more than some spills and a longer turn. */
+    int leeway = fc_longest_chain(b) >= LONG_CHAIN ? 2 : 1;
     a->interleaved = MOST_INTERLEAVED;
-    while (a->interleaved > 1 && (a->interleaved * pressure > registers ||
-                                  a->interleaved * b->operation_count > LONGEST_UNROLLED))
+    while (a->interleaved > 1 && (a->interleaved * pressure > leeway * registers ||
+                                  a->interleaved * b->operation_count > leeway * LONGEST_UNROLLED))
         a->interleaved /= 2;
     int needed = a->interleaved * pressure + SPARE_REGISTERS;
     pin_most_used(b, registers + SPARE_REGISTERS -

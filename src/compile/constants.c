@@ -1,6 +1,7 @@
 /* Lowers shifts, divisions and powers by a number that is known when the loop is compiled. */
 #include "compile/lower.h"
 #include "kernels/kernels.h"
+#include "kernels/vector/ranges.h"
 
 static uint64_t magnitude_of(int64_t number, fc_dtype dtype) {
     bool has_sign = fc_has_sign(dtype) || fc_is_float(dtype);
@@ -88,7 +89,18 @@ static inexact divided(fc_builder *b, fc_type type, inexact x, fc_vector y, fc_v
     return (inexact){rounded, fc_compute(b, FC_P_MULTIPLY, type, excess, inverse)};
 }
 
+static fc_vector cube(fc_builder *b, fc_type type, fc_vector x) {
+    double cap =
+        type.dtype == FC_FLOAT32 ? (double)SQUARE_PAST_FLOAT32_CUBES : SQUARE_PAST_FLOAT64_CUBES;
+    fc_vector square =
+        fc_compute_float(b, FC_P_MINIMUM, type, fc_compute(b, FC_P_MULTIPLY, type, x, x), cap);
+    fc_vector lacks = fc_compute3(b, FC_P_ADD_PRODUCT, type, fc_negated(b, type, square), x, x);
+    return fc_compute3(b, FC_P_ADD_PRODUCT, type, fc_compute(b, FC_P_MULTIPLY, type, lacks, x),
+                       square, x);
+}
+
 static fc_vector float_power(fc_builder *b, fc_type type, fc_vector x, int64_t exponent) {
+    if (exponent == 3) return cube(b, type, x);
     uint64_t count = magnitude_of(exponent, type.dtype);
     fc_vector inverse = 0;
     inexact power = {x, 0};

@@ -138,6 +138,9 @@ static fc_vector real_call(fc_builder *b, fc_op op, fc_type type, fc_vector x, f
     case FC_CLIP:
         return real_call(b, FC_MINIMUM, type, real_call(b, FC_MAXIMUM, type, x, y, 0), z, 0);
     case FC_SIGN: return sign_of(b, type, x);
+    case FC_EXP:
+        return (type.dtype == FC_FLOAT32 ? fc_lower_exp_float32 : fc_lower_exp_float64)(b, x);
+    case FC_TANH: return fc_lower_tanh_float32(b, x);
     case FC_COPYSIGN:
         y = fc_compute_bits(b, FC_P_AND, type, y, fc_sign_bit(type.dtype));
         return fc_compute(b, FC_P_OR, type, fc_compute(b, FC_P_ABSOLUTE, type, x, 0), y);
@@ -237,10 +240,17 @@ static unsigned kinds_lowered(fc_op op) {
     }
 }
 
+/* With AVX-512 the kernels use tables, and so give other bits. */
+static int exponential_weight(fc_op op, fc_dtype dtype) {
+    if (fc_loop_vector_bytes() == FC_WIDEST_VECTOR || !fc_is_float(dtype)) return 0;
+    return op == FC_EXP ? 12 : dtype == FC_FLOAT32 ? 16 : 0;
+}
+
 int fc_loop_weight(const fc_instruction *call) {
     fc_dtype dtype = call->computes_in;
     if (dtype == FC_FLOAT16 || call->dtype == FC_FLOAT16) return 0;
     if (call->operands[1] == FC_NUMBER_OPERAND) return fc_weight_with_number(call);
+    if (call->op == FC_EXP || call->op == FC_TANH) return exponential_weight(call->op, dtype);
     unsigned kind = fc_is_complex(dtype) ? COMPLEX
                     : fc_is_float(dtype) ? FLOATS
                     : dtype == FC_BOOL   ? BOOLS

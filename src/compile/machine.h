@@ -79,6 +79,7 @@ typedef enum fc_primitive {
     FC_P_CEIL,
     FC_P_TRUNC,
     FC_P_RINT,
+    FC_P_NEAREST, /* whatever the rounding mode */
     FC_P_EQUAL,
     FC_P_GREATER,
     FC_P_GREATER_EQUAL, /* of floats */
@@ -275,6 +276,8 @@ fc_vector fc_below_zero(fc_builder *builder, fc_type type, fc_vector x);
 /* Counts the uses of each vector, and returns the most that are live at once, but for invariants.
  */
 int fc_register_pressure(fc_builder *builder);
+/* The most operations that each wait for the one before. */
+int fc_longest_chain(const fc_builder *builder);
 /* Keeps a register for `vector`, if one is free. */
 void fc_pin(fc_builder *builder, fc_vector vector);
 /* Encodes the operations, in `order`, and forgets them. */

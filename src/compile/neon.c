@@ -25,6 +25,7 @@ static const uint8_t instructions[FC_PRIMITIVE_COUNT][3] = {
     [FC_P_CEIL] = ROW(NONE, NONE, frintp),
     [FC_P_TRUNC] = ROW(NONE, NONE, frintz),
     [FC_P_RINT] = ROW(NONE, NONE, frintx),
+    [FC_P_NEAREST] = ROW(NONE, NONE, frintn),
     [FC_P_EQUAL] = ROW(cmeq, cmeq, fcmeq),
     [FC_P_GREATER] = ROW(cmgt, cmhi, fcmgt),
     [FC_P_GREATER_EQUAL] = ROW(NONE, NONE, fcmge),

@@ -1,5 +1,7 @@
 /* Gives vectors their registers in one sweep. When none is free, the vector whose next use is
  * furthest off gives up its own, and is first spilled to a cell if it has no home. */
+#include <string.h>
+
 #include "compile/machine.h"
 
 enum { NEVER = UINT16_MAX, MOST_CELLS = FC_CELL_BYTES / 16 };
@@ -58,6 +60,21 @@ int fc_register_pressure(fc_builder *b) {
         if (live > most) most = live;
     }
     return most;
+}
+
+int fc_longest_chain(const fc_builder *b) {
+    uint8_t chains[FC_MOST_VECTORS], longest = 0;
+    memset(chains, 0, (size_t)b->vector_count);
+    for (int at = 0; at < b->operation_count && longest < UINT8_MAX; at++) {
+        const fc_operation *operation = &b->operations[at];
+        uint8_t chain = 0;
+        for (int i = 0; i < source_count(operation); i++) {
+            if (chains[operation->sources[i]] > chain) chain = chains[operation->sources[i]];
+        }
+        chains[operation->result] = ++chain;
+        if (chain > longest) longest = chain;
+    }
+    return longest;
 }
 
 void fc_pin(fc_builder *b, fc_vector vector) {

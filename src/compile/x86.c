@@ -45,9 +45,10 @@ static const uint8_t instructions[FC_PRIMITIVE_COUNT][DTYPES] = {
 
 /* The comparisons are those that a NaN makes false, and rounding reports nothing. */
 static const uint8_t immediates[FC_PRIMITIVE_COUNT] = {
-    [FC_P_EQUAL] = 0x00, [FC_P_GREATER] = 0x1e,    [FC_P_GREATER_EQUAL] = 0x1d,
-    [FC_P_FLOOR] = 0x09, [FC_P_CEIL] = 0x0a,       [FC_P_TRUNC] = 0x0b,
-    [FC_P_RINT] = 0x0c,  [FC_P_EVEN_LANES] = 0x88, [FC_P_ODD_LANES] = 0xdd};
+    [FC_P_EQUAL] = 0x00,    [FC_P_GREATER] = 0x1e, [FC_P_GREATER_EQUAL] = 0x1d,
+    [FC_P_FLOOR] = 0x09,    [FC_P_CEIL] = 0x0a,    [FC_P_TRUNC] = 0x0b,
+    [FC_P_RINT] = 0x0c,     [FC_P_NEAREST] = 0x08, [FC_P_EVEN_LANES] = 0x88,
+    [FC_P_ODD_LANES] = 0xdd};
 
 /* By the dtypes converted from and to. */
 static const uint8_t conversions[DTYPES][DTYPES] = {
@@ -116,6 +117,7 @@ static fc_vector apply(fc_builder *b, const fc_request *r) {
     case FC_P_CEIL:
     case FC_P_TRUNC:
     case FC_P_RINT:
+    case FC_P_NEAREST:
         code = r->type.dtype == FC_FLOAT32 ? (evex ? X86_vrndscaleps : X86_vroundps)
                                            : (evex ? X86_vrndscalepd : X86_vroundpd);
         break;

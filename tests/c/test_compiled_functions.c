@@ -114,6 +114,18 @@ TEST(shifts_by_a_constant) {
     }
 }
 
+TEST(exponentials_over_their_whole_range) {
+    need_compiled_loops();
+    for (fc_dtype dtype = FC_FLOAT32; dtype <= FC_FLOAT64; dtype++) {
+        for (int scale = -8; scale < 12; scale++) {
+            const fc_expr *x =
+                materialized(fc_multiply(noise(dtype, FC_SHAPE(5000)), NUMBER(ldexp(1, scale))));
+            compare_with_kernels(fc_exp(x));
+            compare_with_kernels(fc_tanh(x));
+        }
+    }
+}
+
 TEST(whole_powers) {
     need_compiled_loops();
     for (fc_dtype dtype = FC_INT8; dtype <= FC_FLOAT64; dtype++) {
@@ -135,6 +147,7 @@ TEST(every_rounding_mode_is_obeyed_and_kept) {
         fesetround(modes[i]);
         compare_with_kernels(fc_rint(fc_add(fc_multiply(x, y), fc_sqrt(x))));
         compare_with_kernels(fc_cast(x, FC_FLOAT32));
+        compare_with_kernels(fc_tanh(fc_cast(fc_exp(x), FC_FLOAT32)));
         compare_with_kernels(fc_cast(x, FC_INT64));
         compare_with_kernels(fc_cast(awkward(FC_INT64, LENGTH), FC_FLOAT64));
         assert_int_equal(fegetround(), modes[i]);
@@ -149,6 +162,7 @@ int main(void) {
         GRAPH_TEST(division_by_a_constant),
         GRAPH_TEST(shifts_by_a_constant),
         GRAPH_TEST(whole_powers),
+        GRAPH_TEST(exponentials_over_their_whole_range),
         GRAPH_TEST(every_rounding_mode_is_obeyed_and_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,7 +97,22 @@ TEST(steps_compiling_and_threads_change_no_bit) {
     }
 }
 
+TEST(every_length_takes_each_term_once) {
+    for (fc_dtype dtype = FC_FLOAT32; dtype <= FC_COMPLEX128; dtype++) {
+        use_graph_rules(0);
+        const fc_expr *all =
+            materialized(fc_rint(fc_multiply(noise(dtype, FC_SHAPE(300)), NUMBER(99))));
+        const fc_expr *expected = materialized(fc_cast(NUMBER(0), dtype));
+        for (ptrdiff_t count = 1; count <= 300; count++) {
+            expected = materialized(fc_add(expected, SLICED(all, FC_AT(count - 1))));
+            const fc_expr *sum = fc_reduce(FC_SUM, SLICED(all, FC_SLICE(0, count, 1)), NULL);
+            assert_same_values(materialized(sum), expected, sum);
+        }
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {GRAPH_TEST(steps_compiling_and_threads_change_no_bit)};
+    const struct CMUnitTest tests[] = {GRAPH_TEST(steps_compiling_and_threads_change_no_bit),
+                                       GRAPH_TEST(every_length_takes_each_term_once)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

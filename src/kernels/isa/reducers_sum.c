@@ -35,7 +35,7 @@ static inline fc_lanes widen_floats(const char *from, bool whole) {
     if (whole) return FC_AS(f64, vcvt_f64_f32(vld1_f32(x)));
 #endif
     (void)whole;
-    return (fc_lanes){.f64 = {(double)*x}};
+    return FC_AS(f64, (double)*x - (fc_lanes){{0}}.f64);
 }
 
 static void merge_widened(fc_states into, fc_states from, ptrdiff_t count) {

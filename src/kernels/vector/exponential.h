@@ -5,12 +5,6 @@
 #include "kernels/vector/pair.h"
 #include "kernels/vector/tables.h"
 
-/* Within the first, e^x is normal. Beyond the second, e^x and 2^x are zero or infinite. Beyond the
- * third, e^-x is lost beside 1. */
-#define EXP_IS_NORMAL BY_PRECISION(86, 707)
-#define EXP_IS_EXTREME BY_PRECISION(160, 1100)
-#define EXP_IS_NEGLIGIBLE BY_PRECISION(20, 40)
-
 /* e^x = 2^floor(power) base (1 + linear + rest). `linear` is exact, and `rest` far smaller. */
 typedef struct exp_parts {
     vreal power, base, linear, rest;
@@ -42,7 +36,8 @@ FC_FOLDED pair exp_plus(exp_parts e, real offset) {
     return plus_small(product_onto(factor, e.linear, start.high), fused(factor, e.rest, start.low));
 }
 
-/* e^x = 2^n factor, by a longer series instead of the tables. `shifted` is n + ROUNDER. */
+/* e^x = 2^n factor, by a longer series instead of the tables. `shifted` is n + ROUNDER. Compiled
+ * loops do the same operations, in compile/exponentials.inc. */
 FC_FOLDED vreal exp_factor(vreal x, vreal *shifted) {
     *shifted = shifted_nearest(x, inverse_ln2[0]);
     vreal n = ROUNDER - *shifted;

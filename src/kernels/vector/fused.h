@@ -2,6 +2,7 @@
 #ifndef FC_KERNELS_VECTOR_FUSED_H
 #define FC_KERNELS_VECTOR_FUSED_H
 
+#include "kernels/vector/ranges.h"
 #include "kernels/vector/vector.h"
 
 /* at_most and at_least pass on a NaN in `x`. */
@@ -23,9 +24,6 @@ FC_FOLDED vreal at_least(vreal x, vreal limit) { return NEON(vmaxq)(x, limit); }
 FC_FOLDED vreal clamp(vreal x, real limit) {
     return at_least(at_most(x, splat(limit)), splat(-limit));
 }
-
-/* Adding this to a small whole number leaves it in the low bits of the sum. */
-#define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
 
 /* ROUNDER plus the whole number nearest to x `factor`, whatever the caller's rounding mode: a
  * farther one would put what is left outside the range of its polynomial. */

@@ -18,13 +18,17 @@ FC_FOLDED attempt piecewise(const real (*rows)[16], vreal x) {
     return (attempt){flip_sign(fused(total, r, leading), sign_of(x)), NO_LANES};
 }
 
-/* Without tables: a series near 0, and beyond it 1 - 2 / (e^2x + 1). */
+/* Without tables it is h / (h + 1), for h = (e^2x - 1) / 2. That is written as a small correction
+ * to h or to 1, whichever is less, so that the quotient's rounding counts for less. */
 FC_FOLDED attempt fast_tanh(vreal x) {
     if (HAS_CHEAP_LOOK_UP) return piecewise(tanh_pieces, x);
-    vreal size = at_most(magnitude(x), splat(10)), z = size * size;
-    vreal near = fused(size * z, SERIES(tanh_series, z), size);
-    vreal far = 1 - 2 / (normal_exp(size + size) + 1);
-    return (attempt){flip_sign(choose(less(splat(0.7F), size), far, near), sign_of(x)), NO_LANES};
+    vreal size = at_most(magnitude(x), splat(TANH_IS_ONE)), twice = size + size;
+    vreal shifted = shifted_nearest(twice, inverse_ln2[0]);
+    vreal r = fused(ROUNDER - shifted, splat(ln2[0]), twice);
+    vreal scale = (vreal)(((vword)shifted + (EXPONENT_BIAS - 1)) << FRACTION_BITS);
+    vreal h = fused(scale, fused(r * r, SERIES(long_exp_series, r), r), scale - 0.5F);
+    vreal lesser = at_most(h, splat(1));
+    return (attempt){flip_sign(fused(-lesser, lesser / (h + 1), lesser), sign_of(x)), NO_LANES};
 }
 
 FC_FOLDED attempt fast_erf(vreal x) { return piecewise(erf_pieces, x); }

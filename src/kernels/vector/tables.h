@@ -124,10 +124,6 @@ static const real erf_pieces[][16] = {
     {0x1.c2fc42p-12F, 0x1.0be06cp-14F, 0x1.537674p-27F, 0x1.8e5376p-56F, 0x0p+0F, -0x1.b5b14ep-6F,
      -0x1.a57c4ep-6F, -0x1.93fa42p-6F, -0x1.6f962ep-6F, -0x1.2f01cap-6F, -0x1.676208p-7F,
      0x1.01a6p-13F, 0x1.c43d42p-7F, 0x1.2f5aa2p-6F, 0x1.e10848p-9F, -0x1.875842p-8F}};
-
-/* With z = r^2 and r up to 0.7, tanh r = r + r z tanh_series(z). */
-static const real tanh_series[] = {-0x1.555554p-2F, 0x1.1110a2p-3F,  -0x1.b9f184p-5F,
-                                   0x1.635bf6p-6F,  -0x1.09dd08p-7F, 0x1.0e16fcp-9F};
 #else
 /* 2^(j/16) = exp_bases[j] (1 + exp_tails[j]), and e^r = 1 + r + r^2 exp_series(r). */
 static const real exp_bases[] = {0x1p+0,

@@ -27,7 +27,15 @@ FC_FOLDED inexact divided(inexact x, vreal y, vreal inverse) {
     return (inexact){rounded, (x.excess - fused(-rounded, y, x.rounded)) * inverse};
 }
 
+/* Capping the square leaves what it lacks positive wherever the cube overflows. */
+FC_FOLDED vreal cube(vreal x) {
+    vreal square =
+        at_most(x * x, splat(BY_PRECISION(SQUARE_PAST_FLOAT32_CUBES, SQUARE_PAST_FLOAT64_CUBES)));
+    return fused(square, x, fused(x, x, -square) * x);
+}
+
 FC_FOLDED vreal whole_power(vreal x, int exponent) {
+    if (exponent == 3) return cube(x);
     unsigned count = (unsigned)(exponent < 0 ? -exponent : exponent);
     vreal inverse = x;
     inexact power = {x, splat(0)};

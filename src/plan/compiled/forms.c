@@ -167,7 +167,8 @@ static void append_lookup(writer *w, fc_value *value) {
 }
 
 static float cost_in_a_loop(const fc_value *value) {
-    bool slow = value->op == FC_DIVIDE || value->op == FC_RECIPROCAL || value->op == FC_SQRT;
+    bool slow = value->op == FC_DIVIDE || value->op == FC_RECIPROCAL || value->op == FC_SQRT ||
+                value->op == FC_EXP || value->op == FC_TANH;
     if (slow) return (float)value->as.kernel.cost;
     return 0.5F * (float)value->weight * (float)fc_item_size(value->computes_in) / 8;
 }

@@ -1,0 +1,76 @@
+/* Lowers exp, and tanh of float32, for one precision. In a loop, their arithmetic goes on while
+ * memory is read and the divider works. They follow the forms without tables in
+ * kernels/vector/exponential.h and sigmoids.h, rounding for rounding. */
+#include "compile/lower.h"
+#include "kernels/vector/ranges.h"
+#include "kernels/vector/tables.h"
+
+#define FLOATS fc_type_of(b, BY_PRECISION(FC_FLOAT32, FC_FLOAT64))
+#define WORDS fc_type_of(b, BY_PRECISION(FC_UINT32, FC_UINT64))
+
+static fc_vector splat(fc_builder *b, real x) { return fc_splat_float(b, FLOATS.dtype, (double)x); }
+
+static fc_vector apply(fc_builder *b, fc_primitive primitive, fc_vector x, fc_vector y) {
+    return fc_compute(b, primitive, FLOATS, x, y);
+}
+
+static fc_vector fused(fc_builder *b, fc_vector x, fc_vector y, fc_vector z) {
+    return fc_compute3(b, FC_P_ADD_PRODUCT, FLOATS, z, x, y);
+}
+
+static fc_vector pair_of_terms(fc_builder *b, fc_vector x, const real *terms) {
+    return fused(b, x, splat(b, terms[1]), splat(b, terms[0]));
+}
+
+static fc_vector polynomial(fc_builder *b, fc_vector x, const real *terms, int count) {
+    fc_vector square = apply(b, FC_P_MULTIPLY, x, x);
+    int last = (count - 1) & ~1;
+    fc_vector total = count % 2 ? splat(b, terms[last]) : pair_of_terms(b, x, terms + last);
+    for (int i = last - 2; i >= 2; i -= 2)
+        total = fused(b, square, total, pair_of_terms(b, x, terms + i));
+    return fused(b, fused(b, total, x, splat(b, terms[1])), x, splat(b, terms[0]));
+}
+
+#define SERIES(terms, x) polynomial(b, x, terms, sizeof(terms) / sizeof(real))
+
+static fc_vector nearest_power(fc_builder *b, fc_vector x) {
+    return apply(b, FC_P_NEAREST, apply(b, FC_P_MULTIPLY, x, splat(b, inverse_ln2[0])), 0);
+}
+
+/* e^x / 2^n */
+static fc_vector exp_factor(fc_builder *b, fc_vector x, fc_vector n) {
+    fc_vector linear = fused(b, n, splat(b, -ln2[0]), x), r = fused(b, n, splat(b, -ln2[1]), linear);
+    fc_vector series = SERIES(long_exp_series, r), square = apply(b, FC_P_MULTIPLY, r, r);
+    fc_vector low = BITS == 32 ? r : apply(b, FC_P_MULTIPLY, n, splat(b, -ln2[1]));
+    fc_vector rest = fused(b, square, series, low);
+    if (BITS == 64) rest = apply(b, FC_P_ADD, linear, rest);
+    return apply(b, FC_P_ADD, rest, splat(b, 1));
+}
+
+/* 2^n is applied in two halves, each of them normal, so that only the second product rounds. */
+fc_vector BY_PRECISION(fc_lower_exp_float32, fc_lower_exp_float64)(fc_builder *b, fc_vector x) {
+    x = apply(b, FC_P_MINIMUM, splat(b, EXP_IS_EXTREME), x);
+    x = apply(b, FC_P_MAXIMUM, splat(b, -EXP_IS_EXTREME), x);
+    fc_vector n = nearest_power(b, x), factor = exp_factor(b, x, n);
+    n = apply(b, FC_P_ADD, n, splat(b, ROUNDER + 2 * EXPONENT_BIAS));
+    fc_vector half = fc_shift_right(b, WORDS, n, 1);
+    fc_vector other = fc_compute(b, FC_P_SUBTRACT, WORDS, n, half);
+    factor = apply(b, FC_P_MULTIPLY, factor, fc_shift_left(b, WORDS, half, FRACTION_BITS));
+    return apply(b, FC_P_MULTIPLY, factor, fc_shift_left(b, WORDS, other, FRACTION_BITS));
+}
+
+#if BITS == 32
+fc_vector fc_lower_tanh_float32(fc_builder *b, fc_vector x) {
+    fc_vector size = apply(b, FC_P_MINIMUM, splat(b, TANH_IS_ONE), apply(b, FC_P_ABSOLUTE, x, 0));
+    fc_vector twice = apply(b, FC_P_ADD, size, size), n = nearest_power(b, twice);
+    fc_vector r = fused(b, n, splat(b, -ln2[0]), twice), series = SERIES(long_exp_series, r);
+    fc_vector scale = apply(b, FC_P_ADD, n, splat(b, ROUNDER + (EXPONENT_BIAS - 1)));
+    scale = fc_shift_left(b, WORDS, scale, FRACTION_BITS);
+    fc_vector h = fused(b, apply(b, FC_P_MULTIPLY, r, r), series, r);
+    h = fused(b, scale, h, apply(b, FC_P_SUBTRACT, scale, splat(b, 0.5F)));
+    fc_vector lesser = apply(b, FC_P_MINIMUM, splat(b, 1), h);
+    fc_vector share = apply(b, FC_P_DIVIDE, lesser, apply(b, FC_P_ADD, h, splat(b, 1)));
+    fc_vector tanh = fc_compute3(b, FC_P_SUBTRACT_PRODUCT, FLOATS, lesser, lesser, share);
+    return apply(b, FC_P_XOR, tanh, fc_compute_bits(b, FC_P_AND, FLOATS, x, SIGN_BIT));
+}
+#endif

@@ -57,7 +57,7 @@ static void describe_place(assembler *a, const fc_instruction *access) {
     fc_builder *b = a->builder;
     int place = access->place, size = b->target->vector_bytes;
     if (access->access == FC_ACCESS_LISTED) {
-        b->facts.column_bytes[place + 1] = access->step;
+        b->facts.column_bytes[place + 1] = (uint8_t)access->step;
         b->facts.loaded |= 2U << place;
         b->cursors[place + 1] = (uint8_t)a->cursor_count++;
         return;

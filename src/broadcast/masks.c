@@ -152,6 +152,9 @@ unsigned fc_count_now(const fc_expr *length, ptrdiff_t *result, const fc_expr **
                          "a length cannot depend on an impure function: materialize it first");
     if (!status && (length->graph->defers_counts || length->facts & FC_TREE_UNCOUNTED))
         return FC_TREE_UNCOUNTED;
+    const fc_foresight *foresight = status ? NULL : length->graph->foresight;
+    if (foresight && !(length = foresight->foresee(foresight->statements, length)))
+        return FC_TREE_UNCOUNTED;
     if (!status) status = fc_expr_walk(length, decline_without_data, NULL, &error);
     if (status == FC_DECLINED) return FC_TREE_UNCOUNTED;
     if (!status) status = fc_expr_read(length, NULL, FC_INT64, &value, &error);

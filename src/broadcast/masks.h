@@ -32,6 +32,13 @@ const fc_expr *fc_count_true(const fc_expr *mask, fc_reduce_options options);
 const fc_expr *fc_reduce_where(fc_reduction reduction, const fc_expr *x, const fc_expr *mask,
                                const fc_reduce_options *options);
 
+/* Gives the values that `x` will have once some statements have run, in terms of the memory before
+ * them, or NULL if it cannot. */
+typedef struct fc_foresight {
+    const fc_expr *(*foresee)(const void *statements, const fc_expr *x);
+    const void *statements;
+} fc_foresight;
+
 /* Computes the scalar `length` now, and gives FC_TREE_COUNTED. It gives FC_TREE_UNCOUNTED and
  * leaves `*result` alone if the operands have no values yet, and 0 with `*fault` on a failure. */
 unsigned fc_count_now(const fc_expr *length, ptrdiff_t *result, const fc_expr **fault);

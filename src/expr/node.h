@@ -146,9 +146,10 @@ struct fc_graph {
     uint32_t node_count;
     uint32_t hidden_count; /* of those, the nodes of expansions, which FC_MAX_NODES leaves out */
     bool has_statements;   /* a formula's were scheduled by how their operands overlap */
-    bool defers_counts;    /* values are not to be read now, even to find a length */
-    struct fc_retained *retained; /* the arrays to release */
-    fc_recording *recording;      /* or NULL */
+    const struct fc_foresight *foresight; /* while statements are due to change values */
+    bool defers_counts;                   /* values are not to be read now, even to find a length */
+    struct fc_retained *retained;         /* the arrays to release */
+    fc_recording *recording;              /* or NULL */
 };
 
 static inline void fc_note_computed(const fc_expr *tree) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "broadcast/masks.h"
 #include "core/context.h"
 #include "core/error.h"
 #include "routines/routine.h"
@@ -154,14 +155,18 @@ static bool read_argument(const fc_binder *binder, const fc_term *term, int dept
     return items != NULL;
 }
 
-/* Values cannot be read for a length once a statement is due to change them. */
+/* A length is counted from the values as the earlier statements will leave them. */
 static const fc_expr *call(const fc_binder *binder, const char *name, const fc_argument *arguments,
                            size_t count) {
     fc_graph *graph = binder->graph;
-    graph->defers_counts = binder->scheduler && binder->scheduler->pass_count;
+    fc_foresight foresight = {fc_scheduler_foresee, binder->scheduler};
+    size_t passes = binder->scheduler ? binder->scheduler->pass_count : 0;
+    uint32_t nodes = graph->node_count;
+    graph->foresight = passes ? &foresight : NULL;
     const fc_expr *result = fc_routine(graph, name, arguments, count);
-    graph->defers_counts = false;
-    if (result->facts & FC_TREE_COUNTED) binder->bound->nodes_read += result->size;
+    graph->foresight = NULL;
+    if (result->facts & FC_TREE_COUNTED)
+        binder->bound->nodes_read += result->size * (passes + 1) + (graph->node_count - nodes);
     if (binder->bound->nodes_read <= FC_MOST_NODES_READ) return result;
     return fc_refuse(graph, FC_ERROR_LIMIT,
                      "the formula's lengths take more than %d nodes to count", FC_MOST_NODES_READ);

@@ -183,3 +183,50 @@ bool fc_scheduler_start(fc_scheduler *s, fc_graph *graph, const fc_pass *passes,
 }
 
 void fc_scheduler_end(fc_scheduler *s) { fc_arena_free(&s->scratch); }
+
+/* ---- Values that are yet to be written ---- */
+
+typedef struct foreseeing {
+    const fc_pass *pass;
+    bool declined;
+} foreseeing;
+
+static const fc_assignment *writer_in(const fc_pass *pass, const fc_expr *leaf) {
+    for (size_t i = 0; leaf->kind == FC_EXPR_ARRAY && i < pass->count; i++)
+        if (fc_leaves_may_overlap(pass->assignments[i].destination, leaf))
+            return &pass->assignments[i];
+    return NULL;
+}
+
+static bool is_written_whole(const fc_assignment *writer, const fc_expr *leaf) {
+    return !leaf->as.array.indirect && may_share(writer, writer->destination->shape) &&
+           fc_is_same_view(writer->destination, leaf);
+}
+
+/* A view of what is written is followed to its base. */
+static bool needs_no_origin(const fc_expr *node, void *data) {
+    const fc_assignment *writer = writer_in(((foreseeing *)data)->pass, node);
+    return node->kind == FC_EXPR_ARRAY && (!writer || is_written_whole(writer, node));
+}
+
+static const fc_expr *foreseen(const fc_expr *node, void *data) {
+    foreseeing *state = data;
+    const fc_assignment *writer = writer_in(state->pass, node);
+    if (writer && is_written_whole(writer, node)) return written_value(writer);
+    state->declined |= writer != NULL;
+    return NULL;
+}
+
+const fc_expr *fc_scheduler_foresee(const void *scheduler, const fc_expr *x) {
+    enum { MOST_PASSES = 32 }; /* each goes over the whole tree */
+    const fc_scheduler *s = scheduler;
+    foreseeing state = {.declined = s->pass_count > MOST_PASSES};
+    fc_rewrite_options options = {sizeof options, needs_no_origin, foreseen, .under_views = true,
+                                  .data = &state};
+    for (size_t i = s->pass_count; i-- > 0 && !state.declined;) {
+        state.pass = &s->passes[i];
+        x = fc_expr_rewrite(x->graph, x, &options);
+        state.declined |= fc_failed(x) || x->facts & FC_TREE_UNCOUNTED;
+    }
+    return state.declined ? NULL : x;
+}

@@ -29,6 +29,10 @@ bool fc_scheduler_start(fc_scheduler *scheduler, fc_graph *graph, const fc_pass 
 fc_status fc_scheduler_add(fc_scheduler *scheduler, const fc_assignment *group, size_t count,
                            fc_error *error);
 
+/* What `x` will be after the passes so far, over the memory before them. NULL if it reads a part of
+ * what one of them writes, or the like. The first argument is the scheduler. */
+const fc_expr *fc_scheduler_foresee(const void *scheduler, const fc_expr *x);
+
 /* The passes stay, in the graph. */
 void fc_scheduler_end(fc_scheduler *scheduler);
 

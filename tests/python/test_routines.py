@@ -252,7 +252,7 @@ def test_a_step_of_k_means():
         ("pad(x, 1, 'mean')", TypeError, "'reflect' or 'symmetric'"),
         ("cumsum(x, out=y)", TypeError, "assign"),
         ("n[m] = 0.5", TypeError, "cannot assign float64"),
-        ("x[...] = x - 1; x[x > 0]", TypeError, "follow an assignment"),
+        ("x[0] = 1; x[x > 0]", TypeError, "follow an assignment"),
         ("nanmaen(x)", NameError, "did you mean 'nanmean'"),
     ],
 )
@@ -455,3 +455,22 @@ def test_too_few_numbers_give_numpys_warning(text, words):
             warnings.simplefilter("always")
             compute()
         assert str(caught[0].message).startswith(words) if words else not caught
+
+
+@pytest.mark.parametrize(
+    ("writes", "value"),
+    [
+        ("x[...] = x - 1", "x[x > 0]"),
+        ("x[...] = x - mean(x); x[x > 1] = -1", "x.T[x.T > 0]"),
+        ("x[0] = 1", "x[m]"),
+        ("x[1:] *= -1", "y[1:][x[1:] > 0]"),
+        ("above = x > 0; x[...] = -x", "x[above]"),
+        ("k[...] = k[::-1] + 2; k[k] = 0", "bincount(k[3:])"),
+        ("w[...] = -w; x[w < -0.5] = 2", "x[x[:, 0] > 1]"),
+    ],
+)
+def test_a_length_follows_the_writes_before_it(writes, value):
+    ours, theirs = ({name: x.copy("K") for name, x in NAMES.items()} for _ in range(2))
+    exec(writes, SCOPE, theirs)
+    assert fc.explain(f"{writes}; {value}", ours)
+    assert_agrees(fc.evaluate(f"{writes}; {value}", ours), eval(value, SCOPE, theirs))

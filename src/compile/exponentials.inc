@@ -1,4 +1,4 @@
-/* Lowers exp, and tanh of float32, for one precision. In a loop, their arithmetic goes on while
+/* Lowers exp and tanh for one precision. In a loop, their arithmetic goes on while
  * memory is read and the divider works. They follow the forms without tables in
  * kernels/vector/exponential.h and sigmoids.h, rounding for rounding. */
 #include "compile/lower.h"
@@ -59,18 +59,57 @@ fc_vector BY_PRECISION(fc_lower_exp_float32, fc_lower_exp_float64)(fc_builder *b
     return apply(b, FC_P_MULTIPLY, factor, fc_shift_left(b, WORDS, other, FRACTION_BITS));
 }
 
+/* 2^(n - 1) */
+static fc_vector half_power(fc_builder *b, fc_vector n) {
+    n = apply(b, FC_P_ADD, n, splat(b, ROUNDER + (EXPONENT_BIAS - 1)));
+    return fc_shift_left(b, WORDS, n, FRACTION_BITS);
+}
+
+static fc_vector less_product(fc_builder *b, fc_vector x, fc_vector y, fc_vector z) {
+    return fc_compute3(b, FC_P_SUBTRACT_PRODUCT, FLOATS, x, y, z);
+}
+
+static fc_vector with_sign_of(fc_builder *b, fc_vector size, fc_vector x) {
+    return apply(b, FC_P_XOR, size, fc_compute_bits(b, FC_P_AND, FLOATS, x, SIGN_BIT));
+}
+
 #if BITS == 32
 fc_vector fc_lower_tanh_float32(fc_builder *b, fc_vector x) {
     fc_vector size = apply(b, FC_P_MINIMUM, splat(b, TANH_IS_ONE), apply(b, FC_P_ABSOLUTE, x, 0));
     fc_vector twice = apply(b, FC_P_ADD, size, size), n = nearest_power(b, twice);
     fc_vector r = fused(b, n, splat(b, -ln2[0]), twice), series = SERIES(long_exp_series, r);
-    fc_vector scale = apply(b, FC_P_ADD, n, splat(b, ROUNDER + (EXPONENT_BIAS - 1)));
-    scale = fc_shift_left(b, WORDS, scale, FRACTION_BITS);
-    fc_vector h = fused(b, apply(b, FC_P_MULTIPLY, r, r), series, r);
+    fc_vector h = fused(b, apply(b, FC_P_MULTIPLY, r, r), series, r), scale = half_power(b, n);
     h = fused(b, scale, h, apply(b, FC_P_SUBTRACT, scale, splat(b, 0.5F)));
     fc_vector lesser = apply(b, FC_P_MINIMUM, splat(b, 1), h);
     fc_vector share = apply(b, FC_P_DIVIDE, lesser, apply(b, FC_P_ADD, h, splat(b, 1)));
-    fc_vector tanh = fc_compute3(b, FC_P_SUBTRACT_PRODUCT, FLOATS, lesser, lesser, share);
-    return apply(b, FC_P_XOR, tanh, fc_compute_bits(b, FC_P_AND, FLOATS, x, SIGN_BIT));
+    return with_sign_of(b, less_product(b, lesser, lesser, share), x);
+}
+#else
+/* (h + h_low) / (h + h_low + 1) */
+static fc_vector share_of(fc_builder *b, fc_vector h, fc_vector h_low) {
+    fc_vector one = splat(b, 1), sum = apply(b, FC_P_ADD, h, one);
+    fc_vector inverse = apply(b, FC_P_DIVIDE, one, sum);
+    fc_vector sum_low = apply(b, FC_P_SUBTRACT, apply(b, FC_P_MAXIMUM, one, h), sum);
+    sum_low = apply(b, FC_P_ADD, sum_low, apply(b, FC_P_MINIMUM, one, h));
+    sum_low = apply(b, FC_P_ADD, sum_low, h_low);
+    fc_vector quotient = apply(b, FC_P_MULTIPLY, h, inverse);
+    fc_vector left = apply(b, FC_P_ADD, less_product(b, h, quotient, sum), h_low);
+    return fused(b, less_product(b, left, quotient, sum_low), inverse, quotient);
+}
+
+fc_vector fc_lower_tanh_float64(fc_builder *b, fc_vector x) {
+    fc_vector twice = apply(b, FC_P_ABSOLUTE, apply(b, FC_P_ADD, x, x), 0);
+    twice = apply(b, FC_P_MINIMUM, splat(b, EXP_IS_NEGLIGIBLE), twice);
+    fc_vector n = nearest_power(b, twice), linear = fused(b, n, splat(b, -ln2[0]), twice);
+    fc_vector series = SERIES(long_exp_series, linear);
+    fc_vector rest = apply(b, FC_P_MULTIPLY, n, splat(b, -ln2[1]));
+    rest = fused(b, rest, linear, rest);
+    rest = fused(b, apply(b, FC_P_MULTIPLY, linear, linear), series, rest);
+    fc_vector scale = half_power(b, n), start = apply(b, FC_P_SUBTRACT, scale, splat(b, 0.5));
+    fc_vector rough = fused(b, scale, linear, start);
+    fc_vector first = fused(b, scale, linear, apply(b, FC_P_SUBTRACT, start, rough));
+    fc_vector h = fused(b, scale, rest, rough);
+    fc_vector second = fused(b, scale, rest, apply(b, FC_P_SUBTRACT, rough, h));
+    return with_sign_of(b, share_of(b, h, apply(b, FC_P_ADD, first, second)), x);
 }
 #endif

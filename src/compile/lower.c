@@ -140,7 +140,8 @@ static fc_vector real_call(fc_builder *b, fc_op op, fc_type type, fc_vector x, f
     case FC_SIGN: return sign_of(b, type, x);
     case FC_EXP:
         return (type.dtype == FC_FLOAT32 ? fc_lower_exp_float32 : fc_lower_exp_float64)(b, x);
-    case FC_TANH: return fc_lower_tanh_float32(b, x);
+    case FC_TANH:
+        return (type.dtype == FC_FLOAT32 ? fc_lower_tanh_float32 : fc_lower_tanh_float64)(b, x);
     case FC_COPYSIGN:
         y = fc_compute_bits(b, FC_P_AND, type, y, fc_sign_bit(type.dtype));
         return fc_compute(b, FC_P_OR, type, fc_compute(b, FC_P_ABSOLUTE, type, x, 0), y);
@@ -170,6 +171,7 @@ static fc_lowered complex_test(fc_builder *b, fc_op op, fc_type type, fc_lowered
 static fc_lowered complex_call(fc_builder *b, fc_op op, fc_type type, fc_lowered x, fc_lowered y) {
     switch (op) {
     case FC_MULTIPLY: return complex_product(b, type, x, y);
+    case FC_DIVIDE: return fc_lower_complex_division(b, type, x, y);
     case FC_SQUARE: return complex_product(b, type, x, x);
     case FC_REAL: return (fc_lowered){.real = x.real};
     case FC_IMAG: return (fc_lowered){.real = x.imaginary};
@@ -220,11 +222,11 @@ static unsigned kinds_lowered(fc_op op) {
     case FC_SIGN: return REALS;
     case FC_LEFT_SHIFT:
     case FC_RIGHT_SHIFT: return INTEGERS;
+    case FC_DIVIDE:
     case FC_RINT:
     case FC_ISNAN:
     case FC_ISINF:
     case FC_ISFINITE: return FLOATS | COMPLEX;
-    case FC_DIVIDE:
     case FC_RECIPROCAL:
     case FC_SQRT:
     case FC_FLOOR:
@@ -243,7 +245,7 @@ static unsigned kinds_lowered(fc_op op) {
 /* With AVX-512 the kernels use tables, and so give other bits. */
 static int exponential_weight(fc_op op, fc_dtype dtype) {
     if (fc_loop_vector_bytes() == FC_WIDEST_VECTOR || !fc_is_float(dtype)) return 0;
-    return op == FC_EXP ? 12 : dtype == FC_FLOAT32 ? 16 : 0;
+    return op == FC_TANH && dtype == FC_FLOAT64 ? 20 : 12;
 }
 
 int fc_loop_weight(const fc_instruction *call) {
@@ -257,6 +259,7 @@ int fc_loop_weight(const fc_instruction *call) {
                                          : INTEGERS;
     if (!(kinds_lowered(call->op) & kind)) return 0;
     if (call->op == FC_CAST && !fc_can_lower_cast(dtype, call->dtype)) return 0;
+    if (call->op == FC_DIVIDE && kind == COMPLEX) return 16;
     bool saturates = kind >= FLOATS && fc_is_integer(call->dtype);
     return saturates || call->op == FC_LEFT_SHIFT || call->op == FC_RIGHT_SHIFT ? 3 : 1;
 }

@@ -60,11 +60,16 @@ fc_vector fc_where_true(fc_builder *builder, fc_lowered truth, fc_type type, fc_
 bool fc_can_lower_cast(fc_dtype from, fc_dtype to);
 fc_lowered fc_lower_cast(fc_builder *builder, fc_copy *copy, fc_lowered x, fc_dtype to);
 
+/* ---- complex_division.c ---- */
+
+fc_lowered fc_lower_complex_division(fc_builder *builder, fc_type type, fc_lowered x, fc_lowered y);
+
 /* ---- exponentials.inc ---- */
 
 fc_vector fc_lower_exp_float32(fc_builder *builder, fc_vector x);
 fc_vector fc_lower_exp_float64(fc_builder *builder, fc_vector x);
 fc_vector fc_lower_tanh_float32(fc_builder *builder, fc_vector x);
+fc_vector fc_lower_tanh_float64(fc_builder *builder, fc_vector x);
 
 /* ---- constants.c: calls whose second operand is the instruction's number ---- */
 

@@ -148,6 +148,7 @@ TEST(every_rounding_mode_is_obeyed_and_kept) {
         compare_with_kernels(fc_rint(fc_add(fc_multiply(x, y), fc_sqrt(x))));
         compare_with_kernels(fc_cast(x, FC_FLOAT32));
         compare_with_kernels(fc_tanh(fc_cast(fc_exp(x), FC_FLOAT32)));
+        compare_with_kernels(fc_tanh(x));
         compare_with_kernels(fc_cast(x, FC_INT64));
         compare_with_kernels(fc_cast(awkward(FC_INT64, LENGTH), FC_FLOAT64));
         assert_int_equal(fegetround(), modes[i]);

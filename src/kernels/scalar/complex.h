@@ -52,8 +52,9 @@ static inline item scalar_divide(item x, item y) {
     x = times_real(x, scale);
     y = times_real(y, scale);
     item slanted = times_real(x, ratio);
-    item top = {pick(flat, x.re + slanted.im, slanted.re + x.im),
-                pick(flat, x.im - slanted.re, slanted.im - x.re)};
+    /* Picking first keeps gcc from fusing these sums with the products, which it is told not to. */
+    item top = {pick(flat, x.re, x.im) + pick(flat, slanted.im, slanted.re),
+                pick(flat, x.im, slanted.im) - pick(flat, slanted.re, x.re)};
     top = scalar_where(by_zero, x, top);
     real bottom = pick(by_zero, 0, pick(flat, y.re, y.im) + pick(flat, y.im, y.re) * ratio);
     return (item){top.re / bottom, top.im / bottom};

@@ -33,9 +33,25 @@ FC_FOLDED attempt fast_tanh(vreal x) {
 
 FC_FOLDED attempt fast_erf(vreal x) { return piecewise(erf_pieces, x); }
 #else
+/* h / (h + 1) for h = (e^y - 1) / 2, where each has its rounding errors beside it. */
+FC_FOLDED vreal tanh_without_tables(vreal y) {
+    vreal shifted = shifted_nearest(y, inverse_ln2[0]), n = shifted - ROUNDER;
+    vreal linear = fused(n, splat(-ln2[0]), y), low = n * -ln2[1];
+    vreal rest = fused(linear * linear, SERIES(long_exp_series, linear), fused(low, linear, low));
+    vreal scale = (vreal)(((vword)shifted + (EXPONENT_BIAS - 1)) << FRACTION_BITS);
+    vreal start = scale - 0.5, rough = fused(scale, linear, start), h = fused(scale, rest, rough);
+    vreal h_low = fused(scale, linear, start - rough) + fused(scale, rest, rough - h);
+    vreal sum = h + 1, sum_low = ((at_least(h, splat(1)) - sum) + at_most(h, splat(1))) + h_low;
+    vreal inverse = 1 / sum, quotient = h * inverse;
+    return fused(fused(-quotient, sum_low, fused(-quotient, sum, h) + h_low), inverse, quotient);
+}
+
 /* (e^2x - 1) / (e^2x + 1) */
 FC_FOLDED attempt fast_tanh(vreal x) {
-    exp_parts e = split_exp(exactly(at_most(magnitude(x + x), splat(EXP_IS_NEGLIGIBLE))));
+    vreal twice = at_most(magnitude(x + x), splat(EXP_IS_NEGLIGIBLE));
+    if (!HAS_CHEAP_LOOK_UP)
+        return (attempt){flip_sign(tanh_without_tables(twice), sign_of(x)), NO_LANES};
+    exp_parts e = split_exp(exactly(twice));
     pair above = tidied(exp_plus(e, -1));
     pair below = plus_small(exact_sum(above.high, splat(2)), above.low);
     return (attempt){flip_sign(rounded(pair_quotient(above, below)), sign_of(x)), NO_LANES};

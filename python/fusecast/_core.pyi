@@ -134,6 +134,26 @@ def wrap_sparse(
 def materialize_sparse(
     steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
 ) -> Any: ...
+def wrap_store(
+    owner: object,
+    shape: Shape,
+    dtype: np.dtype[Any],
+    chunks: Shape,
+    is_read_only: bool,
+    shares: object,
+    /,
+) -> object: ...
+def materialize_stores(
+    steps: tuple[Step, ...],
+    roots: tuple[int | None, ...],
+    options: Mapping[str, Any],
+    budget: int,
+    progress: Callable[[int, int], object] | None,
+    /,
+) -> tuple[Any, ...]: ...
+def split_tree(
+    steps: tuple[Step, ...], roots: tuple[int, ...], options: Mapping[str, Any], /
+) -> list[tuple[int, Shape, np.dtype[Any], list[Step], Any]]: ...
 def is_plain(value: object, /) -> bool: ...
 def routine_names() -> list[str]: ...
 def function_named(name: str, /) -> str | None: ...

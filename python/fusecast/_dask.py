@@ -7,7 +7,7 @@ import numpy as np
 
 from fusecast._dask_runner import DaskArray, DaskRunner
 from fusecast._lazy import Lazy, leaf
-from fusecast._split import splittable, stand_in
+from fusecast._operands import stand_in
 from fusecast._style import Style, unstyled
 from fusecast._types import RunOptions
 
@@ -23,19 +23,13 @@ class DaskStyle(Style):
         return self
 
     def copy(self, tree: Lazy, **options: Unpack[RunOptions]) -> DaskArray:
-        leaves: dict[int, Lazy] = {}  # by operand, which may stand in several
-        arrays: dict[int, DaskArray] = {}
-
-        def replace(x: Lazy) -> Lazy:
+        def replace(x: Lazy) -> Lazy | None:
             if not isinstance(x.value, da.Array):
                 return unstyled(x)
-            if id(x.value) not in leaves:
-                leaves[id(x.value)] = leaf(self._layout(x.value, x.label), x.label, x.rules)
-                arrays[id(leaves[id(x.value)])] = x.value
-            return leaves[id(x.value)]
+            self._layout(x.value, x.label)
+            return None
 
-        ready = splittable(tree.rebuild(replace), lambda x: id(x) in arrays, options)
-        return DaskRunner(arrays, options).run(ready)
+        return DaskRunner(options).run(tree.rebuild(replace))
 
     def copyto(self, destination: Any, tree: Lazy, **options: Unpack[RunOptions]) -> None:
         if isinstance(destination, da.Array):

@@ -1,4 +1,7 @@
-"""Hands a split tree to Dask, as one task for each chunk.
+"""Hands a tree to Dask, as one task for each chunk.
+
+The library's splitter turns the tree into assignments, and says which *window* of each array they
+read. Here each assignment becomes a Dask array, cut wherever one of its inputs is.
 
 A reduction's task gives the state of its chunk. The states are again a Dask array, of records,
 with one element for each chunk along the reduced axes. Neighbours are merged a few at a time until
@@ -6,6 +9,8 @@ one is left, so no task depends on many others.
 """
 
 import copy
+import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -13,70 +18,17 @@ import dask.array as da
 import numpy as np
 
 from fusecast import _core
-from fusecast._boxes import slice_of, whole_box
-from fusecast._lazy import Lazy
-from fusecast._operands import as_plain
-from fusecast._reduction_states import Reduction, State
-from fusecast._split import Split, Task, axes_of, regroups
-from fusecast._types import Options, RunOptions
-from fusecast._winner import REDUCTIONS
+from fusecast._dask_tasks import ChunkState, Reduction, Task, Values, merge_records, records_of
+from fusecast._lazy import Lazy, leaf, linearize, node
+from fusecast._operands import as_plain, stand_in
+from fusecast._types import Options, RunOptions, Shape, Step
 
 DaskArray: TypeAlias = Any
+# On one axis of an array: the first index, the step, the count, and the axis that they run along.
+Span: TypeAlias = tuple[int, int, int, int | None]
 
 # About how many states one task merges.
 _FAN_IN = 16
-
-
-# ---- What workers run ----
-
-
-class _Values:
-    """Computes a chunk, and reduces it too if it spans the axes of a `reduction`."""
-
-    def __init__(self, task: Task, options: Options, reduction: Reduction | None = None) -> None:
-        self.task, self.options, self.reduction = task, options, reduction
-
-    def __call__(self, *parts: Any) -> Any:
-        steps, (root,) = self.task.over(parts)
-        if self.reduction:
-            return self.reduction.whole(steps, root, self.options)
-        return _core.materialize_trees(tuple(steps), (root,), self.options)[0]
-
-
-class _ChunkState:
-    """Its last arguments say where its chunk lies."""
-
-    def __init__(self, task: Task, options: Options, reduction: Reduction) -> None:
-        self.task, self.options, self.reduction = task, options, reduction
-
-    def __call__(self, *arguments: Any) -> Any:
-        count = len(self.reduction.axes)
-        steps, (root,) = self.task.over(arguments[:-count])
-        places = [x[0] for x in arguments[-count:]]
-        return _records(self.reduction.state(steps, root, self.options, places))
-
-
-def _records(state: State) -> Any:
-    columns = (np.int64(state.elements), *state.parts)
-    fields = dict(zip(("count", "value", "extra"), columns, strict=False))
-    records = np.empty(state.parts[0].shape, [(name, x.dtype) for name, x in fields.items()])
-    for name, values in fields.items():
-        records[name] = values
-    return records
-
-
-def _merge_records(records: Any, *, reduction: Reduction, finish: bool) -> Any:
-    states = []
-    for place in np.ndindex(*(records.shape[axis] for axis in reduction.axes)):
-        index = [slice(None)] * reduction.rank
-        for axis, i in zip(reduction.axes, place, strict=True):
-            index[axis] = slice(i, i + 1)
-        counts, *parts = (records[tuple(index)][name] for name in records.dtype.names)
-        states.append(State(int(counts.flat[0]), tuple(parts)))
-    return reduction.finished(states) if finish else _records(reduction.merged(states))
-
-
-# ---- Building the graph ----
 
 
 def _common_chunks(length: int, chunkings: list[tuple[int, ...]]) -> tuple[int, ...]:
@@ -90,25 +42,45 @@ def _places(lengths: tuple[int, ...]) -> DaskArray:
     return da.from_array(np.rec.fromarrays([starts, lengths]).view(np.ndarray), 1)
 
 
-class _Chunked:
-    """A tree's inputs, all cut at the same places."""
+def _seen_through(array: Any, window: Sequence[Span]) -> Any:
+    index: list[Any] = []
+    for (first, step, count, along), length in zip(window, array.shape, strict=True):
+        stop = first + (count - 1) * step + (1 if step > 0 else -1)
+        part = (
+            slice(None)
+            if (step, count) == (1, length)
+            else slice(first, stop if stop >= 0 else None, step)
+        )
+        index.append(first if along is None else part)
+    return array if all(x == slice(None) for x in index) else array[tuple(index)]
 
-    def __init__(self, tree: Lazy, array_of: Callable[[Lazy], Any]) -> None:
-        split = Split([tree], whole_box(tree.shape))
+
+class _Chunked:
+    """The inputs of an assignment, all cut at the same places."""
+
+    def __init__(self, shape: Shape, steps: list[Any], array_of: Callable[[Any], Any]) -> None:
+        self.task = Task(len(shape), steps.copy())
         seen = []
-        chunkings: list[list[tuple[int, ...]]] = [[] for _ in tree.shape]
-        for source, window in split.inputs:
-            array, axes = array_of(source), axes_of(window)
-            if window and (
-                len(axes) < len(window) or tuple(r for r, _ in window) != whole_box(source.shape)
-            ):
-                array = array[tuple([r[0] if i is None else slice_of(r) for r, i in window])]
-            if isinstance(array, da.Array):
-                for axis, sizes in zip(axes, array.chunks, strict=True):
-                    chunkings[axis].append(sizes)
+
+        def add_input(step: int, array: Any, axes: tuple[int, ...]) -> None:
+            self.task.steps[step : step + 1] = [(None, None, None)]
+            self.task.holes.append((step, axes))
             seen.append((array, axes))
-        self.task = split.task
-        self.chunks = tuple(map(_common_chunks, tree.shape, chunkings))
+
+        for i, (kind, key, window) in enumerate(steps):
+            if kind == "window":
+                axes = tuple([along for *_, along in window if along is not None])
+                add_input(i, _seen_through(array_of(key), window), axes)
+        # The task learns a chunk's shape from its inputs, so one must lie along every axis.
+        for axis, length in enumerate(shape):
+            if not any(axis in axes for _, axes in seen):
+                add_input(len(self.task.steps), stand_in((length,), bool, None), (axis,))
+                self.task.is_stretched = True
+        chunkings: list[list[tuple[int, ...]]] = [[] for _ in shape]
+        for array, axes in seen:
+            for axis, sizes in zip(axes, getattr(array, "chunks", ()), strict=False):
+                chunkings[axis].append(sizes)
+        self.chunks = tuple(map(_common_chunks, shape, chunkings))
         self._arguments: list[Any] = []
         for array, axes in seen:
             chunks = tuple([self.chunks[axis] for axis in axes])
@@ -149,7 +121,7 @@ def _merged(states: DaskArray, how: Reduction, dtype: np.dtype[Any]) -> DaskArra
         grouped = states.rechunk(group, method="tasks")
         finish = all(grouped.numblocks[axis] == 1 for axis in how.axes)
         states = da.blockwise(
-            _merge_records,
+            merge_records,
             every_axis,
             grouped,
             every_axis,
@@ -163,11 +135,15 @@ def _merged(states: DaskArray, how: Reduction, dtype: np.dtype[Any]) -> DaskArra
             return states
 
 
-class DaskRunner:
-    """One evaluation. `arrays` are the Dask arrays, by the id of the leaf that stands in."""
+def _regroups(x: Lazy) -> bool:
+    """Whether it is a reshape that does more than add or drop axes of length 1."""
+    if x.function != "reshape":
+        return False
+    return [n for n in x.shape if n != 1] != [n for n in x.operands[0].shape if n != 1]
 
-    def __init__(self, arrays: dict[int, DaskArray], options: RunOptions) -> None:
-        self._arrays = arrays.copy()  # and of each call that has become one
+
+class DaskRunner:
+    def __init__(self, options: RunOptions) -> None:
         self._cap = options.get("element_cap")
         self._options: Options = {
             "order": options.get("order", "K"),
@@ -175,48 +151,90 @@ class DaskRunner:
         }
 
     def run(self, tree: Lazy) -> DaskArray:
+        """Its operands are Dask's, or plain. Dask knows best how to regroup its chunks."""
+        built: dict[int, Lazy] = {}
+        for x in tree.walk():
+            operands = [built[id(y)] for y in x.operands]
+            if _regroups(x):
+                built[id(x)] = leaf(da.reshape(self._split(operands[0]), x.shape), None, x.rules)
+            elif x.function and any(map(operator.is_not, operands, x.operands)):
+                built[id(x)] = node(x.function, operands, x.options)
+            else:
+                built[id(x)] = x
+        return copy.copy(self._split(built[id(tree)]))  # Dask's arrays can be assigned to
+
+    def _split(self, tree: Lazy) -> DaskArray:
         if not tree.size:
             return da.empty(tree.shape, dtype=tree.dtype, chunks=-1)
-        for x in tree.walk():  # operands first, so that a long chain does not recurse
-            if x.function in REDUCTIONS or regroups(x):
-                self._array_of(x)
-        array = self._arrays.get(id(tree))
-        if array is None or array.dtype != tree.dtype:
-            return self._values(tree)
-        return copy.copy(array)  # Dask's arrays can be assigned to
+        stores: dict[int, object] = {}
 
-    def _array_of(self, x: Lazy) -> Any:
-        if id(x) not in self._arrays:
-            if x.function is None:
-                return as_plain(x.value)
-            if x.function in REDUCTIONS:
-                self._arrays[id(x)] = self._reduced(x)
-            elif regroups(x):
-                self._arrays[id(x)] = da.reshape(self._array_of(x.operands[0]), x.shape)
-            else:
-                self._arrays[id(x)] = self._values(x)
-        return self._arrays[id(x)]
+        def as_store(x: Lazy) -> Any:
+            array = x.value if isinstance(x.value, da.Array) else as_plain(x.value, x.label)
+            if not isinstance(array, da.Array | np.ndarray):
+                return array
+            if id(x.value) not in stores:
+                stores[id(x.value)] = _core.wrap_store(
+                    array, array.shape, array.dtype, (), True, None
+                )
+            return stores[id(x.value)]
 
-    def _chunked(self, tree: Lazy) -> _Chunked:
-        if self._cap is not None and tree.size > self._cap:
-            raise ValueError(f"a tree of {tree.size} elements is over the cap of {self._cap}")
-        return _Chunked(tree, self._array_of)
+        held: dict[int, Any] = {}
+        for key, shape, dtype, steps, reduction in _core.split_tree(
+            *linearize([tree], as_store), tree.rules
+        ):
+            if self._cap is not None and math.prod(shape) > self._cap:
+                raise ValueError(
+                    f"a tree of {math.prod(shape)} elements is over the cap of {self._cap}"
+                )
+            result = held[key] = self._array(
+                shape, dtype, steps, reduction, lambda x: held[x] if type(x) is int else x
+            )
+        return result
 
-    def _values(self, tree: Lazy) -> DaskArray:
-        chunked = self._chunked(tree)
-        return chunked.each(_Values(chunked.task, self._options), tree.dtype)
+    def _array(
+        self,
+        shape: Shape,
+        dtype: np.dtype[Any],
+        steps: list[Step],
+        reduction: Any,
+        array_of: Callable[[Any], Any],
+    ) -> DaskArray:
+        if reduction and not math.prod(shape):
+            name, options, operand_dtype = reduction
+            return da.asarray(np.asarray(node(name, [np.empty(shape, operand_dtype)], options)))
+        if reduction:
+            return self._reduced(_Chunked(shape, steps, array_of), shape, dtype, *reduction)
+        kind, key, window = steps[-1]
+        if kind == "window" and list(window) == [
+            (0, 1, n, i if n > 1 else None) for i, n in enumerate(shape)
+        ]:
+            array = array_of(key)
+            if isinstance(array, da.Array) and (array.shape, array.dtype) == (shape, dtype):
+                return array
+        chunked = _Chunked(shape, steps, array_of)
+        return chunked.each(Values(chunked.task, self._options), dtype)
 
-    def _reduced(self, reduction: Lazy) -> DaskArray:
-        how, chunked = Reduction(reduction), self._chunked(reduction.operands[0])
+    def _reduced(
+        self,
+        chunked: _Chunked,
+        shape: Shape,
+        dtype: np.dtype[Any],
+        name: str,
+        options: Any,
+        operand_dtype: np.dtype[Any],
+    ) -> DaskArray:
+        how = Reduction(name, options, shape, operand_dtype)
         axes = how.axes
         if all(len(chunked.chunks[axis]) == 1 for axis in axes):
-            array = chunked.each(_Values(chunked.task, self._options, how), reduction.dtype, axes)
+            array = chunked.each(Values(chunked.task, self._options, how), dtype, axes)
         else:
             sample = np.zeros((1,) * how.rank, how.dtype)
-            record = _records(how.state([(None, sample, None)], 0, {}, [(0, 1)] * len(axes))).dtype
+            record = records_of(
+                how.state([(None, sample, None)], 0, {}, [(0, 1)] * len(axes))
+            ).dtype
             places = [x for axis in axes for x in (_places(chunked.chunks[axis]), (axis,))]
-            task = _ChunkState(chunked.task, self._options, how)
-            array = _merged(chunked.each(task, record, axes, places), how, reduction.dtype)
-        if reduction.options["keepdims"] or not axes:
+            task = ChunkState(chunked.task, self._options, how)
+            array = _merged(chunked.each(task, record, axes, places), how, dtype)
+        if options["keepdims"] or not axes:
             return array
         return array[tuple([0 if axis in axes else slice(None) for axis in range(how.rank)])]

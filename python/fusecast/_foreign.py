@@ -7,7 +7,7 @@ is asked of the handler.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -23,11 +23,6 @@ class Handler(Protocol):
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]: ...
 
     def explain(self, tree: Lazy) -> str: ...
-
-    def routine(
-        self, name: str, operands: Sequence[Lazy], options: Mapping[str, Any]
-    ) -> Lazy | None:
-        """A routine over foreign operands as a tree of other calls, if it can stay lazy."""
 
     def materialize(self, trees: Sequence[Lazy], options: Options) -> tuple[Any, ...]:
         """Compute each tree. Some of them may be plain, and `out` may be anything."""

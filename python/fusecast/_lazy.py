@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Unpack
@@ -13,7 +14,7 @@ from fusecast._libraries import Library, library_of, mended
 from fusecast._operands import as_plain
 from fusecast._operators import ArrayOperators, MethodCaller, replace_within
 from fusecast._routines import call_numpy, is_routine, routine_call, routine_of
-from fusecast._stores import is_store
+from fusecast._stores import Capsules, is_store
 from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Align, Description, Options, Rules, RunOptions, Shape, Step
 from fusecast._written import OPERATORS, Form, Operand, Written
@@ -33,6 +34,7 @@ class Lazy(ArrayOperators):
         "function",
         "has_routine",
         "is_foreign",
+        "is_over_stores",
         "is_sized_by_values",
         "label",
         "library",
@@ -50,6 +52,7 @@ class Lazy(ArrayOperators):
     label: str | None
     rules: Rules
     is_foreign: bool
+    is_over_stores: bool  # any foreign operands are arrays in files, which the engine reads itself
     library: Library | None  # of an operand below that has arithmetic of its own
     written: Written | None  # kept only if there is such an operand
     has_routine: bool
@@ -212,8 +215,8 @@ def _lazy_routine(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -
     try:
         function, operands, options = routine_call(name, args, kwargs)
         trees = [lazy(x) for x in operands]
-        if any(x.is_foreign for x in trees):
-            return _foreign.claimant().routine(function, trees, options)
+        if not all(x.is_over_stores for x in trees):
+            return None
         tree = node(function, trees, options)
         if name != "histogram":
             return tree
@@ -253,6 +256,7 @@ def leaf(value: Any, label: str | None = None, rules: Rules | None = None) -> La
     self.function, self.operands, self.options, self.written = None, (), {}, None
     self.value, self.label, self.rules, self.library = value, label, rules or {}, library
     self.is_foreign = not is_plain and (library is not None or _foreign.claims(value))
+    self.is_over_stores = not self.is_foreign or is_store(value)
     self.has_routine = self.is_sized_by_values = False
     self._description = (
         None
@@ -270,9 +274,10 @@ def node(
 ) -> Lazy:
     """Make a call from the parts of another, or of a `Call`. Operands need not be lazy."""
     trees = tuple([x if isinstance(x, Lazy) else leaf(x) for x in operands])
-    library, is_foreign, has_routine = None, False, False
+    library, is_foreign, is_over_stores, has_routine = None, False, True, False
     for x in trees:
         is_foreign |= x.is_foreign
+        is_over_stores &= x.is_over_stores
         has_routine |= x.has_routine
         if x.library and not (library and library.priority >= x.library.priority):
             library = x.library
@@ -282,10 +287,10 @@ def node(
     self.written = written if library else None
     self.rules = shared_rules(trees)
     self.has_routine = "args" in options or (has_routine and not library)
-    self.is_sized_by_values = False
-    if is_foreign and self.has_routine:
+    self.is_over_stores, self.is_sized_by_values = is_over_stores, False
+    if self.has_routine and not is_over_stores:
         return _without_routines(self)
-    self._description = None if is_foreign else _describe(self)
+    self._description = None if is_foreign and not self.has_routine else _describe(self)
     self.is_sized_by_values = self.has_routine and _is_sized_by_values(self)
     return self
 
@@ -342,9 +347,6 @@ def _without_routines(call: Lazy) -> Lazy:
     """Other libraries know no routines, so where one meets their arrays it is computed at once."""
     assert call.function
     if "args" in call.options:
-        tree = _foreign.claimant().routine(call.function, call.operands, call.options)
-        if tree is not None:
-            return tree
         values = [
             x.materialize() if x.function or is_store(x.value) else x.value for x in call.operands
         ]
@@ -403,7 +405,7 @@ def _describe(call: Lazy) -> Description:
             return _core.describe_tree(*linearize([call]), call.rules)
         shape, dtype, number = operand._description or operand._described()
         if not operand.function and (number is not None or (is_routine and not shape)):
-            steps.append((None, as_plain(operand.value, operand.label), None))
+            steps.append((None, step_value(Capsules(), operand), None))
         elif number is ...:
             return _core.describe_tree(*linearize([call]), call.rules)
         else:
@@ -452,8 +454,30 @@ def rebuild(trees: Sequence[Lazy], replace: Callable[[Lazy], Any]) -> list[Lazy]
     return [built[id(tree)] for tree in trees]
 
 
-def linearize(trees: Sequence[Lazy]) -> tuple[tuple[Step, ...], tuple[int, ...]]:
-    """List plain trees as steps for the extension, with the position of each root."""
+def with_rules(tree: Lazy, rules: Rules) -> Lazy:
+    """The same tree, which was built without any."""
+    built: dict[int, Lazy] = {}
+    for old in tree.walk():
+        if old.function:
+            new = node(old.function, [built[id(x)] for x in old.operands], old.options, old.written)
+            new.rules = rules  # it may have no operand to take them from, as `arange(3)` has not
+        else:
+            new = leaf(old.value, old.label, rules)
+        built[id(old)] = new
+    return built[id(tree)]
+
+
+def step_value(capsules: Capsules, x: Lazy) -> Any:
+    is_in_file = x.is_foreign and x.is_over_stores
+    return capsules.of(x.value, x.label) if is_in_file else as_plain(x.value, x.label)
+
+
+def linearize(
+    trees: Sequence[Lazy], value_of: Callable[[Lazy], Any] | None = None
+) -> tuple[tuple[Step, ...], tuple[int, ...]]:
+    """List trees over plain arrays and stores as steps for the extension, and their roots."""
+    if value_of is None and any(tree.is_foreign for tree in trees):
+        value_of = functools.partial(step_value, Capsules())
     steps: list[Step] = []
     position: dict[int, int] = {}
     nodes = list(walk(trees))
@@ -467,7 +491,8 @@ def linearize(trees: Sequence[Lazy]) -> tuple[tuple[Step, ...], tuple[int, ...]]
                 options = {**options, "kwargs": {"counted": False}}
             steps.append((current.function, operands, options))
         else:
-            steps.append((None, as_plain(current.value, current.label), current.label))
+            value = value_of(current) if value_of else as_plain(current.value, current.label)
+            steps.append((None, value, current.label))
     return tuple(steps), tuple([position[id(tree)] for tree in trees])
 
 

@@ -92,6 +92,11 @@ def as_plain(value: Any, name: str | None = None, *, written: bool = False) -> A
     raise TypeError(f"{what} is a {kind}, not an array or a number")
 
 
+def stand_in(shape: tuple[int, ...], dtype: Any, name: str | None) -> np.ndarray[Any, Any]:
+    """An ndarray of a shape and dtype that takes no memory."""
+    return np.broadcast_to(as_plain(np.zeros((), dtype), name), shape)
+
+
 def checked_out(out: object) -> np.ndarray[Any, Any]:
     """Check an `out` that is not exactly an ndarray. The extension calls this."""
     if not isinstance(out, np.ndarray):

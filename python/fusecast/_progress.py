@@ -11,7 +11,7 @@ _callback: ContextVar[Callable[[int, int], object] | None] = ContextVar("progres
 def progress(callback: Callable[[int, int], object]) -> Iterator[None]:
     """Within this block, a run over arrays in files calls `callback(done, total)` on this thread.
 
-    It is called at the start and after each piece. Both numbers count elements, over all the
+    It is called at the start and between pieces. Both numbers count elements, over all the
     passes of one statement. An exception from it stops the run.
     """
     if not callable(callback):
@@ -23,14 +23,14 @@ def progress(callback: Callable[[int, int], object]) -> Iterator[None]:
         _callback.reset(token)
 
 
-class Progress:
-    """That of one run."""
+def progress_callback() -> Callable[[int, int], None] | None:
+    """For one run. The library also asks during a long piece, when there is nothing new to say."""
+    callback, last = _callback.get(), -1
 
-    def __init__(self, total: int) -> None:
-        self._callback, self._done, self._total = _callback.get(), 0, total
-        self.advance(0)
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if callback and done != last:
+            last = done
+            callback(done, total)
 
-    def advance(self, elements: int) -> None:
-        self._done += elements
-        if self._callback:
-            self._callback(self._done, self._total)
+    return report if callback else None

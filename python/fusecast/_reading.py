@@ -29,14 +29,14 @@ from fusecast._lazy import (
     node,
     number_of,
     rules_of,
+    with_rules,
     written_call,
 )
 from fusecast._libraries import library_of
 from fusecast._operators import replace_within
-from fusecast._routines import is_routine, refuse_writing, routine_call
-from fusecast._store_routines import streamed
+from fusecast._routines import is_routine, refuse_writing
 from fusecast._store_style import StorePart
-from fusecast._stores import is_store, open_store
+from fusecast._stores import is_store
 from fusecast._translate import TRANSLATORS, translate
 from fusecast._types import Options, RunOptions
 from fusecast._undo import Undo
@@ -151,6 +151,8 @@ class Reading:
             except (TypeError, ValueError, ArithmeticError, IndexError) as error:
                 self._locate(error, term.at)
                 raise
+            if isinstance(value, Lazy) and value.rules != self.rules:  # a call on numbers alone
+                value = with_rules(value, self.rules)
             self.values[term.id] = value
         return self.values[head.operands[-1]]
 
@@ -203,7 +205,7 @@ class Reading:
         for term in reversed(views):
             if view := self._view(term):
                 if is_store(array):  # which would answer a subscript with a copy
-                    array = StorePart(open_store(array, target.word))
+                    array = StorePart(leaf(array, target.word))
                 library = library_of(array)
                 array = library.part(array, view) if library else view(array)
         return array
@@ -354,9 +356,6 @@ class Reading:
             }
         if caps_in(self.options):
             is_ours = name in TRANSLATORS and translate(name, tuple(args), kwargs) is not None
-            if not is_ours and is_routine(name) and any(map(_is_foreign, given)):
-                function, operands, options = routine_call(name, args, kwargs)
-                is_ours = streamed(function, list(map(lazy, operands)), options) is not None
             if not is_ours or any(isinstance(x, Lazy) and x.has_routine for x in given):
                 self._check_caps(name, given)
         return number_of(call(name, *args, **kwargs))
@@ -371,7 +370,8 @@ class Reading:
 
 
 def _is_foreign(value: Any) -> bool:
-    return isinstance(value, Lazy) and value.is_foreign
+    """Stores aside, over which the engine runs routines as it does over plain arrays."""
+    return isinstance(value, Lazy) and not value.is_over_stores
 
 
 def _bare(value: Any) -> Any:

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
-import os
-import tempfile
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from fusecast._boxes import Box, shape_of, slices_of
+from fusecast import _core
 from fusecast._operands import as_plain, is_instance
 from fusecast._types import Shape
 
-# Of a store without chunks, this much of a row is worth a read of its own.
-_SHORTEST_READ = 512
+Box: TypeAlias = tuple[range, ...]  # the indices along each axis, which rise
+
 _GAP_ATTRIBUTES = frozenset(
     {"_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"}
 )
@@ -28,20 +24,28 @@ class Store:
     is_read_only = False  # where its library can tell before a write
     path: Path | None = None  # of its file or folder; None if its elements could be anywhere
     identity: Hashable = None  # equal for two objects of one library that are the same array
+    decoding: Hashable = None  # the settings by which its library changes what is stored
 
     def __init__(self, source: Any, dtype: Any, chunks: Any, name: str | None = None) -> None:
         self.source = source
         self.shape: Shape = tuple(source.shape)
         self.ndim = len(self.shape)
         self.dtype: np.dtype[Any] = as_plain(np.zeros((), dtype), name).dtype.newbyteorder("=")
-        self.chunks: Shape = tuple(chunks or (*[1] * self.ndim, _SHORTEST_READ)[1:])
+        self.chunks: Shape = tuple(chunks or ())
 
     def is_same(self, other: Store) -> bool:
         return type(self) is type(other) and self.identity == other.identity
 
+    def reads_like(self, other: Store) -> bool:
+        is_alike = (self.shape, self.dtype, self.decoding) == (
+            other.shape,
+            other.dtype,
+            other.decoding,
+        )
+        is_same = self.identity is not None and self.is_same(other)
+        return self.source is other.source or (is_same and is_alike)
+
     def may_overlap(self, other: Store) -> bool:
-        if isinstance(other, InMemory):
-            return False
         if self.path is None or other.path is None:
             return True
         if type(self) is type(other):
@@ -55,74 +59,15 @@ class Store:
         self.source[index] = values
 
     def read(self, box: Box) -> np.ndarray[Any, Any]:
-        if not all(box):
-            return np.empty(shape_of(box), self.dtype)
-        index, flips = _forwards(box)
-        values: np.ndarray[Any, Any] = np.asarray(self._get(index))[flips]
-        return values
+        values = np.asarray(self._get(_index_of(box)))
+        return values if values.dtype.type is self.dtype.type else values.astype(self.dtype)
 
     def write(self, box: Box, values: np.ndarray[Any, Any]) -> None:
-        index, flips = _forwards(box)
-        self._set(index, values[flips])
+        self._set(_index_of(box), values)
 
 
-def _forwards(box: Box) -> tuple[Any, tuple[Any, ...]]:
-    """An index without negative steps, which files refuse, and the flips that make up for it."""
-    flips = [slice(None, None, -1 if r.step < 0 else 1) for r in box]
-    rising = tuple([r[flip] for r, flip in zip(box, flips, strict=True)])
-    return slices_of(rising) or ..., (*flips, ...)
-
-
-class InMemory(Store):
-    """An ndarray. What is read of it is a view."""
-
-    def __init__(self, array: np.ndarray[Any, Any]) -> None:
-        self.source, self.shape, self.dtype, self.chunks = array, array.shape, array.dtype, ()
-        self.is_read_only = not array.flags.writeable
-
-    def is_same(self, other: Store) -> bool:
-        return bool(self.source.__array_interface__ == other.source.__array_interface__)
-
-    def may_overlap(self, other: Store) -> bool:
-        return isinstance(other, InMemory) and np.may_share_memory(self.source, other.source)
-
-    def read(self, box: Box) -> np.ndarray[Any, Any]:
-        view: np.ndarray[Any, Any] = self.source[(*slices_of(box), ...)]
-        return view
-
-    def reshaped(self, shape: Shape) -> Store:
-        return InMemory(self.source.reshape(shape))
-
-
-class InTemporaryFile(Store):
-    """It is mapped anew for each box, so that little of it is ever resident."""
-
-    def __init__(self, file: IO[bytes], shape: Shape, dtype: np.dtype[Any]) -> None:
-        super().__init__(np.broadcast_to(0, shape), dtype, None)
-        self._file = file
-
-    @classmethod
-    def create(
-        cls, files: contextlib.ExitStack, shape: Shape, dtype: np.dtype[Any]
-    ) -> InTemporaryFile:
-        file = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        size = math.prod(shape) * dtype.itemsize
-        if hasattr(os, "posix_fallocate"):  # a full disk is then an error, and not a signal
-            os.posix_fallocate(file.fileno(), 0, size)
-        file.truncate(size)
-        return cls(file, shape, dtype)
-
-    def _mapped(self) -> Any:
-        return np.memmap(self._file, self.dtype, "r+", shape=self.shape)
-
-    def _get(self, index: Any) -> Any:
-        return np.array(self._mapped()[index])
-
-    def _set(self, index: Any, values: np.ndarray[Any, Any]) -> None:
-        self._mapped()[index] = values
-
-    def reshaped(self, shape: Shape) -> Store:
-        return InTemporaryFile(self._file, shape, self.dtype)
+def _index_of(box: Box) -> Any:
+    return tuple([slice(r.start, r.stop, r.step) for r in box]) or ...
 
 
 class _Hdf5(Store):
@@ -154,6 +99,7 @@ class _NetCdf(Store):
         super().__init__(variable, dtype, chunks if isinstance(chunks, list) else None, name)
         self.path = Path(variable.group().filepath()).resolve()
         self.identity = self.path, variable.group().path, variable.name
+        self.decoding = variable.mask, variable.scale
 
     def _get(self, index: Any) -> Any:
         values: Any = np.ma.asarray(self.source[index])
@@ -213,3 +159,41 @@ def open_store(source: Any, name: str | None = None) -> Store:
     opener: Any = next(x for kind, x in _KINDS.items() if is_instance(source, *kind))
     store: Store = opener(source, name)
     return store
+
+
+def _distinct(sources: Iterable[Any], name: str | None = None) -> list[Store]:
+    stores: list[Store] = []
+    for store in (open_store(x, name) for x in sources):
+        if not any(map(store.reads_like, stores)):
+            stores.append(store)
+    return stores
+
+
+def are_told_apart(read: Iterable[Any], written: Iterable[Any]) -> bool:
+    """Whether no store might be two of the destinations, which the library could not be told."""
+    outs = _distinct(written)
+    return len(outs) < 2 or all(
+        sum(out.may_overlap(x) for out in outs) < 2 for x in [*outs, *_distinct(read)]
+    )
+
+
+class Capsules:
+    """The stores of one run as the extension takes them. An array that is opened twice is one."""
+
+    def __init__(self, written: Iterable[Any] = ()) -> None:
+        self._written = _distinct(written, "out")
+        self._opened: list[tuple[Store, object]] = []
+        for store in self._written:
+            self.of(store, None)
+
+    def of(self, source: Any, name: str | None) -> object:
+        store = open_store(source, name)
+        for other, capsule in self._opened:
+            if other.reads_like(store):
+                return capsule
+        shares = next((x for x in self._written if x.may_overlap(store)), None)
+        capsule = _core.wrap_store(
+            store, store.shape, store.dtype, store.chunks, store.is_read_only, shares
+        )
+        self._opened.append((store, capsule))
+        return capsule

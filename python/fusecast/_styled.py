@@ -1,14 +1,14 @@
 """Trees with styled operands: each question about one goes to the style that wins it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fusecast import _core
-from fusecast._lazy import Lazy, leaf, walk
+from fusecast._lazy import Lazy, leaf, linearize, walk
 from fusecast._libraries import library_of
-from fusecast._store_routines import streamed
+from fusecast._store_style import can_run_together, run_over_stores
 from fusecast._style import style_of, with_plain_leaves
 from fusecast._types import Options, RunOptions, Shape
 from fusecast._undo import Undo
@@ -58,6 +58,8 @@ class StyleHandler:
     def describe(self, tree: Lazy) -> tuple[Shape, np.dtype[Any]]:
         if _is_walked(tree):
             return Walk({}).describe(tree)
+        if tree.is_over_stores and tree.function:
+            return _core.describe_tree(*linearize([tree]), tree.rules)[:2]
         winner(tree)  # styles that cannot meet are refused here too
         plain = with_plain_leaves(tree)
         return plain.shape, plain.dtype
@@ -66,18 +68,18 @@ class StyleHandler:
         if _is_walked(tree):
             return Walk({}).explain(tree)
         style = winner(tree)
-        plain = _core.explain(with_plain_leaves(tree))
+        if tree.has_routine:  # a length may depend on what the stores hold
+            plain = _core.explain_tree(*linearize([tree]), tree.rules)
+        else:
+            plain = _core.explain(with_plain_leaves(tree))
         return f"{style} wins and decides the result. By position, the tree is this:\n\n{plain}"
-
-    def routine(
-        self, name: str, operands: Sequence[Lazy], options: Mapping[str, Any]
-    ) -> Lazy | None:
-        return streamed(name, operands, options)
 
     def materialize(self, trees: Sequence[Lazy], options: Options) -> tuple[Any, ...]:
         given = _destinations(options.get("out"), len(trees))
         # The trees carry `strict` and `align` themselves.
         rest: Any = {k: v for k, v in options.items() if k not in ("out", "strict", "align")}
+        if len(trees) > 1 and can_run_together(trees, given):
+            return run_over_stores(trees, given, rest)
         if all(out is None for out in given):
             if _are_all_walked(trees):
                 return Walk(rest).results(trees)

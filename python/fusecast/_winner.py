@@ -73,13 +73,13 @@ def _rank_of_operand(value: Any) -> int:
 
 
 def _winner_among_leaves(tree: Lazy) -> Style:
-    """A library's tree has no ranks to follow, and its style lasts through every call."""
+    """A tree of a library's or over stores has no ranks to follow, and its style always lasts."""
     styles = dict.fromkeys(style_of(x.value) for x in tree.leaves() if x.is_foreign)
     return functools.reduce(combine, filter(None, styles))
 
 
 def winner(tree: Lazy) -> Style:
-    if tree.library:
+    if tree.library or (tree.is_foreign and tree.is_over_stores):
         return _winner_among_leaves(tree)
     styles: dict[int, Style] = {}
     ranks: dict[int, int] = {}

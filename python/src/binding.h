@@ -85,11 +85,13 @@ typedef struct options {
     unsigned rules;
     size_t memory_cap, element_cap;
     float work_cap;
+    size_t store_budget; /* 0 for the default */
+    PyObject *progress;  /* borrowed, or NULL; only a run over stores has these two */
 } options;
 
 static inline bool has_own_caps(const options *chosen) {
     return chosen->memory_cap != SIZE_MAX || chosen->element_cap != SIZE_MAX ||
-           chosen->work_cap != FC_DEFAULT_WORK_CAP;
+           chosen->work_cap != FC_DEFAULT_WORK_CAP || chosen->store_budget;
 }
 
 bool init_options(void);
@@ -126,6 +128,9 @@ void *evaluation_allocate(evaluation *self, size_t count, size_t item_size);
  * `failure`, unless that is NULL, and otherwise treats the run's warnings as np.errstate says. */
 void evaluation_enter_engine(evaluation *self);
 bool evaluation_leave_engine(evaluation *self, const fc_error *failure);
+/* Around Python code that the engine calls, and that may evaluate too. The first may give NULL. */
+evaluation *evaluation_pause(void);
+void evaluation_resume(evaluation *self);
 
 PyObject *set_main_thread(PyObject *module, PyObject *identity);
 PyObject *set_num_threads(PyObject *module, PyObject *count);
@@ -161,6 +166,9 @@ PyObject *set_recycling_limit(PyObject *module, PyObject *bytes);
 
 /* Each runs into `options.out` or into new arrays. Trees always give a tuple. */
 PyObject *run_trees(evaluation *self, const fc_expr *const *trees, size_t count);
+/* Where a destination is not NULL it takes the result, and the tuple has None. */
+PyObject *run_trees_into(evaluation *self, const fc_expr *const *trees,
+                         const fc_expr *const *destinations, size_t count);
 /* `operands` are the objects that the program was bound to, NULL where a name is unbound. */
 PyObject *run_program(evaluation *self, const fc_program *program, PyObject *const *operands,
                       size_t operand_count);
@@ -252,6 +260,9 @@ typedef PyObject *tree_action(evaluation *self, const fc_expr *const *trees, siz
  */
 PyObject *act_on_trees(PyObject *args, tree_action *action);
 
+/* The value of a weak tree, Ellipsis if no dtype holds it, and None for any other tree. */
+PyObject *weak_value(const fc_expr *tree);
+
 PyObject *materialize_trees(PyObject *module, PyObject *args);
 PyObject *describe_tree(PyObject *module, PyObject *args);
 PyObject *explain_tree(PyObject *module, PyObject *args);
@@ -269,10 +280,23 @@ PyObject *combine_styles(PyObject *module, PyObject *args);
 
 /* ---- sparse.c ---- */
 
-/* A sparse array crosses to Python in a capsule. NULL for any other object. */
+/* A sparse array or a store crosses to Python in a capsule. This takes over the reference to
+ * `array`, whose memory `owner` holds if it is not NULL. */
+PyObject *capsule_of(fc_array *array, PyObject *owner);
+/* NULL for any other object. */
 const fc_array *array_in_capsule(PyObject *value);
 PyObject *wrap_sparse(PyObject *module, PyObject *args);
 PyObject *materialize_sparse(PyObject *module, PyObject *args);
+
+/* ---- stores.c and split.c ---- */
+
+PyObject *wrap_store(PyObject *module, PyObject *args);
+/* Borrowed. NULL for an array that wrap_store did not make. */
+PyObject *owner_of_store(const fc_array *array);
+/* Takes the GIL if need be. False if the run must stop, with an exception set. */
+bool report_progress(PyObject *progress, uint64_t done, uint64_t total);
+PyObject *materialize_stores(PyObject *module, PyObject *args);
+PyObject *split_tree(PyObject *module, PyObject *args);
 
 /* ---- evaluate.c ---- */
 

@@ -24,16 +24,37 @@ static PyObject *exception_type(fc_status status) {
     case FC_ERROR_SYNTAX: return Py_NewRef(PyExc_SyntaxError);
     case FC_ERROR_NAME: return Py_NewRef(PyExc_NameError);
     case FC_ERROR_MEMORY: return Py_NewRef(PyExc_MemoryError);
+    case FC_ERROR_IO: return Py_NewRef(PyExc_OSError);
     default: return Py_NewRef(PyExc_RuntimeError);
     }
 }
 
+/* After a failure over stores, the message's last line. Else its end. */
+static const char *account_of_writes(const char *message) {
+    const char *line = strrchr(message, '\n');
+    return line && strstr(line, " elements had been written") ? line : strchr(message, '\0');
+}
+
+static void add_note(const char *note) {
+    PyObject *type = NULL;
+    PyObject *value = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    Py_XDECREF(PyObject_CallMethod(value, "add_note", "s", note));
+    PyErr_Restore(type, value, traceback);
+}
+
 PyObject *raise_error(const fc_error *error) {
-    if (PyErr_Occurred()) return NULL;
-    PyObject *type = exception_type(error->status);
-    if (!type) return NULL;
-    PyErr_Format(type, "%s", error->message);
-    Py_DECREF(type);
+    const char *account = account_of_writes(error->message);
+    PyObject *type = PyErr_Occurred() ? NULL : exception_type(error->status);
+    if (type) {
+        fc_error cause = *error;
+        cause.message[account - error->message] = '\0';
+        PyErr_Format(type, "%s", cause.message);
+        Py_DECREF(type);
+    }
+    if (*account) add_note(account + 1);
     return NULL;
 }
 

@@ -24,9 +24,11 @@ static double seconds_now(void) {
  * Only the main thread handles signals, and no other may take the GIL here: once Python is exiting
  * that ends the thread, while workers still use its stack. */
 static bool keep_going(void *data, uint64_t done, uint64_t total) {
-    (void)data, (void)done, (void)total;
+    (void)data;
     evaluation *self = running;
     if (!self) return true;
+    if (self->options.progress && !report_progress(self->options.progress, done, total))
+        return false;
     if (PyThread_get_thread_ident() != main_thread) {
         if (!self->released) self->released = PyEval_SaveThread();
         return true;
@@ -36,7 +38,7 @@ static bool keep_going(void *data, uint64_t done, uint64_t total) {
     last_signal_check = now;
     if (self->released) PyEval_RestoreThread(self->released);
     self->warnings |= fc_take_warnings(); /* a handler may evaluate too */
-    bool interrupted = PyErr_CheckSignals() < 0;
+    bool interrupted = PyErr_Occurred() || PyErr_CheckSignals() < 0;
     self->released = PyEval_SaveThread();
     return !interrupted;
 }
@@ -53,6 +55,7 @@ static PyObject *new_context(int threads, const options *caps) {
         fc_context_set_memory_cap(context, caps->memory_cap);
         fc_context_set_element_cap(context, caps->element_cap);
         fc_context_set_work_cap(context, caps->work_cap);
+        fc_context_set_store_budget(context, caps->store_budget);
     }
     fc_context_set_progress(context, keep_going, NULL);
     PyObject *capsule = PyCapsule_New(context, NULL, free_context);
@@ -129,6 +132,15 @@ static bool warn_of_few_numbers(unsigned warnings) {
             return false;
     return true;
 }
+
+evaluation *evaluation_pause(void) {
+    evaluation *self = running;
+    if (self) self->warnings |= fc_take_warnings();
+    running = NULL;
+    return self;
+}
+
+void evaluation_resume(evaluation *self) { running = self; }
 
 static bool give_warnings(unsigned warnings) {
     if (!warn_of_few_numbers(warnings)) return false;

@@ -106,11 +106,12 @@ const fc_expr *leaf_of(evaluation *self, PyObject *value) {
         double parts[] = {PyComplex_RealAsDouble(value), PyComplex_ImagAsDouble(value)};
         return fc_weak(graph, FC_COMPLEX128, parts);
     }
-    const fc_array *sparse = array_in_capsule(value);
-    if (sparse) {
-        ptrdiff_t elements = fc_shape_size(fc_array_shape(sparse));
+    const fc_array *array = array_in_capsule(value);
+    if (array) {
+        ptrdiff_t elements = fc_shape_size(fc_array_shape(array));
         if (elements > self->largest) self->largest = elements;
-        return fc_operand(graph, sparse);
+        self->fortran_operands = false;
+        return fc_operand(graph, array);
     }
     fc_dtype dtype = dtype_of_scalar(value);
     if (dtype == FC_NO_DTYPE) {

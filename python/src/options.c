@@ -139,8 +139,8 @@ static bool read_work_cap(PyObject *value, float *cap) {
 
 bool options_from_arguments(const arguments *from, options *into) {
     PyObject *const *given = from->given;
-    *into = (options){given[ARG_OUT], NPY_KEEPORDER, FC_CASTING_SAME_KIND, 0,
-                      SIZE_MAX,       SIZE_MAX,      FC_DEFAULT_WORK_CAP};
+    *into = (options){given[ARG_OUT], NPY_KEEPORDER, FC_CASTING_SAME_KIND,           0,
+                      SIZE_MAX,       SIZE_MAX,      .work_cap = FC_DEFAULT_WORK_CAP};
     return (!given[ARG_ORDER] || PyArray_OrderConverter(given[ARG_ORDER], &into->order)) &&
            (!given[ARG_CASTING] || read_casting(given[ARG_CASTING], &into->casting)) &&
            (!given[ARG_STRICT] || read_strict(given[ARG_STRICT], &into->rules)) &&

@@ -7,6 +7,7 @@ typedef struct delivery {
     size_t count;
     PyObject **arrays; /* owned; the first `ready` are set */
     const fc_expr **destinations;
+    const fc_expr *const *given; /* NULL, or for each value a destination or NULL */
     size_t ready;
 } delivery;
 
@@ -57,6 +58,11 @@ static PyObject *given_result(PyObject *out, size_t index, size_t count) {
 static bool add_destination(evaluation *self, delivery *to) {
     const fc_expr *value = to->values[to->ready];
     if (!check_tree(value)) return false;
+    if (to->given && to->given[to->ready]) {
+        to->arrays[to->ready] = Py_NewRef(Py_None);
+        to->destinations[to->ready] = to->given[to->ready];
+        return check_tree(to->destinations[to->ready++]);
+    }
     PyObject *array = given_result(self->options.out, to->ready, to->count);
     if (array == Py_None) {
         Py_DECREF(array);
@@ -68,9 +74,8 @@ static bool add_destination(evaluation *self, delivery *to) {
     return to->destinations[to->ready++] != NULL;
 }
 
-static bool delivery_begin(evaluation *self, delivery *to, const fc_expr *const *values,
-                           size_t count) {
-    *to = (delivery){.values = values, .count = count};
+static bool delivery_begin(evaluation *self, delivery *to) {
+    size_t count = to->count;
     to->arrays = (PyObject **)evaluation_allocate(self, count, sizeof(PyObject *));
     to->destinations = (const fc_expr **)evaluation_allocate(self, count, sizeof(fc_expr *));
     if (!to->arrays || !to->destinations) return false;
@@ -114,9 +119,14 @@ static bool assign_trees(evaluation *self, const delivery *to) {
 }
 
 PyObject *run_trees(evaluation *self, const fc_expr *const *trees, size_t count) {
-    delivery to;
+    return run_trees_into(self, trees, NULL, count);
+}
+
+PyObject *run_trees_into(evaluation *self, const fc_expr *const *trees,
+                         const fc_expr *const *destinations, size_t count) {
+    delivery to = {trees, count, .given = destinations};
     PyObject *results = NULL;
-    if (delivery_begin(self, &to, trees, count) && assign_trees(self, &to))
+    if (delivery_begin(self, &to) && assign_trees(self, &to))
         results = results_of(&to, true, !self->options.out);
     delivery_end(&to);
     return results;
@@ -189,10 +199,9 @@ PyObject *run_program(evaluation *self, const fc_program *program, PyObject *con
                       size_t operand_count) {
     if (program->in_place && !self->options.out)
         return run_in_place(self, program, operands, operand_count);
-    delivery to;
+    delivery to = {program->values, .count = program->value_count};
     PyObject *results = NULL;
-    if (delivery_begin(self, &to, program->values, program->value_count) &&
-        assign_program(self, program, to.destinations))
+    if (delivery_begin(self, &to) && assign_program(self, program, to.destinations))
         results = results_of(&to, program->is_tuple, !self->options.out);
     delivery_end(&to);
     return results;

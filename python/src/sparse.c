@@ -8,8 +8,7 @@ static void free_capsule(PyObject *capsule) {
     Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
 }
 
-/* Takes over the reference to `array`, whose memory `owner` holds if it is not NULL. */
-static PyObject *capsule_of(fc_array *array, PyObject *owner) {
+PyObject *capsule_of(fc_array *array, PyObject *owner) {
     PyObject *capsule = PyCapsule_New(array, capsule_name, free_capsule);
     if (capsule)
         PyCapsule_SetContext(capsule, Py_XNewRef(owner));

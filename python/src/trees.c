@@ -23,8 +23,7 @@ static PyObject *tuple_from_shape(fc_shape shape) {
     return PyArray_IntTupleFromIntp(shape.rank, shape.lengths);
 }
 
-/* The value of a weak tree, Ellipsis if no dtype holds it, and None for any other tree. */
-static PyObject *number_of(const fc_expr *tree) {
+PyObject *weak_value(const fc_expr *tree) {
     if (!fc_expr_is_weak(tree)) return Py_NewRef(Py_None);
     union {
         bool truth;
@@ -44,7 +43,7 @@ static PyObject *describe(evaluation *self, const fc_expr *const *trees, size_t 
     (void)self, (void)count;
     if (!check_tree(trees[0])) return NULL;
     return Py_BuildValue("NNN", tuple_from_shape(fc_expr_shape(trees[0])),
-                         dtype_to_numpy(fc_expr_dtype(trees[0])), number_of(trees[0]));
+                         dtype_to_numpy(fc_expr_dtype(trees[0])), weak_value(trees[0]));
 }
 
 static PyObject *put_in_words(evaluation *self, const fc_expr *const *trees, size_t count) {

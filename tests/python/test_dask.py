@@ -85,6 +85,7 @@ def assert_close(got, expected):
         "where(a > 4, plain, row)",
         "b * scalar + 2**3",
         "scalar + 1",
+        "(b < 2**70) & (b > -2**63 - 1)",
         "empty + row",
         "empty[:, :1] + row[:1]",
         "a[1:] - a[:-1]",

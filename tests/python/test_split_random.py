@@ -1,7 +1,7 @@
 """Random formulas over random chunks, in files and in Dask, against the same formula in memory."""
 
-import math
 import os
+import pickle
 import random
 
 import dask.array as da
@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fusecast as fc
-from fusecast import _split, _store_runner
+from fusecast import _store_style
 from generators import Writer, small_values
 
 SEEDS = range(int(os.environ.get("FUSECAST_TEST_SEEDS", "150")))
@@ -51,8 +51,7 @@ def dataset(tmp_path):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_formulas_over_stores(seed, dataset, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(_store_runner, "BUDGET", rng.choice([200, 1000, 5000]))
-    monkeypatch.setattr(_store_runner, "_NOT_WORTH_A_FILE", 8)
+    monkeypatch.setattr(_store_style, "BUDGET", rng.choice([200, 1000, 5000]))
     text, operands, expected = random_case(rng)
     stored = {k: dataset(rng, x) if rng.random() < 0.8 else x for k, x in operands.items()}
     assert_equal(fc.evaluate(text, stored), expected, text)
@@ -77,7 +76,7 @@ def test_formulas_over_dask(seed):
 @pytest.mark.parametrize("seed", SEEDS[::2])
 def test_one_part_of_a_store_is_assigned_another(seed, dataset, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(_store_runner, "BUDGET", 400)
+    monkeypatch.setattr(_store_style, "BUDGET", 400)
     lengths = [rng.randint(1, 6) for _ in range(2)]
 
     def part():
@@ -107,6 +106,5 @@ def test_stencils_of_stencils_stay_small(dataset):
     for operand in (dataset(rng, values), da.from_array(values, 40)):
         result = np.asarray(smoothed(fc.lazy(operand)).materialize())
         assert_equal(result, smoothed(values), "")
-    tree = smoothed(fc.lazy(values))
-    task = _split.Split([tree], tuple(map(range, tree.shape))).task
-    assert len(task.steps) < math.prod(values.shape) / 4
+    graph = smoothed(fc.lazy(da.from_array(values, 40))).materialize().dask
+    assert len(pickle.dumps(graph)) < 300_000

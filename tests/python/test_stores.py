@@ -13,13 +13,13 @@ import xarray as xr
 import zarr
 
 import fusecast
-from fusecast import _store_runner, _stores
+from fusecast import _store_style, _stores
 
 
 @pytest.fixture(params=["h5py", "zarr", "netCDF4"])
 def store(request, tmp_path, monkeypatch):
     """Makes a store of the given values. Pieces are tiny, so that every formula takes many."""
-    monkeypatch.setattr(_store_runner, "BUDGET", 2000)
+    monkeypatch.setattr(_store_style, "BUDGET", 2000)
     names = (f"v{i}" for i in range(10**6))
 
     def in_h5py(values, chunks=None):
@@ -60,6 +60,11 @@ FORMULAS = [
     "diff(x, 2, axis=0) + diff(y > 50)[1:-1, :1]",
     "nanstd(where(x > 80, nan, y), axis=1, ddof=1) + nanmax(where(x > 80, nan, y)) + nansum(x)",
     "t = x[1:] + x[:-1]; t = t[:, 1:] - t[:, :-1]; t + t.T",
+    "roll(x, 5, axis=0) - pad(y, 1, 'reflect')[2:, :-2]",
+    "concatenate([x[x > 50], ravel(y)]) + mean(y[y < 30])",
+    "x[[7, 0]] + median(y, axis=0) + average(x, weights=y + 1)",
+    "histogram(x, 5)[0] + bincount(ravel(y) % 5)",
+    "isin(x, y[0]) + searchsorted(row, y)",
 ]
 
 
@@ -99,6 +104,28 @@ def test_a_store_is_assigned_to(store, formula):
     fusecast.evaluate(formula, {"z": z})
     fusecast.evaluate(formula, {"z": values})
     np.testing.assert_array_equal(z[...], values)
+
+
+def test_leading_alignment_with_a_call_on_numbers_alone(store):
+    values, column = np.arange(12.0).reshape(4, 3), np.arange(4)
+    for formula in (
+        "z + sin(2) * column",
+        "z + sum(2) + float32(3)",
+        "z * arange(4) + max(column)",
+    ):
+        names = {"z": store(values), "column": column}
+        result = fusecast.evaluate(formula, names, align="leading")
+        expected = fusecast.evaluate(formula, names | {"z": values}, align="leading")
+        np.testing.assert_array_equal(result, expected, strict=True)
+
+
+def test_several_results_share_a_pass(store, reads):
+    values = np.arange(600.0).reshape(60, 10)
+    z, a, b = (store(x, (4, 5)) for x in (values, 0 * values, 0 * values))
+    _, _, c = fusecast.evaluate("z + 1, 2*z, -z", {"z": z}, out=(a, b, None))
+    assert sum(reads) == 600
+    fusecast.evaluate("b, a", {"a": a, "b": b}, out=(a, b))
+    np.testing.assert_array_equal([a[...], b[...], c], [2 * values, values + 1, -values])
 
 
 def test_an_array_that_is_an_operand_and_out(store):
@@ -182,7 +209,7 @@ def test_netcdf_gaps_and_scales(tmp_path):
 
 
 def test_memory_does_not_follow_the_store(tmp_path, monkeypatch):
-    monkeypatch.setattr(_store_runner, "BUDGET", 1 << 20)
+    monkeypatch.setattr(_store_style, "BUDGET", 1 << 20)
     with h5py.File(tmp_path / "a.h5", "w") as file:
         z = file.create_dataset("z", (4000, 1000), "f8", chunks=(50, 500), fillvalue=2)
         out = file.create_dataset("out", z.shape, "f8", chunks=(100, 250))
@@ -199,16 +226,16 @@ def test_a_large_reduction_is_computed_once_and_only_where_it_is_seen(store, rea
     z = store(values, (1, 20))
     result = fusecast.evaluate("z - mean(z, axis=0)", {"z": z})
     np.testing.assert_array_equal(result, values - values.mean(axis=0))
-    assert sum(reads) == 2 * 1200 + 4 * 300  # the mean is read back from its temporary file
+    assert sum(reads) == 2 * 1200
     reads.clear()
     assert fusecast.evaluate("sum(z, axis=0)[10:30:10]", {"z": z}).tolist() == [1840, 1880]
     assert sum(reads) == 8
 
 
-def test_a_stencil_reads_each_piece_once_with_its_border(store, reads):
+def test_a_stencil_reads_no_border_twice(store, reads):
     z = store(np.arange(1000.0) ** 2, (10,))
     assert set(fusecast.evaluate("z[2:] - 2*z[1:-1] + z[:-2]", {"z": z})) == {2}
-    assert sum(reads) == 998 + 2 * len(reads) < 1100
+    assert sum(reads) == 1000
 
 
 def test_pieces_follow_the_chunks_of_a_slice(store, reads):
@@ -240,7 +267,7 @@ def test_progress_counts_every_pass_and_can_stop_the_run(store):
 
 
 def test_a_corrupt_chunk_says_how_much_was_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(_store_runner, "BUDGET", 2000)
+    monkeypatch.setattr(_store_style, "BUDGET", 2000)
     z = zarr.create_array(tmp_path / "z", data=np.ones(300), chunks=(100,))
     (tmp_path / "z" / "c" / "2").write_bytes(b"not a chunk")
     out = np.zeros(300)
@@ -250,7 +277,7 @@ def test_a_corrupt_chunk_says_how_much_was_written(tmp_path, monkeypatch):
 
 
 def test_one_array_opened_twice(tmp_path, monkeypatch):
-    monkeypatch.setattr(_store_runner, "BUDGET", 2000)
+    monkeypatch.setattr(_store_style, "BUDGET", 2000)
     values = np.arange(300.0)
     xr.Dataset({"z": ("n", values)}).to_zarr(
         tmp_path / "a", consolidated=False, encoding={"z": {"chunks": (50,)}}
@@ -281,7 +308,7 @@ def test_netcdf_refuses_what_its_integers_cannot_hold(tmp_path):
 
 
 def test_xarray_arrays_stay_in_their_file(tmp_path, monkeypatch, reads):
-    monkeypatch.setattr(_store_runner, "BUDGET", 4000)
+    monkeypatch.setattr(_store_style, "BUDGET", 4000)
     values = np.random.default_rng(0).integers(0, 50, (40, 6)) / 2
     values[3, 2] = np.nan
     data = xr.Dataset(
@@ -312,6 +339,7 @@ def test_xarray_arrays_stay_in_their_file(tmp_path, monkeypatch, reads):
     [
         "z - nanmean(z, axis=0)",
         "z + z.T",
+        "cumsum(z, axis=0) - roll(z, 1, axis=1) + mean(z[z > 0])",
         "z[::-1] - sum(z[:, :, None] * pair, axis=2)[::-1]",
         "reshape(reshape(z, (-1, 8)) + 1, (1000, 1000))",
     ],

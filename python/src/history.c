@@ -3,6 +3,14 @@
 
 static PyObject *history_key;
 
+/* Most calls repeat the last formula, with no argument but perhaps a dict, which is never kept.
+ * Those leave the record as it is. */
+static _Thread_local struct {
+    uint64_t thread_state;
+    const PyObject *record; /* only compared */
+    bool took_a_dict;
+} last;
+
 bool init_history(void) {
     history_key = PyUnicode_InternFromString("fusecast.last_call");
     return history_key != NULL;
@@ -107,10 +115,10 @@ static PyObject *strengthen_names(PyObject *reference) {
 
 /* ---- Records ---- */
 
-static bool has_arguments(const arguments *call) {
-    for (int i = ARG_LOCAL_DICT; i < ARG_COUNT; i++)
+static bool needs_a_record(const arguments *call) {
+    for (int i = ARG_LOCAL_DICT + 1; i < ARG_COUNT; i++)
         if (call->given[i]) return true;
-    return false;
+    return call->given[ARG_LOCAL_DICT] && !PyDict_CheckExact(call->given[ARG_LOCAL_DICT]);
 }
 
 static bool names_operands(int which) {
@@ -119,7 +127,7 @@ static bool names_operands(int which) {
 
 /* The formula alone, or a tuple with an item per parameter. */
 static PyObject *record_of(formula *parsed, const arguments *call) {
-    if (!has_arguments(call)) return Py_NewRef((PyObject *)parsed);
+    if (!needs_a_record(call)) return Py_NewRef((PyObject *)parsed);
     PyObject *record = PyTuple_New(ARG_COUNT);
     for (int i = 0; record && i < ARG_COUNT; i++) {
         PyObject *item = i == ARG_FORMULA ? (PyObject *)parsed : call->given[i];
@@ -133,9 +141,16 @@ static PyObject *record_of(formula *parsed, const arguments *call) {
 }
 
 bool remember_call(formula *parsed, const arguments *call) {
+    uint64_t thread_state = PyThreadState_GetID(PyThreadState_Get());
+    last.took_a_dict = call->given[ARG_LOCAL_DICT];
+    if (last.record == (PyObject *)parsed && last.thread_state == thread_state &&
+        !needs_a_record(call))
+        return true;
     PyObject *thread = PyThreadState_GetDict();
     PyObject *record = thread ? record_of(parsed, call) : PyErr_NoMemory();
     bool kept = record && PyDict_SetItem(thread, history_key, record) == 0;
+    last.thread_state = thread_state;
+    last.record = kept ? record : NULL;
     Py_XDECREF(record);
     return kept;
 }
@@ -145,6 +160,7 @@ PyObject *recall_call(arguments *call) {
     PyObject *record = thread ? PyDict_GetItem(thread, history_key) : NULL;
     if (!record) return PyErr_Format(PyExc_RuntimeError, "this thread has not called evaluate yet");
     if (!PyTuple_Check(record)) {
+        if (last.took_a_dict && !call->given[ARG_LOCAL_DICT]) return strengthen_names(Py_False);
         call->given[ARG_FORMULA] = record;
         return PyTuple_Pack(1, record);
     }

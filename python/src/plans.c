@@ -33,11 +33,14 @@ static bool sign_array(signature *s, PyArrayObject *array) {
     fc_view view = view_of_array(array);
     size_t rank = (size_t)view.shape.rank;
     if (s->count + 2 + (2 * rank) > COUNT_OF(s->words)) return false;
-    s->words[s->count++] = ARRAY | (uint64_t)view.dtype << TAG_BITS;
-    s->words[s->count++] = view.flags | rank << TAG_BITS;
-    for (size_t axis = 0; axis < rank; axis++) {
-        s->words[s->count++] = (uint64_t)view.shape.lengths[axis];
-        s->words[s->count++] = (uint64_t)view.strides[axis];
+    uint64_t *words = s->words + s->count;
+    s->count += 2 + (2 * rank);
+    words[0] = ARRAY | (uint64_t)view.dtype << TAG_BITS;
+    words[1] = view.flags | rank << TAG_BITS;
+    /* Counting down keeps the compiler from vectorising a loop that is nearly always short. */
+    while (rank--) {
+        words[2 + (2 * rank)] = (uint64_t)view.shape.lengths[rank];
+        words[3 + (2 * rank)] = (uint64_t)view.strides[rank];
     }
     return true;
 }

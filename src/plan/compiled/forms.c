@@ -5,6 +5,7 @@
 
 enum {
     LONG_ROW = 4, /* vectors */
+    MANY_ROWS = 8,
     NEAR_CACHE_BYTES = 4 << 20,
     STREAMED_ROW_BYTES = 8192 /* each row ends with a wait for its stores */
 };
@@ -130,6 +131,9 @@ static uint8_t append_load(writer *w, fc_value *input) {
     }
     int step =
         load.access == FC_ACCESS_STEPPED && w->width == 1 ? step_along(w->draft, input, run) : 0;
+    /* What many rows read is better put in order once. */
+    fc_axes repeated = w->axes & ~input->place.axes;
+    if (step != 1 && fc_elements_along(&w->draft->nest, repeated) >= MANY_ROWS) step = 0;
     if (step) load.step = (int8_t)step;
     w->step->places[w->step->place_count++] =
         step ? input->found : fc_operand_place(w->draft, input, run, true);

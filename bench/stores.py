@@ -3,18 +3,16 @@
 Each side is a whole process, whose time leaves out starting Python and its imports.
 """
 
-import argparse
 import contextlib
 import itertools
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import h5py
 import numpy as np
 import zarr
-from streaming import COMMAND, measure
+from processes import COMMAND, measure, setting
 
 COLUMNS, CHUNKS = 1000, (500, 1000)
 
@@ -105,17 +103,7 @@ def reduce_by_command(folder: Path, size: float, repeats: int) -> None:
         print(f"| {layout} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gigabytes", type=float, nargs="?", default=4)
-    parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--folder", default="/var/tmp", help="needs twice the operand's size")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=options.folder) as name:
-        standardise(Path(name), options.gigabytes * 1e9, options.repeats)
-        reduce_by_command(Path(name), options.gigabytes * 1e9, options.repeats)
-    print()
-
-
 if __name__ == "__main__":
-    main()
+    with setting(__doc__, gigabytes=4, repeats=1) as given:
+        standardise(*given)
+        reduce_by_command(*given)

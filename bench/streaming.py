@@ -4,17 +4,13 @@ Each side is a whole process. NumPy's time leaves out starting Python and import
 that of its faster way to write a large result: `np.save`, or `out=` into a mapped file.
 """
 
-import argparse
 import math
 import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-
-COMMAND = Path(__file__).resolve().parents[1] / "build" / "fusecast"
+from processes import COMMAND, measure, setting
 
 # A formula, and NumPy's ways to the same file.
 CASES = {
@@ -39,15 +35,6 @@ out = lambda **order: np.lib.format.open_memmap(path, "w+", x.dtype, x.shape, **
 print(time.perf_counter() - start)
 """
 
-# A child's peak memory starts at its parent's, so the parent is a fresh, small process.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-own = subprocess.check_output(sys.argv[1:])
-seconds = float(own or time.perf_counter() - start)
-print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
-"""
-
 
 def write_operand(path: Path, side: int) -> None:
     random = np.random.default_rng(0)
@@ -59,46 +46,28 @@ def write_operand(path: Path, side: int) -> None:
         os.fsync(file.fileno())  # so that writing it back does not disturb the first cases
 
 
-def measure(commands: list[list[str]], folder: Path, repeats: int) -> tuple[float, float]:
-    """The seconds and the peak megabytes of the fastest run."""
-    runs = []
-    for command in commands * repeats:
-        (folder / "y.npy").unlink(missing_ok=True)
-        words = subprocess.check_output([sys.executable, "-c", MEASURE, *command], cwd=folder)
-        seconds, megabytes = map(float, words.split())
-        runs.append((seconds, megabytes))
-    return min(runs)
-
-
 def sample_of_result(folder: Path) -> np.ndarray:
     result = np.load(folder / "y.npy", mmap_mode="r")
     return np.array(result[::97, ::89] if result.ndim == 2 else result)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gigabytes", type=float, nargs="?", default=4)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--folder", default="/var/tmp", help="needs twice the operand's size")
-    options = parser.parse_args()
-    side = math.isqrt(int(options.gigabytes * 1e9 / 8))
-
+def compare(folder: Path, size: float, repeats: int) -> None:
+    side = math.isqrt(int(size / 8))
     print(f"x is float64 ({side},{side}), NumPy {np.__version__}\n")
     print("| Formula | Fusecast, s | NumPy, s | Fusecast, peak MB | NumPy, peak MB |")
     print("|---|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory(dir=options.folder) as name:
-        folder = Path(name)
-        write_operand(folder / "x.npy", side)
-        for formula, ways in CASES.items():
-            command = [str(COMMAND), "eval", formula, "x=x.npy", "-o", "y.npy"]
-            ours = measure([command], folder, options.repeats)
-            sample = sample_of_result(folder)
-            scripts = [[sys.executable, "-c", NUMPY.format(way)] for way in ways]
-            theirs = measure(scripts, folder, options.repeats)
-            np.testing.assert_allclose(sample, sample_of_result(folder), rtol=1e-12)
-            times = f"{ours[0]:.2f} | {theirs[0]:.2f}"
-            print(f"| `{formula}` | {times} | {ours[1]:.0f} | {theirs[1]:.0f} |", flush=True)
+    write_operand(folder / "x.npy", side)
+    for formula, ways in CASES.items():
+        command = [str(COMMAND), "eval", formula, "x=x.npy", "-o", "y.npy"]
+        ours = measure([command], folder, repeats)
+        sample = sample_of_result(folder)
+        scripts = [[sys.executable, "-c", NUMPY.format(way)] for way in ways]
+        theirs = measure(scripts, folder, repeats)
+        np.testing.assert_allclose(sample, sample_of_result(folder), rtol=1e-12)
+        times = f"{ours[0]:.2f} | {theirs[0]:.2f}"
+        print(f"| `{formula}` | {times} | {ours[1]:.0f} | {theirs[1]:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with setting(__doc__, gigabytes=4, repeats=3) as given:
+        compare(*given)

@@ -3,13 +3,11 @@
 Each side is a whole process. The time of pandas leaves out starting Python and importing it.
 """
 
-import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from streaming import COMMAND, measure
+from processes import COMMAND, measure, setting
 
 PANDAS = """
 import time
@@ -68,17 +66,7 @@ def widen(folder: Path, repeats: int) -> None:
         print(f"| {columns} columns | {seconds:.2f} | {megabytes:.0f} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gigabytes", type=float, nargs="?", default=1)
-    parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--folder", default="/var/tmp", help="needs the table's size")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=options.folder) as name:
-        compare(Path(name), options.gigabytes * 1e9, options.repeats)
-        widen(Path(name), options.repeats)
-    print()
-
-
 if __name__ == "__main__":
-    main()
+    with setting(__doc__, gigabytes=1, repeats=2) as (where, table_bytes, runs):
+        compare(where, table_bytes, runs)
+        widen(where, runs)

@@ -6,30 +6,28 @@
 #include "base/report.h"
 #include "commands.h"
 #include "containers/stored.h"
-#include "disk/streaming.h"
 #include "exact.h"
 #include "fusecast/tree.h"
 #include "job.h"
 #include "result.h"
 
-/* `pass` is changed. Its destinations are `unused` if they hold nothing yet. */
-static fc_status run_pass(fc_assignment *pass, size_t count, bool unused, fc_error *error) {
-    for (size_t i = 0; i < count; i++)
-        pass[i].source =
-            ready_to_stream(pass[i].destination, unused, stored_unpack(pass[i].source));
-    return count > 0 ? fc_assign_all(pass, count, error) : FC_OK;
+static fc_status run_statements(const fc_program *program, exactness *known, fc_error *error) {
+    for (size_t i = 0; i < program->pass_count; i++) {
+        const fc_pass *pass = &program->passes[i];
+        if (exactness_check_pass(known, pass->assignments, pass->count, error) != FC_OK ||
+            fc_assign_all(pass->assignments, pass->count, error) != FC_OK)
+            return error->status;
+    }
+    return FC_OK;
 }
 
-static fc_status run_statements(const fc_program *program, exactness *known, fc_error *error) {
+static fc_status check_unpacking(const fc_program *program, fc_error *error) {
     fc_status status = FC_OK;
-    for (size_t i = 0; i < program->pass_count && status == FC_OK; i++) {
-        size_t count = program->passes[i].count;
-        fc_assignment *pass = must_have(calloc(count + 1, sizeof *pass));
-        memcpy(pass, program->passes[i].assignments, count * sizeof *pass);
-        status = exactness_check_pass(known, pass, count, error);
-        if (status == FC_OK) status = run_pass(pass, count, false, error);
-        free(pass);
-    }
+    for (size_t i = 0; i < program->pass_count; i++)
+        for (size_t k = 0; k < program->passes[i].count && status == FC_OK; k++)
+            status = stored_check_cap(program->passes[i].assignments[k].source, error);
+    for (size_t i = 0; i < program->value_count && status == FC_OK; i++)
+        status = stored_check_cap(program->values[i], error);
     return status;
 }
 
@@ -43,7 +41,7 @@ static fc_status compute_results(const formula_result *results, size_t count,
         if (results[i].destination)
             pass[used++] =
                 (fc_assignment){results[i].destination, results[i].value, FC_CASTING_SAFE};
-    fc_status status = run_pass(pass, used, true, error);
+    fc_status status = fc_assign_all(pass, used, error);
     free(pass);
     return status;
 }
@@ -62,11 +60,18 @@ static fc_status check_replacing(const operand_set *given, const formula_result 
     return FC_OK;
 }
 
-static const fc_expr *value_of(const command_line *line, const fc_program *program, size_t index) {
+/* After `x[0] = 1`, what is worth keeping is `x`. */
+static const fc_expr *operand_around(const operand_set *given, const fc_expr *part) {
+    const fc_expr *whole = whole_array_of(part);
+    for (const operand *x = given->operands; x < given->operands + given->count; x++)
+        if (whole_array_of(x->leaf) == whole) return x->leaf;
+    return whole;
+}
+
+static const fc_expr *value_of(const formula_job *job, const fc_program *program, size_t index) {
     const fc_expr *value = program->values[index];
-    /* After `x[0] = 1`, what is worth keeping is `x`. */
-    if (program->in_place) value = whole_array_of(value);
-    return line->dtype ? fc_cast(value, line->dtype) : value;
+    if (program->in_place) value = operand_around(&job->given, value);
+    return job->line->dtype ? fc_cast(value, job->line->dtype) : value;
 }
 
 static fc_status open_results(const formula_job *job, const fc_program *program,
@@ -81,12 +86,8 @@ static fc_status open_results(const formula_job *job, const fc_program *program,
         return fc_fail(error, FC_ERROR_VALUE,
                        "the formula has %zu value%s, so it takes as many --names, not %zu", count,
                        count == 1 ? "" : "s", line->header_count);
-    for (size_t i = 0; i < program->pass_count; i++)
-        for (size_t k = 0; k < program->passes[i].count; k++)
-            stored_note_use(program->passes[i].assignments[k].source);
-    for (size_t i = 0; i < count; i++) stored_note_use(program->values[i]);
     for (size_t i = 0; i < count; i++) {
-        fc_status status = result_open(results, i, value_of(line, program, i), line, error);
+        fc_status status = result_open(results, i, value_of(job, program, i), line, error);
         if (status == FC_OK) status = check_replacing(&job->given, &results[i], error);
         if (status != FC_OK) return status;
     }
@@ -107,6 +108,8 @@ static fc_status deliver_results(const operand_set *given, formula_result *resul
     for (size_t i = 0; i < count; i++)
         if (result_write(results, i, count, error) != FC_OK) return error->status;
     if (check_inputs(given, error) != FC_OK) return error->status;
+    /* Windows replaces no file that is open. */
+    for (size_t i = 0; i < given->input_count; i++) input_let_go(&given->inputs[i]);
     for (size_t i = 0; i < count; i++)
         if (results[i].writer == &results[i] && output_publish(&results[i].output, error) != FC_OK)
             return blame(results[i].path, error);
@@ -135,7 +138,8 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
     size_t count = program->value_count;
     formula_result *results = must_have(calloc(count + 1, sizeof *results));
     exactness known = exactness_start(&job->given, job->line->words[1]);
-    fc_status status = open_results(job, program, results, error);
+    fc_status status = check_unpacking(program, error);
+    if (status == FC_OK) status = open_results(job, program, results, error);
     if (status == FC_OK) status = run_statements(program, &known, error);
     if (status == FC_OK) status = compute_results(results, count, &known, error);
     if (status == FC_OK) status = deliver_results(&job->given, results, count, error);
@@ -151,8 +155,9 @@ static fc_status evaluate(const formula_job *job, fc_error *error) {
 static fc_status evaluate_or_advise(const formula_job *job, fc_error *error) {
     fc_status status = evaluate(job, error);
     if (status == FC_OK) return status;
-    fc_error cause = *error;
     const operand_set *given = &job->given;
+    if (status == FC_ERROR_IO || status == FC_ERROR_FORMAT) check_inputs(given, error);
+    fc_error cause = *error;
     for (size_t i = 0; i < given->count && status == FC_ERROR_SHAPE; i++)
         if (given->operands[i].table.empty_line)
             return fc_fail(error, status,
@@ -165,5 +170,9 @@ static fc_status evaluate_or_advise(const formula_job *job, fc_error *error) {
 }
 
 fc_status command_eval(const command_line *line, fc_error *error) {
-    return job_run(line, true, evaluate_or_advise, error);
+    fc_status status = job_run(line, true, evaluate_or_advise, error);
+    /* The library's last line may say how much of a store was written, all of which is gone. */
+    char *last_line = status == FC_OK ? NULL : strrchr(error->message, '\n');
+    if (last_line && strstr(last_line, "elements had been written")) *last_line = '\0';
+    return status;
 }

@@ -258,13 +258,14 @@ fc_status exactness_check_pass(exactness *known, const fc_assignment *pass, size
 exactness exactness_start(const operand_set *set, const char *formula) {
     exactness known = {NULL, strstr(formula, "int64") != NULL};
     for (const operand *x = set->operands; x < set->operands + set->count; x++) {
-        facts text = {x->leaf,
+        const fc_expr *whole = whole_array_of(x->leaf);
+        facts text = {whole,
                       FROM_TEXT,
                       x->text.largest,
                       x->text.has_gaps,
                       x->text.rounded ? x->name : NULL,
                       x->input ? x : NULL};
-        facts chosen = of_chosen_dtype(x->leaf);
+        facts chosen = of_chosen_dtype(whole);
         chosen.has_gaps = x->text.has_gaps;
         remember(&known.leaves, x->is_text ? text : chosen);
     }

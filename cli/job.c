@@ -6,14 +6,12 @@
 #include "base/report.h"
 #include "destination.h"
 #include "disk/paths.h"
+#include "disk/process.h"
+#include "holding.h"
 
 enum { FIRST_OPERAND = 2 }; /* among the words, after the command and the formula */
 
-static bool show_progress(void *data, uint64_t done, uint64_t total) {
-    (void)data;
-    progress_show("computing", done, total);
-    return true;
-}
+#define STORE_BUDGET ((size_t)64 << 20)
 
 char *spill_folder(const command_line *line) {
     const char *chosen = getenv("TMPDIR");
@@ -31,13 +29,14 @@ char *spill_folder(const command_line *line) {
 
 static void set_up(formula_job *job) {
     const command_line *line = job->line;
-    job->spill.folder = job->spill_folder = spill_folder(line);
-    fc_allocator allocator = spill_allocator(&job->spill);
-    job->context = must_have(fc_context_new(&allocator));
+    job->spill_folder = spill_folder(line);
+    process_set_temporary_folder(job->spill_folder);
+    job->context = must_have(fc_context_new(NULL));
     fc_context_set_threads(job->context, line->threads);
     fc_context_set_memory_cap(job->context, line->memory_cap);
+    fc_context_set_store_budget(job->context, STORE_BUDGET);
     fc_context_set_work_cap(job->context, line->work_cap);
-    fc_context_set_progress(job->context, show_progress, NULL);
+    show_progress_as(job->context, "computing");
     fc_graph_options options = {
         .size = sizeof options, .context = job->context, .rules = line->rules};
     job->graph = must_have(fc_graph_new_with(&options));
@@ -114,7 +113,6 @@ fc_status job_run(const command_line *line, bool with_elements, job_action *acti
         status = job.formula ? load_operands(&job, with_elements, error) : error->status;
     }
     if (status == FC_OK) status = action(&job, error);
-    if (status == FC_ERROR_MEMORY && job.spill.failed) *error = job.spill.failure;
 
     free(job.given.operands);
     free(job.given.inputs);

@@ -2,7 +2,7 @@
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
-#include "disk/spill.h"
+#include "fusecast/context.h"
 #include "fusecast/formula.h"
 #include "operand.h"
 #include "options.h"
@@ -10,7 +10,6 @@
 typedef struct formula_job {
     const command_line *line;
     char *spill_folder;
-    spill_area spill;
     fc_context *context;
     fc_graph *graph;
     fc_formula *formula;

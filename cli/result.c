@@ -5,26 +5,41 @@
 #include <unistd.h>
 
 #include "base/report.h"
-#include "containers/update.h"
 #include "disk/gzip.h"
-#include "disk/pager.h"
-#include "disk/reads.h"
-#include "fusecast/io.h"
 #include "fusecast/tree.h"
+#include "holding.h"
 #include "npy_file.h"
+#include "stream_store.h"
 
 static bool is_large(const fc_expr *value) {
     size_t count = (size_t)fc_shape_size(fc_expr_shape(value));
-    return count >= 8 * PAGER_LEAST / fc_dtype_size(fc_expr_dtype(value));
+    return count >= 8 * SMALL_ARRAY / fc_dtype_size(fc_expr_dtype(value));
 }
 
-static fc_status hold_in_array(formula_result *result, fc_dtype dtype, fc_error *error) {
-    fc_graph *graph = fc_expr_graph(result->value);
-    result->array =
-        fc_array_empty(fc_graph_context(graph), dtype, fc_expr_shape(result->value), error);
+static const char *name_of(const formula_result *result) {
+    return result->path && strcmp(result->path, "-") != 0 ? result->path : "standard output";
+}
+
+static fc_status hold(formula_result *result, fc_error *error) {
+    result->array = hold_new(fc_expr_dtype(result->value), fc_expr_shape(result->value), error);
     if (!result->array) return error->status;
-    result->destination = fc_operand(graph, result->array);
+    result->destination = fc_operand(fc_expr_graph(result->value), result->array);
     return FC_OK;
+}
+
+/* Takes over `store`, which is NULL after a failure. */
+static fc_status compute_into(formula_result *result, fc_array *store, fc_error *error) {
+    if (!store) return error->status;
+    result->destination = fc_operand(fc_expr_graph(result->value), store);
+    fc_array_release(store);
+    return FC_OK;
+}
+
+/* ---- The screen ---- */
+
+static fc_status decline_unless_element_wise(const fc_expr *node, void *data) {
+    (void)data;
+    return fc_expr_kind_of(node) > FC_EXPR_CALL ? FC_DECLINED : FC_OK;
 }
 
 static fc_status compute_on_demand(const fc_array *self, fc_run run, void *values,
@@ -52,12 +67,15 @@ static fc_status open_screen(formula_result *result, fc_error *error) {
         .size = sizeof lazy, .name = "lazy", .read = compute_on_demand};
     const fc_expr *value = result->value;
     result->abridged = isatty(STDOUT_FILENO);
-    if (!result->abridged || !is_large(value) || disk_reads_of(value).reads_other_indices)
-        return hold_in_array(result, fc_expr_dtype(value), error);
+    if (!result->abridged || !is_large(value) ||
+        fc_expr_walk(value, decline_unless_element_wise, NULL, NULL) != FC_OK)
+        return hold(result, error);
     result->array = fc_array_custom(NULL, &lazy, fc_expr_dtype(value), fc_expr_shape(value), &value,
                                     sizeof value, error);
     return result->array ? FC_OK : error->status;
 }
+
+/* ---- Files ---- */
 
 static bool is_table(const formula_result *result) {
     return result->place.format == FORMAT_CSV || result->place.format == FORMAT_TSV;
@@ -78,8 +96,6 @@ static fc_status check_names(const formula_result *result, fc_error *error) {
 
 static fc_status open_output(formula_result *result, fc_error *error) {
     if (output_open(&result->output, result->place.path, error) != FC_OK) return error->status;
-    if (result->place.container)
-        return container_check_output(&result->output, result->place.container, error);
     FILE *stream =
         result->place.is_gzip ? gzip_writer(result->output.stream, error) : result->output.stream;
     if (stream) result->output.stream = stream;
@@ -98,17 +114,7 @@ static fc_status open_file(formula_result *result, fc_error *error) {
                        "a table has at most 2 axes, but the result is %s; reshape it or write .npy",
                        fc_shape_text(fc_expr_shape(value), shape, sizeof shape));
     if (result->names && check_names(result, error) != FC_OK) return error->status;
-    if (open_output(result, error) != FC_OK) return error->status;
-    if (is_table(result)) return hold_in_array(result, table_dtype(fc_expr_dtype(value)), error);
-    if (!result->output.draft || !is_large(value) || result->place.container ||
-        result->place.is_gzip)
-        return hold_in_array(result, fc_expr_dtype(value), error);
-    result->destination = npy_file_create(value, &result->output, result->path, error);
-    return result->destination ? FC_OK : error->status;
-}
-
-static const char *name_of(const formula_result *result) {
-    return result->path && strcmp(result->path, "-") != 0 ? result->path : "standard output";
+    return open_output(result, error);
 }
 
 /* Without a name, it gets the one that `np.savez` would give it. */
@@ -120,7 +126,7 @@ static const char *array_name(const formula_result *result) {
 static fc_status share_file(formula_result *results, size_t index, fc_error *error) {
     formula_result *result = &results[index];
     const char *name = array_name(result);
-    for (const formula_result *earlier = results; earlier < result; earlier++) {
+    for (formula_result *earlier = results; earlier < result; earlier++) {
         if (!output_same(&earlier->output, &result->output)) continue;
         const char *other = array_name(earlier);
         if (!result->place.container || earlier->place.container != result->place.container ||
@@ -129,6 +135,33 @@ static fc_status share_file(formula_result *results, size_t index, fc_error *err
         result->writer = earlier->writer;
     }
     return FC_OK;
+}
+
+static fc_status open_in_container(formula_result *result, fc_error *error) {
+    container_update *update = &result->writer->update;
+    if (result->writer == result &&
+        update_start(update, &result->output, result->place.container, error) != FC_OK)
+        return error->status;
+    fc_npy_header layout = layout_of(fc_expr_dtype(result->value), fc_expr_shape(result->value));
+    fc_array *store =
+        update->format->add(update->writer, array_name(result), &layout, result->path, error);
+    return compute_into(result, store, error);
+}
+
+static fc_array *open_stream(const formula_result *result, fc_error *error) {
+    return stream_store(result->output.stream, result->place.format, fc_expr_dtype(result->value),
+                        fc_expr_shape(result->value), result->names, name_of(result), error);
+}
+
+/* What goes to a pipe cannot be taken back, so it is held until all is computed. */
+static fc_status open_destination(formula_result *result, fc_error *error) {
+    if (result->place.container)
+        return open_in_container(result, error) == FC_OK ? FC_OK : blame(result->path, error);
+    if (!result->output.draft || !is_large(result->value)) return hold(result, error);
+    if (is_table(result) || result->place.is_gzip)
+        return compute_into(result, open_stream(result, error), error);
+    result->destination = npy_file_create(result->value, &result->output, result->path, error);
+    return result->destination ? FC_OK : blame(result->path, error);
 }
 
 fc_status result_open(formula_result *results, size_t index, const fc_expr *value,
@@ -144,44 +177,61 @@ fc_status result_open(formula_result *results, size_t index, const fc_expr *valu
     if (status != FC_OK) return status;
     if (!path) return open_screen(result, error);
     result->place = destination_of(path, line->format);
-    return open_file(result, error) == FC_OK ? share_file(results, index, error)
-                                             : blame(name_of(result), error);
+    if (open_file(result, error) != FC_OK) return blame(name_of(result), error);
+    return share_file(results, index, error) == FC_OK ? open_destination(result, error)
+                                                      : error->status;
 }
 
-static fc_status write_container(const formula_result *results, size_t count,
-                                 const formula_result *writer, fc_error *error) {
-    named_array *arrays = must_have(calloc(count + 1, sizeof *arrays));
-    size_t used = 0;
-    for (const formula_result *result = results; result < results + count; result++)
-        if (result->writer == writer)
-            arrays[used++] = (named_array){array_name(result), result->array};
-    fc_status status =
-        container_update(&writer->output, writer->place.container, arrays, used, error);
-    free(arrays);
+/* For when another command has replaced the file, whose arrays must be kept too. */
+static fc_status write_container_again(formula_result *writer, const formula_result *end,
+                                       fc_error *error) {
+    fc_assignment *pass = must_have(calloc((size_t)(end - writer) + 1, sizeof *pass));
+    size_t count = 0;
+    fc_status status = FC_OK;
+    for (formula_result *result = writer; result < end && status == FC_OK; result++) {
+        if (result->writer != writer) continue;
+        status = open_destination(result, error);
+        pass[count++] = (fc_assignment){result->destination, result->value, FC_CASTING_SAFE};
+    }
+    if (status == FC_OK) status = fc_assign_all(pass, count, error);
+    free(pass);
+    return status;
+}
+
+static fc_status write_container(formula_result *writer, const formula_result *end,
+                                 fc_error *error) {
+    container_update *update = &writer->update;
+    if (update_finish(update, error) != FC_OK) return blame(writer->path, error);
+    if (update_lock(update, &writer->output)) return FC_OK;
+    if (write_container_again(writer, end, error) != FC_OK) return error->status;
+    if (update_finish(update, error) != FC_OK) return blame(writer->path, error);
+    if (update_lock(update, &writer->output)) return FC_OK;
+    return fc_fail(error, FC_ERROR_IO, "%s: the file changed while the command was running",
+                   writer->path);
+}
+
+static fc_status write_held(const formula_result *result, fc_error *error) {
+    fc_array *stream = open_stream(result, error);
+    fc_status status = stream ? copy_array(stream, result->array, "writing", error) : error->status;
+    fc_array_release(stream);
     return status;
 }
 
 fc_status result_write(formula_result *results, size_t index, size_t count, fc_error *error) {
     formula_result *result = &results[index];
-    FILE *stream = result->output.stream;
-    fc_status status = FC_OK;
     progress_clear();
     if (!result->path)
         return (result->abridged ? fc_array_print : fc_array_print_exact)(result->array, stdout,
                                                                           error);
     if (result->writer != result) return FC_OK;
-    if (result->place.container)
-        status = write_container(results, count, result, error);
-    else if (is_table(result))
-        table_write(result->array, result->names, result->place.format == FORMAT_CSV ? ',' : '\t',
-                    stream);
-    else if (result->array)
-        status = fc_npy_write(result->array, stream, error);
-    if (status == FC_OK) status = output_finish(&result->output, error);
-    return status == FC_OK ? FC_OK : blame(name_of(result), error);
+    if (result->place.container && write_container(result, results + count, error) != FC_OK)
+        return error->status;
+    if (result->array && write_held(result, error) != FC_OK) return error->status;
+    return output_finish(&result->output, error) == FC_OK ? FC_OK : blame(name_of(result), error);
 }
 
 void result_close(formula_result *result) {
+    update_finish(&result->update, NULL);
     fc_array_release(result->array);
     output_close(&result->output);
     free(result->place.path);

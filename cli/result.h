@@ -2,8 +2,8 @@
 #ifndef CLI_RESULT_H
 #define CLI_RESULT_H
 
+#include "containers/update.h"
 #include "destination.h"
-#include "disk/output.h"
 #include "fusecast/expr.h"
 
 typedef struct formula_result {
@@ -13,10 +13,11 @@ typedef struct formula_result {
     const char *names; /* of a table's columns, or NULL */
     output_file output;
     char default_name[32];
-    const struct formula_result *writer; /* the first result in the same container, or itself */
+    struct formula_result *writer; /* the first result in the same container, or itself */
+    container_update update;       /* of that writer */
     const fc_expr *value;
     const fc_expr *destination; /* NULL if only the elements that are printed are computed */
-    fc_array *array;            /* NULL if the destination is the mapped file */
+    fc_array *array; /* that waits to be written or printed; NULL if the destination is a file */
 } formula_result;
 
 /* Does all that can be done before computing, for `results[index]`. Whether or not it fails,

@@ -4,135 +4,90 @@
 #include <string.h>
 
 #include "base/report.h"
-#include "containers/boxes.h"
+#include "disk/file_store.h"
 #include "disk/gzip.h"
-#include "disk/pager.h"
+#include "exact.h"
 #include "fusecast/tree.h"
+#include "holding.h"
 
-/* A box of the array, in C order. */
-typedef struct unpacked {
-    index_box box;
-    fc_array *elements;
-} unpacked;
-
-/* Its axes are in the file's order, which for Fortran order is the reverse of the operand's. */
+/* Each has the file open for itself, with its array selected. */
 typedef struct stored {
-    const fc_context *context;
-    container_kind kind;
+    container opened;
     const input_file *input;
-    const char *name;
     stored_array array;
     size_t cap;
-    bool is_used;
-    unpacked used, whole;
+    bool is_loaded;  /* from then on, its failures name its input themselves */
+    bool is_checked; /* against the cap */
+    size_t bytes_read;
 } stored;
 
-static fc_shape shape_of(const stored *x) {
-    return (fc_shape){x->array.layout.rank, x->array.layout.lengths};
+/* ---- As a store ---- */
+
+static fc_status named(const stored *x, fc_status status, fc_error *error) {
+    return status != FC_OK && x->is_loaded ? blame(x->input->name, error) : status;
 }
 
-/* With NULL for `into`, the elements are only looked at. */
-static fc_status read_pieces(const stored *x, const index_box *box, const fc_view *into,
-                             fc_error *error) {
-    container opened;
-    if (container_open(&opened, x->kind, x->input->path, error) != FC_OK) return error->status;
-    stored_array now;
-    fc_status status = container_select(&opened, x->name, x->array.has_gaps, &now, error);
-    if (status == FC_OK &&
-        (now.layout.dtype != x->array.layout.dtype || now.layout.rank != box->rank))
-        status = fc_fail(error, FC_ERROR_IO, "the file changed while the command was running");
-    fc_dtype dtype = x->array.layout.dtype;
-    box_cutter cutter = cut_box(box, x->array.chunk, fc_dtype_size(dtype));
-    fc_view piece = {must_have(malloc(cutter.most * fc_dtype_size(dtype))),
-                     dtype,
-                     x->array.layout.byte_swapped ? FC_BYTE_SWAPPED : 0,
-                     {box->rank, cutter.piece.count},
-                     NULL};
-    for (size_t done = 0; status == FC_OK && next_piece(&cutter); done += box_size(&cutter.piece)) {
-        ptrdiff_t start[FC_MAX_RANK];
-        for (int axis = 0; axis < box->rank; axis++)
-            start[axis] = cutter.piece.start[axis] - box->start[axis];
-        progress_show("reading", done, box_size(box));
-        status = opened.format->read(opened.file, cutter.piece.start, cutter.piece.count,
-                                     piece.data, error);
-        if (status == FC_OK && into)
-            status = copy_box(into, start, &piece, NULL, &cutter.piece, error);
-    }
-    free(piece.data);
-    container_close(&opened);
-    return status;
+/* What takes no more than its file has not been packed. */
+static fc_status check_cap(const stored *x, size_t bytes, fc_error *error) {
+    return bytes > (size_t)x->input->found.st_size ? check_unpack_cap(bytes, x->cap, error) : FC_OK;
 }
 
-static fc_status unpack(const stored *x, unpacked *part, fc_error *error) {
-    if (part->elements) return FC_OK;
-    fc_dtype dtype = x->array.layout.dtype;
-    fc_status status = check_unpack_cap(box_size(&part->box) * fc_dtype_size(dtype), x->cap, error);
-    fc_array *elements =
-        status == FC_OK
-            ? fc_array_empty(x->context, dtype, (fc_shape){part->box.rank, part->box.count}, error)
-            : NULL;
-    if (elements && read_pieces(x, &part->box, fc_array_view(elements), error) == FC_OK) {
-        part->elements = elements;
-        return FC_OK;
-    }
-    fc_array_release(elements);
-    return error->status;
+static fc_status read_box(void *data, fc_box box, void *values, fc_error *error) {
+    stored *x = data;
+    x->bytes_read += (size_t)fc_shape_size(box.shape) * fc_dtype_size(x->array.layout.dtype);
+    fc_status status = x->is_checked ? FC_OK : check_cap(x, x->bytes_read, error);
+    if (status == FC_OK) status = x->opened.format->read_box(x->opened.file, box, values, error);
+    return named(x, status, error);
 }
 
-/* For whatever reads the operand before its trees are rewritten, as x[mask] does to learn its
- * length. */
-static fc_status read_run(const fc_array *self, fc_run run, void *values, fc_error *error) {
-
-    stored *x = *(stored **)fc_array_state(self);
-    if (unpack(x, &x->whole, error) != FC_OK) return blame(x->input->name, error);
-    size_t size = fc_dtype_size(fc_array_dtype(self));
-    const char *elements = fc_array_data(x->whole.elements);
-    for (ptrdiff_t i = 0; i < run.count; i++)
-        memcpy((char *)values + (size_t)i * size,
-               elements + (size_t)(run.first + i * run.step) * size, size);
-    return FC_OK;
+static fc_status read_bytes(void *data, size_t done, size_t bytes, void *values, fc_error *error) {
+    const stored *x = data;
+    return named(x, x->opened.format->read_bytes(x->opened.file, done, bytes, values, error),
+                 error);
 }
 
-static void release_stored(void *state) {
-    stored *x = *(stored **)state;
-    fc_array_release(x->used.elements);
-    fc_array_release(x->whole.elements);
-    free(x);
+static fc_status read_run(void *data, ptrdiff_t first, ptrdiff_t count, void *values, bool writes,
+                          fc_error *error) {
+    (void)writes;
+    size_t size = fc_dtype_size(((stored *)data)->array.layout.dtype);
+    return read_bytes(data, (size_t)first * size, (size_t)count * size, values, error);
 }
 
-static const fc_array_type stored_type = {.size = sizeof stored_type,
-                                          .name = "stored",
-                                          .read = read_run,
-                                          .serial = true,
-                                          .release = release_stored};
+static void close_stored(void *data) {
+    container_close(&((stored *)data)->opened);
+    free(data);
+}
+
+/* If it `owns` x, that is closed with the store. */
+static fc_array *as_store(stored *x, bool owns, fc_error *error) {
+    fc_npy_header in_file = in_c_order(&x->array.layout);
+    fc_store store = store_like(&in_file);
+    store.flags |= FC_READ_ONLY;
+    store.chunks = x->array.chunk[0] ? x->array.chunk : NULL;
+    store.data = x;
+    store.read = x->opened.format->read_box ? read_box : NULL;
+    store.move_run = store.read ? NULL : read_run;
+    store.release = owns ? close_stored : NULL;
+    return fc_array_store(NULL, &store, error);
+}
+
+static fc_status check_leaf(const fc_expr *leaf, void *error) {
+    if (!fc_expr_steps(leaf, NULL)) return FC_OK;
+    const fc_store *store = fc_store_of(fc_expr_array(whole_array_of(leaf)));
+    if (!store || store->read != read_box) return FC_OK;
+    stored *x = store->data;
+    x->is_checked = true;
+    ptrdiff_t seen = fc_shape_size(fc_expr_shape(leaf));
+    ptrdiff_t all = fc_shape_size(store->shape);
+    size_t bytes = (size_t)(seen < all ? seen : all) * fc_dtype_size(store->dtype);
+    return named(x, check_cap(x, bytes, error), error);
+}
+
+fc_status stored_check_cap(const fc_expr *tree, fc_error *error) {
+    return fc_expr_walk(tree, check_leaf, error, error);
+}
 
 /* ---- Loading ---- */
-
-static const fc_expr *map_elements(fc_graph *graph, const stored *x, FILE *file, fc_error *error) {
-    size_t end =
-        (size_t)x->array.offset + box_size(&x->whole.box) * fc_dtype_size(x->array.layout.dtype);
-    if (end > (size_t)x->input->found.st_size) {
-        fc_fail(error, FC_ERROR_FORMAT, "the file is cut short");
-        return NULL;
-    }
-    char *memory = pager_map(fileno(file), end, false, x->input->name, error);
-    return memory
-               ? fc_wrap_const(graph, x->array.layout.dtype, memory + x->array.offset, shape_of(x))
-               : NULL;
-}
-
-/* `holder` owns `x`. */
-static const fc_expr *leaf_for(fc_graph *graph, const fc_array *holder, stored *x, FILE *file,
-                               operand_use use, fc_error *error) {
-    fc_dtype dtype = x->array.layout.dtype;
-    if (use == USE_LAYOUT) return fc_wrap(graph, dtype, NULL, shape_of(x));
-    if (use == USE_READ && x->array.offset > 0 &&
-        box_size(&x->whole.box) * fc_dtype_size(dtype) >= PAGER_LEAST)
-        return map_elements(graph, x, file, error);
-    if (use == USE_READ && !x->array.is_sequential && box_size(&x->whole.box) > 1)
-        return fc_operand(graph, holder);
-    return unpack(x, &x->whole, error) == FC_OK ? fc_operand(graph, x->whole.elements) : NULL;
-}
 
 /* A file of one array needs no name for it. */
 static fc_status name_only_array(fc_graph *graph, const container *opened, const char **name,
@@ -157,172 +112,91 @@ static fc_status name_only_array(fc_graph *graph, const container *opened, const
     return status;
 }
 
-static fc_status describe(fc_graph *graph, const container *opened, stored *x, operand_use use,
-                          fc_error *error) {
-    if (!x->name && name_only_array(graph, opened, &x->name, error) != FC_OK) return error->status;
-    if (container_select(opened, x->name, false, &x->array, error) != FC_OK) return error->status;
-    fc_npy_header *layout = &x->array.layout;
-    for (int axis = 0; layout->fortran_order && axis < layout->rank / 2; axis++) {
-        ptrdiff_t length = layout->lengths[axis];
-        layout->lengths[axis] = layout->lengths[layout->rank - 1 - axis];
-        layout->lengths[layout->rank - 1 - axis] = length;
-    }
-    x->whole.box = whole_box(shape_of(x));
-    if (!x->array.may_hide_gaps || use == USE_LAYOUT) return FC_OK;
-    fc_status status =
-        check_unpack_cap(box_size(&x->whole.box) * fc_dtype_size(layout->dtype), x->cap, error);
-    if (status == FC_OK) status = read_pieces(x, &x->whole.box, NULL, error);
-    return status == FC_ERROR_TYPE ? container_select(opened, x->name, true, &x->array, error)
+/* Reads all of it and keeps nothing, for what only reading can find out. */
+static fc_status read_through(stored *x, fc_error *error) {
+    if (check_cap(x, layout_bytes(&x->array.layout), error) != FC_OK) return error->status;
+    fc_array *store = as_store(x, false, error);
+    if (!store) return error->status;
+    fc_context *context = must_have(fc_context_new(NULL));
+    fc_context_set_threads(context, 1);
+    show_progress_as(context, "reading");
+    fc_graph *graph = fc_graph_new(context);
+    fc_array *any = fc_materialize(fc_reduce(FC_ANY, fc_operand(graph, store), NULL), error);
+    fc_status status = any ? FC_OK : error->status;
+    fc_array_release(any);
+    fc_graph_free(graph);
+    fc_context_free(context);
+    fc_array_release(store);
+    x->bytes_read = 0;
+    return status;
+}
+
+static fc_status describe(fc_graph *graph, stored *x, const operand *target, fc_error *error) {
+    const char *name = target->column;
+    if (!name && name_only_array(graph, &x->opened, &name, error) != FC_OK) return error->status;
+    if (container_select(&x->opened, name, false, &x->array, error) != FC_OK) return error->status;
+    if (!x->array.may_hide_gaps || target->use == USE_LAYOUT) return FC_OK;
+    fc_status status = read_through(x, error);
+    return status == FC_ERROR_TYPE ? container_select(&x->opened, name, true, &x->array, error)
                                    : status;
 }
 
-static fc_status load_one(const operand_set *set, const container *opened, container_kind kind,
-                          FILE *file, operand *target, fc_error *error) {
-    stored *x = must_have(malloc(sizeof *x));
-    *x = (stored){fc_graph_context(set->graph), kind, target->input, target->column,
-                  .cap = set->unpack_cap};
-    fc_array *holder = describe(set->graph, opened, x, target->use, error) == FC_OK
-                           ? fc_array_custom(NULL, &stored_type, x->array.layout.dtype, shape_of(x),
-                                             (const void *)&x, sizeof x, error)
-                           : NULL;
-    if (!holder) {
-        free(x);
-        return error->status;
+static fc_array *unpack(stored *x, fc_error *error) {
+    if (check_cap(x, layout_bytes(&x->array.layout), error) != FC_OK) return NULL;
+    if (x->opened.format->read_bytes) return hold_sequence(&x->array.layout, read_bytes, x, error);
+    fc_array *store = as_store(x, false, error);
+    fc_array *copy = store ? hold_copy(store, error) : NULL;
+    fc_array_release(store);
+    return copy;
+}
+
+static fc_array *open_in_place(const stored *x, input_file *input, FILE *file, fc_error *error) {
+    if ((size_t)x->array.offset + layout_bytes(&x->array.layout) > (size_t)input->found.st_size) {
+        fc_fail(error, FC_ERROR_FORMAT, "the file is cut short");
+        return NULL;
     }
-    const fc_expr *leaf = leaf_for(set->graph, holder, x, file, target->use, error);
-    /* Wrapped anew, since an operand must be a whole array and not a view of one. */
-    if (leaf && x->array.layout.fortran_order && x->array.layout.rank > 1)
-        leaf = fc_wrap_view(set->graph, fc_expr_view(fc_transpose(leaf, NULL)));
-    target->leaf = leaf;
+    if (input_keep_open(input, file, error) != FC_OK) return NULL;
+    return file_store_for_reading(input->kept, x->array.offset, &x->array.layout, input->name,
+                                  error);
+}
+
+/* Sets `is_loaded` if the array has taken x over. */
+static fc_array *open_elements(stored *x, const operand *target, FILE *file, fc_error *error) {
+    if (target->use == USE_WRITE || x->array.is_sequential ||
+        layout_bytes(&x->array.layout) < SMALL_ARRAY)
+        return unpack(x, error);
+    if (x->array.offset > 0) return open_in_place(x, target->input, file, error);
+    if (x->array.has_one_checksum && read_through(x, error) != FC_OK) return NULL;
+    fc_array *store = as_store(x, true, error);
+    x->is_loaded = store != NULL;
+    return store;
+}
+
+static fc_status load_one(const operand_set *set, container_kind kind, FILE *file, operand *target,
+                          fc_error *error) {
+    stored *x = must_have(malloc(sizeof *x));
+    *x = (stored){.input = target->input, .cap = set->unpack_cap};
+    const fc_npy_header *layout = &x->array.layout;
+    fc_array *elements = NULL;
+    if (container_open(&x->opened, kind, target->input->path, error) == FC_OK &&
+        describe(set->graph, x, target, error) == FC_OK) {
+        if (target->use == USE_LAYOUT)
+            target->leaf = leaf_without_elements(set->graph, layout);
+        else
+            elements = open_elements(x, target, file, error);
+    }
     target->text.has_gaps = x->array.has_gaps;
-    fc_array_release(holder);
-    return leaf ? FC_OK : error->status;
+    if (elements) target->leaf = leaf_as_laid_out(set->graph, fc_array_retain(elements), layout);
+    if (!x->is_loaded) close_stored(x);
+    fc_array_release(elements);
+    return target->leaf ? FC_OK : error->status;
 }
 
 fc_status stored_load(const operand_set *set, container_kind kind, FILE *file,
                       operand *const *operands, size_t count, fc_error *error) {
-    container opened;
-    if (container_open(&opened, kind, operands[0]->input->path, error) != FC_OK)
-        return error->status;
     operands[0]->input->surplus = "named arrays";
     fc_status status = FC_OK;
     for (size_t i = 0; i < count && status == FC_OK; i++)
-        status = load_one(set, &opened, kind, file, operands[i], error);
-    container_close(&opened);
+        status = load_one(set, kind, file, operands[i], error);
     return status;
-}
-
-/* ---- The box that is used ---- */
-
-static stored *stored_under(const fc_expr *leaf) {
-    const fc_array *array =
-        fc_expr_kind_of(leaf) == FC_EXPR_ARRAY ? fc_expr_find(leaf, &stored_type) : NULL;
-    return array ? *(stored **)fc_array_state(array) : NULL;
-}
-
-static const fc_expr *give(const fc_expr *leaf, void *replacement) {
-    (void)leaf;
-    return replacement;
-}
-
-/* A view, as places in the array. Each of its axes moves along one of the array's. */
-typedef struct placement {
-    ptrdiff_t first[FC_MAX_RANK];
-    int along[FC_MAX_RANK];
-    ptrdiff_t step[FC_MAX_RANK];
-    index_box bounds;
-} placement;
-
-/* Takes the same view of addresses that are never read, and works back from its strides. False for
- * a view such as a reshape, which runs from one row into the next. */
-static bool place_view(const fc_expr *leaf, const stored *x, placement *place) {
-    enum { NOWHERE = 4096 };
-    fc_graph *graph = fc_expr_graph(leaf);
-    fc_dtype dtype = x->array.layout.dtype;
-    const fc_expr *whole = fc_wrap_const(graph, dtype, (void *)NOWHERE, shape_of(x));
-    const fc_view *view = fc_expr_view(fc_expr_rebuild(graph, leaf, give, (void *)whole));
-    if (!view || view->dtype != dtype || fc_shape_size(view->shape) == 0) return false;
-    const ptrdiff_t *strides = fc_expr_view(whole)->strides;
-    const ptrdiff_t *lengths = x->array.layout.lengths;
-    index_box *bounds = &place->bounds;
-    bounds->rank = x->array.layout.rank;
-    for (int axis = 0; axis < bounds->rank; axis++) {
-        place->first[axis] =
-            lengths[axis] == 1 ? 0
-                               : ((ptrdiff_t)view->data - NOWHERE) / strides[axis] % lengths[axis];
-        bounds->start[axis] = place->first[axis];
-        bounds->count[axis] = 1;
-    }
-    for (int i = 0; i < view->shape.rank; i++) {
-        ptrdiff_t stride = view->shape.lengths[i] == 1 ? 0 : view->strides[i];
-        int axis = 0;
-        while (axis + 1 < bounds->rank && (lengths[axis] == 1 || stride % strides[axis] != 0))
-            axis++;
-        place->along[i] = axis;
-        place->step[i] = stride == 0 ? 0 : stride / strides[axis];
-        ptrdiff_t reach = place->step[i] * (view->shape.lengths[i] - 1);
-        if (reach < 0) bounds->start[axis] += reach;
-        bounds->count[axis] += llabs(reach);
-        if (bounds->start[axis] < 0 || bounds->start[axis] + bounds->count[axis] > lengths[axis])
-            return false;
-    }
-    return true;
-}
-
-static fc_status note_leaf(const fc_expr *leaf, void *data) {
-    (void)data;
-    stored *x = stored_under(leaf);
-    if (!x || fc_shape_size(fc_expr_shape(leaf)) == 0) return FC_OK;
-    placement place = {0};
-    index_box box = place_view(leaf, x, &place) ? place.bounds : x->whole.box;
-    const index_box *before = &x->used.box;
-    for (int axis = 0; x->is_used && axis < box.rank; axis++) {
-        ptrdiff_t end = box.start[axis] + box.count[axis];
-        if (end < before->start[axis] + before->count[axis])
-            end = before->start[axis] + before->count[axis];
-        if (box.start[axis] > before->start[axis]) box.start[axis] = before->start[axis];
-        box.count[axis] = end - box.start[axis];
-    }
-    x->used.box = box;
-    x->is_used = true;
-    return FC_OK;
-}
-
-void stored_note_use(const fc_expr *tree) {
-    if (fc_expr_walk(tree, note_leaf, NULL, NULL) == FC_ERROR_MEMORY) must_have(NULL);
-}
-
-static const fc_expr *unpack_leaf(const fc_expr *leaf, void *data) {
-    (void)data;
-    stored *x = stored_under(leaf);
-    if (!x || fc_shape_size(fc_expr_shape(leaf)) == 0) return NULL;
-    fc_graph *graph = fc_expr_graph(leaf);
-    bool is_whole = x->whole.elements || box_size(&x->used.box) == box_size(&x->whole.box);
-    unpacked *part = is_whole ? &x->whole : &x->used;
-    fc_error error;
-    if (unpack(x, part, &error) != FC_OK) {
-        blame(x->input->name, &error);
-        return fc_error_node(graph, &error);
-    }
-    const fc_expr *elements = fc_operand(graph, part->elements);
-    placement place = {0};
-    if (is_whole || !place_view(leaf, x, &place)) {
-        const fc_expr *same_view = fc_expr_rebuild(graph, leaf, give, (void *)elements);
-        return is_whole && fc_expr_status(same_view, NULL) == FC_OK ? same_view : NULL;
-    }
-    const fc_view *box = fc_array_view(part->elements);
-    ptrdiff_t strides[FC_MAX_RANK];
-    fc_view view = {box->data, box->dtype, FC_READ_ONLY, fc_expr_shape(leaf), strides};
-    for (int axis = 0; axis < box->shape.rank; axis++)
-        view.data =
-            (char *)view.data + (place.first[axis] - part->box.start[axis]) * box->strides[axis];
-    for (int i = 0; i < view.shape.rank; i++)
-        strides[i] = place.step[i] * box->strides[place.along[i]];
-    return fc_wrap_view(graph, &view);
-}
-
-const fc_expr *stored_unpack(const fc_expr *tree) {
-    if (!fc_expr_find(tree, &stored_type)) return tree;
-    fc_rewrite_options options = {sizeof options, .replace = unpack_leaf};
-    return fc_expr_rewrite(fc_expr_graph(tree), tree, &options);
 }

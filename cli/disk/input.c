@@ -52,6 +52,16 @@ fc_status input_close(const input_file *input, FILE *file, fc_status status, fc_
     return status == FC_OK && input->unpacking.status == FC_OK ? FC_OK : blame(input->name, error);
 }
 
+fc_status input_keep_open(input_file *input, FILE *file, fc_error *error) {
+    if (input->kept <= 0) input->kept = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+    return input->kept > 0 ? FC_OK : system_failure("read", error);
+}
+
+void input_let_go(input_file *input) {
+    if (input->kept > 0) close(input->kept);
+    input->kept = 0;
+}
+
 bool input_is(const input_file *input, const struct stat *file) {
     struct stat now;
     return same_file(&input->found, file) || (look_at(input, &now) && same_file(&now, file));

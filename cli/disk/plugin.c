@@ -3,6 +3,7 @@
 #ifdef PLUGIN_FOLDER
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 
@@ -22,15 +23,13 @@ const void *plugin_symbol(const char *name, const char *symbol, fc_error *error)
 }
 
 /* It locks only one folder, so that two commands cannot wait for each other. */
-const char *plugin_draft(const output_file *output, fc_error *error) {
+void plugin_lock_folder(const char *path) {
     static int locked = -1;
-    if (locked < 0) {
-        char *folder = folder_of(output->target);
-        locked = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (locked >= 0) flock(locked, LOCK_EX);
-        free(folder);
-    }
-    return temporary_path(output->draft, error);
+    if (locked >= 0) return;
+    char *folder = folder_of(path);
+    locked = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (locked >= 0) flock(locked, LOCK_EX);
+    free(folder);
 }
 
 #else
@@ -41,8 +40,6 @@ const void *plugin_symbol(const char *name, const char *symbol, fc_error *error)
     return NULL;
 }
 
-const char *plugin_draft(const output_file *output, fc_error *error) {
-    return plugin_symbol(output->target, "", error);
-}
+void plugin_lock_folder(const char *path) { (void)path; }
 
 #endif

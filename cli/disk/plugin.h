@@ -2,14 +2,13 @@
 #ifndef CLI_DISK_PLUGIN_H
 #define CLI_DISK_PLUGIN_H
 
-#include "disk/output.h"
+#include "fusecast/base.h"
 
 /* A symbol of the plug-in whose file is called `name`. NULL if that cannot be loaded. */
 const void *plugin_symbol(const char *name, const char *symbol, fc_error *error);
 
-/* A path by which a plug-in can open the output's draft, or NULL. From here until it ends, the
- * command keeps others like it from doing the same in that folder, so that none loses what another
- * has added to a file. */
-const char *plugin_draft(const output_file *output, fc_error *error);
+/* Keeps other commands from doing the same in the folder of `path` until this one ends, so that
+ * none loses what another has added to a file. */
+void plugin_lock_folder(const char *path);
 
 #endif

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static void (*tidy)(void);
@@ -32,9 +33,20 @@ static void reserve_standard_descriptors(void) {
         if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0) exit(EXIT_FAILURE);
 }
 
+/* Each large input stays open. */
+static void allow_many_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 void process_set_up(void (*tidy_up)(void)) {
     tidy = tidy_up;
     reserve_standard_descriptors();
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     handle_signals();
+    allow_many_files();
 }
+
+void process_set_temporary_folder(const char *folder) { setenv("TMPDIR", folder, 1); }

@@ -5,4 +5,7 @@
 /* Call it first. `tidy_up` runs before a signal ends the command, perhaps in its handler. */
 void process_set_up(void (*tidy_up)(void));
 
+/* For the temporary files of the library. */
+void process_set_temporary_folder(const char *folder);
+
 #endif

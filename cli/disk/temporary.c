@@ -11,7 +11,8 @@
 #include "base/buffer.h"
 #include "base/report.h"
 
-/* A file has no name at all where the file system allows it, so even SIGKILL leaves nothing. */
+/* A file has no name at all where the file system allows it, so even SIGKILL leaves nothing.
+ * macOS has no such files. */
 struct temporary {
     int descriptor;
     atomic_bool named;
@@ -37,9 +38,19 @@ static temporary *new_entry(const char *folder) {
     return file;
 }
 
+static int open_unnamed(const char *folder, mode_t mode) {
+#ifdef O_TMPFILE
+    return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+#else
+    (void)folder, (void)mode;
+    errno = EOPNOTSUPP;
+    return -1;
+#endif
+}
+
 temporary *temporary_open(const char *folder, mode_t mode, fc_error *error) {
     temporary *file = new_entry(folder);
-    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    file->descriptor = open_unnamed(folder, mode);
     if (file->descriptor < 0 && errno == EOPNOTSUPP) {
         file->descriptor = open(file->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
         file->named = file->descriptor >= 0;
@@ -59,39 +70,31 @@ fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error
     return system_failure(action, error);
 }
 
-typedef struct link_in_proc {
-    char path[32];
-} link_in_proc;
-
-static link_in_proc link_to(const temporary *file) {
-    link_in_proc link;
-    snprintf(link.path, sizeof link.path, "/proc/self/fd/%d", file->descriptor);
-    return link;
-}
-
 fc_status temporary_finish(temporary *file, fc_error *error) {
     int written = file->descriptor;
     if (fsync(written) != 0) return system_failure("write", error);
     /* A file with no name lasts only while some descriptor leads to it. */
-    file->descriptor = open(link_to(file).path, O_PATH | O_CLOEXEC);
-    return close(written) == 0 && file->descriptor >= 0 ? FC_OK : system_failure("write", error);
+    file->descriptor = file->named ? -1 : open(temporary_link(file).path, O_PATH | O_CLOEXEC);
+    return close(written) == 0 && (file->named || file->descriptor >= 0)
+               ? FC_OK
+               : system_failure("write", error);
 }
 
-const char *temporary_path(temporary *file, fc_error *error) {
-    if (atomic_exchange(&file->named, true)) return file->name;
-    if (linkat(AT_FDCWD, link_to(file).path, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) == 0)
-        return file->name;
+static bool give_hidden_name(temporary *file, fc_error *error) {
+    if (atomic_exchange(&file->named, true)) return true;
+    if (linkat(AT_FDCWD, temporary_link(file).path, AT_FDCWD, file->name, AT_SYMLINK_FOLLOW) == 0)
+        return true;
     file->named = false;
     system_failure("create the file", error);
-    return NULL;
+    return false;
 }
 
 fc_status temporary_publish(temporary *file, const char *path, fc_error *error) {
     if (!file->named &&
-        linkat(AT_FDCWD, link_to(file).path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        linkat(AT_FDCWD, temporary_link(file).path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
         return FC_OK;
     /* Only a file with a name can take the place of another. */
-    if (!temporary_path(file, error)) return FC_ERROR_IO;
+    if (!give_hidden_name(file, error)) return FC_ERROR_IO;
     if (rename(file->name, path) != 0) return system_failure("replace the file", error);
     file->named = false;
     return FC_OK;
@@ -101,5 +104,5 @@ void temporary_close(temporary *file) {
     if (!file) return;
     if (file->named) unlink(file->name);
     file->named = false;
-    close(file->descriptor);
+    if (file->descriptor >= 0) close(file->descriptor);
 }

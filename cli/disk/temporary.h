@@ -2,6 +2,7 @@
 #ifndef CLI_DISK_TEMPORARY_H
 #define CLI_DISK_TEMPORARY_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "fusecast/base.h"
@@ -11,10 +12,17 @@ typedef struct temporary temporary;
 temporary *temporary_open(const char *folder, mode_t mode, fc_error *error);
 int temporary_descriptor(const temporary *file);
 
-/* Gives it a hidden name, for a library that opens files itself. NULL on failure. */
-const char *temporary_path(temporary *file, fc_error *error);
+/* A path that leads to it, for a library that opens files itself. Only Linux has one. */
+typedef struct link_in_proc {
+    char path[32];
+} link_in_proc;
+static inline link_in_proc temporary_link(const temporary *file) {
+    link_in_proc link;
+    snprintf(link.path, sizeof link.path, "/proc/self/fd/%d", temporary_descriptor(file));
+    return link;
+}
 
-/* Takes the disk space now, so that writing through a mapping cannot run out of it. */
+/* Takes the disk space now, so that a lack of it shows before the work is done. */
 fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error);
 
 /* Puts the file on its disk and closes it for writing. Some failed writes only show now. */

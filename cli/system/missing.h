@@ -14,6 +14,8 @@
 #else
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
+#define O_PATH O_RDONLY
+int posix_fallocate(int descriptor, off_t offset, off_t bytes);
 #endif
 
 /* glibc's, whose arguments come in another order than those of macOS. Not for several threads. */
@@ -26,19 +28,5 @@ void tdestroy(void *root, void (*release)(void *));
 /* An unnamed file in scratch_folder(). */
 #define MFD_CLOEXEC 0
 int memfd_create(const char *name, unsigned flags);
-
-/* ---- What each system gives to the files of this folder ---- */
-
-/* NULL, with errno set, on failure. */
-void *map_file(int descriptor, size_t bytes, bool writable);
-void unmap_file(void *memory, size_t bytes);
-bool flush_mapping(void *memory, size_t bytes);
-
-/* ---- What pager.c gives back ---- */
-
-/* Starts every mapping's writes on their way to the disk. */
-bool pager_flush(void);
-/* Lets go of that file. What was mapped of it may not be touched afterwards. */
-void pager_detach(const char *path);
 
 #endif

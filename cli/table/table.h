@@ -12,6 +12,7 @@
 
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/number.h"
 
 #define NO_DELIMITER '\n'
@@ -70,8 +71,22 @@ fc_dtype table_dtype(fc_dtype dtype);
 /* How many names are in a list such as `a,"b, c"`. */
 size_t table_name_count(const char *names);
 
-/* Takes a native array in C order with at most two axes, and a name for each column or NULL. The
- * caller checks `file` for errors. */
-void table_write(const fc_array *array, const char *names, char delimiter, FILE *file);
+typedef struct table_writer {
+    FILE *file;
+    fc_dtype dtype;
+    char delimiter;
+    size_t columns, done;
+    /* What the first row could be mistaken for. It is kept back until that is known. */
+    bool may_count, may_be_years, may_be_one_number;
+    byte_buffer first_row;
+} table_writer;
+
+/* Takes at most two axes, and a name for each column or NULL. The caller checks `file` for errors.
+ */
+table_writer table_writer_start(fc_dtype dtype, fc_shape shape, const char *names, char delimiter,
+                                FILE *file);
+/* The next elements in C order. */
+void table_write(table_writer *table, const void *elements, size_t count);
+void table_writer_free(table_writer *table);
 
 #endif

@@ -48,40 +48,58 @@ static void write_names(const char *names, char delimiter, FILE *file) {
     records_close(&list);
 }
 
-/* Whether a first row of integers would be ambiguous: "1,5" may be one number, and "0,1,2" or
- * "2019,2020" may be names. A space after each delimiter then settles it. */
-static bool needs_padding(const fc_array *array, size_t columns, char delimiter) {
-    fc_dtype dtype = fc_array_dtype(array);
-    if (columns < 2 || !strchr("iu", fc_dtype_kind(dtype))) return false;
-    bool counts = true;
-    bool years = true;
-    bool one_number = delimiter == ',';
-    for (size_t column = 0; column < columns; column++) {
-        char text[64];
-        fc_element_text(dtype, (const char *)fc_array_data(array) + column * fc_dtype_size(dtype),
-                        text, sizeof text);
-        long long value = strtoll(text, NULL, 10);
-        counts &= value == (long long)column;
-        years &= is_year(value);
-        one_number &= column == 0 || (value >= 0 && (columns == 2 || strlen(text) == 3));
-    }
-    return counts || years || one_number;
+table_writer table_writer_start(fc_dtype dtype, fc_shape shape, const char *names, char delimiter,
+                                FILE *file) {
+    size_t columns = shape.rank == 2 ? (size_t)shape.lengths[1] : 1;
+    if (names) write_names(names, delimiter, file);
+    bool in_doubt = !names && columns > 1 && strchr("iu", fc_dtype_kind(dtype));
+    return (table_writer){file,
+                          dtype,
+                          delimiter,
+                          columns,
+                          .may_count = in_doubt,
+                          .may_be_years = in_doubt,
+                          .may_be_one_number = in_doubt && delimiter == ','};
 }
 
-void table_write(const fc_array *array, const char *names, char delimiter, FILE *file) {
-    fc_dtype dtype = fc_array_dtype(array);
-    fc_shape shape = fc_array_shape(array);
-    size_t count = (size_t)fc_shape_size(shape);
-    size_t columns = shape.rank == 2 ? (size_t)shape.lengths[1] : 1;
-    const char *element = fc_array_data(array);
-    if (names) write_names(names, delimiter, file);
-    bool padded = !names && count > 0 && needs_padding(array, columns, delimiter);
-    for (size_t done = 1; done <= count && !ferror(file); done++) {
+/* A first row of integers may be ambiguous: "1,5" may be one number, and "0,1,2" or "2019,2020" may
+ * be names. A space after each delimiter then settles it. */
+static bool is_in_doubt(const table_writer *table) {
+    return table->may_count || table->may_be_years || table->may_be_one_number;
+}
+
+static void add_to_first_row(table_writer *table, const char *text) {
+    size_t column = table->done++;
+    long long value = strtoll(text, NULL, 10);
+    table->may_count &= value == (long long)column;
+    table->may_be_years &= is_year(value);
+    table->may_be_one_number &=
+        column == 0 || (value >= 0 && (table->columns == 2 || strlen(text) == 3));
+    memcpy(buffer_extend(&table->first_row, strlen(text) + 1), text, strlen(text) + 1);
+    bool is_whole = table->done == table->columns;
+    if (is_in_doubt(table) && !is_whole) return;
+
+    const char *cell = table->first_row.data;
+    for (size_t i = 1; i <= table->done; i++, cell += strlen(cell) + 1) {
+        fputs(cell, table->file);
+        fputc(i == table->columns ? '\n' : table->delimiter, table->file);
+        if (is_in_doubt(table) && i < table->columns) fputc(' ', table->file);
+    }
+    table->may_count = table->may_be_years = table->may_be_one_number = false;
+}
+
+void table_write(table_writer *table, const void *elements, size_t count) {
+    size_t size = fc_dtype_size(table->dtype);
+    for (size_t i = 0; i < count && !ferror(table->file); i++) {
         char text[64];
-        fputs(fc_element_text(dtype, element, text, sizeof text), file);
-        fputc(done % columns == 0 ? '\n' : delimiter, file);
-        if (padded && done < columns) fputc(' ', file);
-        element += fc_dtype_size(dtype);
-        if (done % 4096 == 0) progress_show("writing", done, count);
+        fc_element_text(table->dtype, (const char *)elements + i * size, text, sizeof text);
+        if (is_in_doubt(table)) {
+            add_to_first_row(table, text);
+            continue;
+        }
+        fputs(text, table->file);
+        fputc(++table->done % table->columns == 0 ? '\n' : table->delimiter, table->file);
     }
 }
+
+void table_writer_free(table_writer *table) { free(table->first_row.data); }

@@ -3,7 +3,7 @@
  *   fc_reduction_state state = fc_reduction_start(node);
  *   for each piece:
  *       state = fc_reduction_add(state, piece, corner);
- *       compute state.value and state.extra, and put their leaves in their place;
+ *       compute state.value, state.extra and state.residue, and put their leaves in their place;
  *   result = fc_reduction_finish(state);
  *
  * These only build lazy trees, so the caller says when and where a state is computed. A failure is
@@ -29,6 +29,9 @@ typedef struct fc_reduction_state {
      *   mean             the sum         NULL
      *   any other        its own result  NULL */
     const fc_expr *value, *extra;
+    /* For var and std, what rounding took from the mean, which counts where values lie far from
+     * zero. NULL stands for 0. */
+    const fc_expr *residue;
 } fc_reduction_state;
 
 /* The state before any piece. `var` and `std` with an integer dtype cannot be computed in one

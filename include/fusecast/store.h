@@ -48,6 +48,10 @@ typedef struct fc_store {
      * if the store is never read or never written. */
     fc_status (*read)(void *data, fc_box box, void *values, fc_error *error);
     fc_status (*write)(void *data, fc_box box, const void *values, fc_error *error);
+    /* Instead of both, for elements that lie in C order, as in a plain file: moves `count` of them
+     * from number `first`. Runs that are close are moved as one, so a write may first read. */
+    fc_status (*move_run)(void *data, ptrdiff_t first, ptrdiff_t count, void *values, bool writes,
+                          fc_error *error);
 
     /* Optional, to save a copy: memory of the store's own that has the box, such as a mapping.
      * `view` comes with its dtype, shape and flags, and with `strides` filled in for C order. Set

@@ -1,5 +1,6 @@
 /* A reduction piece by piece, for Dask's tasks. Its state crosses to Python as a tuple of arrays:
- * the value and, for the reductions that have one, the extra (fusecast/reduction.h). */
+ * the value and, for the reductions that have them, the extra and the residue
+ * (fusecast/reduction.h). */
 #include "binding.h"
 
 /* The first root is the reduction, over an operand without data. */
@@ -24,7 +25,8 @@ static bool pieces_begin(pieces *self, PyObject *steps, PyObject *roots, PyObjec
 
 static PyObject *run_state(evaluation *call, fc_reduction_state state) {
     if (!state.value) return PyErr_Format(PyExc_ValueError, "a piece has no elements");
-    return run_trees(call, (const fc_expr *[]){state.value, state.extra}, state.extra ? 2 : 1);
+    const fc_expr *parts[] = {state.value, state.extra, state.residue};
+    return run_trees(call, parts, state.residue ? 3 : state.extra ? 2 : 1);
 }
 
 /* The state of one piece, the second root, whose first element is at `corner` in the operand. */
@@ -51,13 +53,13 @@ PyObject *reduce_piece(PyObject *module, PyObject *args) {
 static PyObject *merge(pieces *self, PyObject *counts, bool finish) {
     size_t count = (size_t)PyTuple_Size(counts);
     size_t parts = count ? (self->root_count - 1) / count : 0;
-    if (parts != 1 && parts != 2) return PyErr_Format(PyExc_ValueError, "expected states");
+    if (parts < 1 || parts > 3) return PyErr_Format(PyExc_ValueError, "expected states");
     fc_reduction_state merged = fc_reduction_start(self->roots[0]);
     for (size_t i = 0; i < count; i++) {
         const fc_expr *const *own = self->roots + 1 + (i * parts);
         fc_reduction_state state = {self->roots[0],
                                     PyLong_AsSsize_t(PyTuple_GetItem(counts, (Py_ssize_t)i)),
-                                    own[0], parts == 2 ? own[1] : NULL};
+                                    own[0], parts > 1 ? own[1] : NULL, parts > 2 ? own[2] : NULL};
         if (PyErr_Occurred()) return NULL;
         merged = fc_reduction_merge(merged, state);
     }

@@ -78,8 +78,10 @@ static void reduce_piece(fc_reduction_state *state, const fc_expr *x, const ptrd
     } else if (is_spread(reduction)) {
         x = fc_cast(x, fc_is_complex(x->dtype) ? FC_COMPLEX128 : FC_FLOAT64);
         state->value = along_axes(node, FC_MEAN, x, FC_NO_DTYPE);
-        state->extra = along_axes(node, FC_SUM, fc_squared_magnitude(fc_subtract(x, state->value)),
-                                  FC_NO_DTYPE);
+        const fc_expr *distance = fc_subtract(x, state->value);
+        state->extra = along_axes(node, FC_SUM, fc_squared_magnitude(distance), FC_NO_DTYPE);
+        if (fc_part_dtype(node->dtype) == FC_FLOAT64)
+            state->residue = along_axes(node, FC_MEAN, distance, FC_NO_DTYPE);
     } else if (fc_is_among(fold, FC_TOTALS)) {
         if (node->as.reduction.requested_dtype) x = fc_cast(x, node->dtype);
         state->value = along_axes(node, fold, x, widened(node->dtype));
@@ -113,9 +115,15 @@ fc_reduction_state fc_reduction_add(fc_reduction_state state, const fc_expr *pie
 static void merge_spreads(fc_reduction_state *a, fc_reduction_state b) {
     double share = (double)b.count / ((double)a->count + (double)b.count);
     const fc_expr *distance = fc_subtract(b.value, a->value);
+    if (b.residue) distance = fc_add(distance, b.residue);
+    if (a->residue) distance = fc_subtract(distance, a->residue);
     const fc_expr *between =
         fc_multiply(fc_squared_magnitude(distance), number(distance, share * (double)a->count));
-    a->value = fc_add(a->value, fc_multiply(distance, number(distance, share)));
+    const fc_expr *step = fc_multiply(distance, number(distance, share));
+    if (a->residue) step = fc_add(step, a->residue);
+    const fc_expr *mean = fc_add(a->value, step);
+    if (a->residue) a->residue = fc_subtract(step, fc_subtract(mean, a->value));
+    a->value = mean;
     a->extra = fc_add(fc_add(a->extra, b.extra), between);
 }
 

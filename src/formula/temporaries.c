@@ -11,6 +11,7 @@
 #include "expr/walk.h"
 #include "formula/binder.h"
 #include "formula/passes.h"
+#include "fusecast/store.h"
 
 /* Every write searches the lazy temporaries. Once that has cost this much they are held unsearched,
  * which happens to each only once and so keeps binding linear. */
@@ -38,14 +39,32 @@ static bool count_against_cap(fc_binder *binder, const fc_temporary *temporary) 
                       bytes, cap);
 }
 
+/* What is computed from stores may be as large as they are. */
+static bool belongs_in_a_file(const fc_expr *value) {
+#if FC_ROOMY
+    size_t budget = value->graph->context->store_budget;
+    return value->facts & FC_TREE_OWN_ENGINE && !value->style.type &&
+           (size_t)value->elements >
+               (budget ? budget : FC_DEFAULT_STORE_BUDGET) / 4 / fc_item_size(value->dtype);
+#else
+    (void)value;
+    return false;
+#endif
+}
+
 /* An array for `value`, of the type that its style asks for. NULL with the binder's error. */
 static const fc_expr *new_home(const fc_binder *binder, const fc_expr *value) {
     if (fc_check_element_cap(value, binder->error)) return NULL;
     if (binder->explaining) return fc_wrap(binder->graph, value->dtype, NULL, value->shape);
     fc_array *array = NULL;
     const fc_expr *home = NULL;
-    if (fc_allocate_result(value, &array, binder->error) == FC_OK)
+    if (FC_ROOMY && belongs_in_a_file(value)) {
+        array =
+            fc_array_temporary(binder->graph->context, value->dtype, value->shape, binder->error);
+        if (array) home = fc_operand(binder->graph, array);
+    } else if (fc_allocate_result(value, &array, binder->error) == FC_OK) {
         home = fc_operand(binder->graph, array);
+    }
     fc_array_release(array);
     return home;
 }

@@ -4,7 +4,7 @@
 #include "io/elements.h"
 #include "io/stream.h"
 
-enum { LINE_WIDTH = 75, MOST_IN_FULL = 1000, EDGE_ITEMS = 3 };
+enum { LINE_WIDTH = 75, MOST_IN_FULL = 1000, EDGE_ITEMS = 3, BATCH_BYTES = 1024 };
 
 /* Steps through the elements that are shown, in C order. */
 typedef struct cursor {
@@ -41,14 +41,21 @@ static fc_status visit_shown(const fc_array *array, printer *out, visitor *visit
     fc_shape shape = fc_array_shape(array);
     bool abridged = !out->column.exact && fc_shape_size(shape) > MOST_IN_FULL;
     cursor at = {.shape = shape, .abridged = abridged, .axis = -1};
+    /* An array that is read through a function may be slow to give one element. */
+    _Alignas(double) char batch[BATCH_BYTES];
+    size_t size = fc_dtype_size(out->column.dtype);
+    ptrdiff_t most = abridged ? 1 : (ptrdiff_t)(sizeof batch / size);
     do {
         ptrdiff_t number = 0;
         for (int axis = 0; axis < shape.rank; axis++)
             number = number * shape.lengths[axis] + at.index[axis];
-        _Alignas(double) char element[FC_LARGEST_ELEMENT];
-        fc_status status = fc_elements_read(array, number, 1, element, error);
+        ptrdiff_t left = fc_shape_size(shape) - number;
+        fc_status status =
+            number % most
+                ? FC_OK
+                : fc_elements_read(array, number, left < most ? left : most, batch, error);
         if (status != FC_OK) return status;
-        visit(out, &at, element);
+        visit(out, &at, batch + (size_t)(number % most) * size);
     } while (advance(&at));
     return FC_OK;
 }

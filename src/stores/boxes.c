@@ -44,12 +44,14 @@ static fc_status outcome(fc_status status, const fc_error *report, const char *f
 static fc_status read_or_write(const fc_store *store, const fc_region *region, void *values,
                                bool writes, fc_error *error) {
     const char *name = writes ? "write" : "read";
-    if (writes ? !store->write : !store->read)
+    if (!fc_can_move(store, writes))
         return fc_fail(error, FC_ERROR_VALUE, "a store has no `%s`, and does not lend", name);
     fc_error report;
     fc_box box = fc_region_box(region);
-    fc_status status = writes ? store->write(store->data, box, values, fc_blank(&report))
-                              : store->read(store->data, box, values, fc_blank(&report));
+    fc_blank(&report);
+    fc_status status = store->move_run ? fc_move_in_runs(store, box, values, writes, &report)
+                       : writes        ? store->write(store->data, box, values, &report)
+                                       : store->read(store->data, box, values, &report);
     return outcome(status, &report, name, error);
 }
 
@@ -104,8 +106,7 @@ fc_status fc_part_close(fc_part *part, bool written, fc_error *error) {
 fc_status fc_move_region(const fc_store *store, const fc_region *region, void *values, bool writes,
                          fc_error *error) {
     fc_part part = {store, *region, .is_lent = false};
-    bool can_copy = writes ? store->write != NULL : store->read != NULL;
-    fc_status status = can_copy ? FC_DECLINED : borrow(&part, writes, error);
+    fc_status status = fc_can_move(store, writes) ? FC_DECLINED : borrow(&part, writes, error);
     if (status == FC_DECLINED) return read_or_write(store, region, values, writes, error);
     if (status) return status;
 

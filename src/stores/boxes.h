@@ -67,6 +67,15 @@ fc_status fc_part_open(fc_part *part, const fc_context *context, bool to_write, 
 /* Writes the part if it is `written`, and ends any loan. The buffer stays. */
 fc_status fc_part_close(fc_part *part, bool written, fc_error *error);
 
+/* Whether the store can do that without lending. */
+static inline bool fc_can_move(const fc_store *store, bool writes) {
+    return store->move_run || (writes ? store->write != NULL : store->read != NULL);
+}
+
+/* For the store of an array, if it has `move_run`. */
+fc_status fc_move_in_runs(const fc_store *store, fc_box box, void *values, bool writes,
+                          fc_error *error);
+
 /* Reads or writes `values`, which are in C order and in the store's byte order. */
 fc_status fc_move_region(const fc_store *store, const fc_region *region, void *values, bool writes,
                          fc_error *error);
@@ -77,9 +86,9 @@ fc_status fc_copy_view(const fc_context *context, const fc_view *to, const fc_vi
 /* ---- Elements that are numbered in one line ---- */
 
 typedef struct fc_line {
-    fc_status (*move)(const void *data, ptrdiff_t first, ptrdiff_t count, void *values, bool writes,
+    fc_status (*move)(void *data, ptrdiff_t first, ptrdiff_t count, void *values, bool writes,
                       fc_error *error);
-    const void *data;
+    void *data;
     size_t item_size;
     bool is_write_only;
 } fc_line;

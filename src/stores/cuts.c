@@ -2,12 +2,14 @@
 #include "core/dtype.h"
 #include "core/shape.h"
 #include "stores/passes.h"
+#include "stores/pieces.h"
 #include "stores/store.h"
 
 enum {
     /* A reduction's piece is this deep before it grows wide, so that merging costs little. */
     LEAST_DEPTH = 16,
-    /* For each result, while two states merge into a third, each of two float64 parts. */
+    CHEAP_DEPTH = 128, /* and at this depth next to nothing */
+    /* For each result, while two states merge into a third, each of two float64 parts or so. */
     STATE_BYTES = 48,
     /* Broadcasting can make much work of little reading, and a run stops only between pieces. */
     MOST_ELEMENTS = 1 << 26,
@@ -352,6 +354,17 @@ static bool may_run_apart(const fc_store_pass *pass) {
     return has_store && !pass->ordered && !fc_is_serial(pass);
 }
 
+/* Whether merging the states of pieces would cost more than they gain by staying in the cache. */
+static bool has_costly_seams(const fc_store_pass *pass, const ptrdiff_t *lengths) {
+    for (size_t i = 0; i < pass->task_count; i++) {
+        const fc_task *task = pass->tasks[i];
+        if (task->axes && fc_gives_partials(pass, task) &&
+            elements_off(pass->shape.rank, lengths, ~task->axes) < CHEAP_DEPTH)
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether any read is cached. */
 static bool cut(cutter *c, fc_store_pass *pass, const fc_budget *budget, double goal) {
     double limit = (double)budget->pieces / 2;
@@ -378,6 +391,7 @@ fc_status fc_cut_pass(fc_store_pass *pass, const fc_budget *budget, fc_error *er
         c.most_elements = OWN_PIECE_ELEMENTS;
         bool is_cached =
             cut(&c, pass, budget, room / 4 < OWN_PIECE_BYTES ? room / 4 : OWN_PIECE_BYTES);
+        if (has_costly_seams(pass, c.lengths)) is_cached = cut(&c, pass, budget, room / 4);
         double at_once = room / cost(&c, c.lengths);
         if (!is_cached && at_once >= 2) {
             pass->cuts.at_once = at_once < FC_CONFIG_THREADS ? (int)at_once : FC_CONFIG_THREADS;

@@ -79,11 +79,15 @@ static fc_status check_whole(const fc_assignment *assignments, size_t count, fc_
 }
 
 static void set_up(fc_runner *runner, guarded_allocator *guard) {
+    enum { SCRATCH_PIECES = 256 << 10 };
     const fc_context *callers = runner->callers;
     size_t budget = callers->store_budget ? callers->store_budget : FC_DEFAULT_STORE_BUDGET;
     bool is_firm = callers->memory_cap <= budget;
+    /* So much counts as scratch, or a cap of 0 would have each element read by itself. */
+    size_t pieces = budget / 2 < SCRATCH_PIECES ? budget / 2 : SCRATCH_PIECES;
     if (is_firm) budget = callers->memory_cap;
-    runner->budget = (fc_budget){budget / 2, budget / 4, budget / 4, callers->memory_cap, is_firm};
+    if (pieces < budget / 2) pieces = budget / 2;
+    runner->budget = (fc_budget){pieces, budget / 4, budget / 4, callers->memory_cap, is_firm};
 
     fc_context *own = &runner->unwatched;
     *own = *callers;

@@ -11,8 +11,8 @@ enum { SPAN_BYTES = 256 << 10 };
 
 /* A run is the end of a row, then whole rows, whole planes and so on, and then the same in reverse.
  */
-static fc_status move_run(const void *data, ptrdiff_t first, ptrdiff_t count, void *values,
-                          bool writes, fc_error *error) {
+static fc_status move_run(void *data, ptrdiff_t first, ptrdiff_t count, void *values, bool writes,
+                          fc_error *error) {
     const fc_store *store = data;
     fc_region region = {.rank = store->shape.rank};
 
@@ -41,7 +41,8 @@ static fc_status move_run(const void *data, ptrdiff_t first, ptrdiff_t count, vo
 }
 
 fc_line fc_line_of(const fc_store *store) {
-    return (fc_line){move_run, store, fc_item_size(store->dtype), !store->read && !store->lend};
+    return (fc_line){move_run, (void *)store, fc_item_size(store->dtype),
+                     !fc_can_move(store, false) && !store->lend};
 }
 
 typedef struct transfer {

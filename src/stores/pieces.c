@@ -110,6 +110,7 @@ static const fc_expr *piece_of_node(const builder *b, uint32_t position) {
 void fc_partial_release(fc_partial *partial) {
     fc_array_release(partial->value);
     fc_array_release(partial->extra);
+    fc_array_release(partial->residue);
     *partial = (fc_partial){0};
 }
 
@@ -173,6 +174,7 @@ static void save_state(builder *b, fc_reduction_state state, fc_partial *partial
     partial->count = state.count;
     save(b, state.value, &partial->value);
     if (state.extra) save(b, state.extra, &partial->extra);
+    if (state.residue) save(b, state.residue, &partial->residue);
 }
 
 /* ---- Each kind of task ---- */
@@ -311,7 +313,7 @@ static fc_status compute(builder *b, fc_error *error) {
     const fc_store_pass *pass = b->work->pass;
     if (!b->graph) return fc_out_of_memory(error);
     b->made = FC_ARENA_NEW(&b->graph->arena, const fc_expr *, pass->nodes.count);
-    b->assignments = FC_ARENA_NEW(&b->graph->arena, fc_assignment, 2 * pass->task_count);
+    b->assignments = FC_ARENA_NEW(&b->graph->arena, fc_assignment, 3 * pass->task_count);
     if (!b->made || !b->assignments) return fc_out_of_memory(error);
     for (uint32_t i = 0; i < pass->nodes.count; i++) {
         b->made[i] = piece_of_node(b, i);
@@ -339,7 +341,8 @@ static fc_reduction_state state_of(fc_graph *graph, const fc_expr *node,
                                    const fc_partial *partial) {
     return (fc_reduction_state){node, partial->count,
                                 partial->value ? fc_operand(graph, partial->value) : NULL,
-                                partial->extra ? fc_operand(graph, partial->extra) : NULL};
+                                partial->extra ? fc_operand(graph, partial->extra) : NULL,
+                                partial->residue ? fc_operand(graph, partial->residue) : NULL};
 }
 
 static fc_status write_result(builder *b, size_t i, const fc_expr *result, fc_error *error) {
@@ -392,8 +395,8 @@ static fc_status append(const fc_piece_work *work, size_t i, fc_error *error) {
                        into->elements);
     const fc_store *store = fc_store_under(into);
     if (store)
-        return count ? store->write(store->data, (fc_box){values->shape, &first, &(ptrdiff_t){1}},
-                                    values->data, error)
+        return count ? fc_move_in_runs(store, (fc_box){values->shape, &first, &(ptrdiff_t){1}},
+                                       values->data, true, error)
                      : FC_OK;
     size_t size = fc_item_size(into->dtype);
     memcpy((char *)into->as.array.view.data + (size_t)first * size, values->data,
@@ -406,7 +409,7 @@ fc_status fc_take_partial(const fc_piece_work *work, size_t task, const fc_conte
     const fc_task *own = work->pass->tasks[task];
     if (own->kind == FC_TASK_SELECT) return append(work, task, error);
     FC_STACK_BUFFER(buffer, GRAPH_BYTES);
-    fc_assignment assignments[2];
+    fc_assignment assignments[3];
     builder b = {work, new_graph(work->pass, context, buffer, sizeof buffer),
                  .assignments = assignments};
     if (!b.graph) return fc_out_of_memory(error);

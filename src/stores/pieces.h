@@ -6,7 +6,7 @@
 
 /* A reduction's state; or in `value` a scan's last result, a selection, or sums to add. */
 typedef struct fc_partial {
-    fc_array *value, *extra;
+    fc_array *value, *extra, *residue;
     ptrdiff_t count;
 } fc_partial;
 

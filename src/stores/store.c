@@ -6,13 +6,29 @@
 #include "core/array.h"
 #include "core/context.h"
 #include "core/dtype.h"
+#include "core/layout.h"
 #include "core/shape.h"
+#include "platform/platform.h"
 #include "stores/boxes.h"
 
 typedef struct store_state {
     fc_store store;
     ptrdiff_t chunks[FC_CONFIG_RANK];
+    fc_lock writing; /* a write in runs puts back the gaps that it read */
 } store_state;
+
+fc_status fc_move_in_runs(const fc_store *store, fc_box box, void *values, bool writes,
+                          fc_error *error) {
+    store_state *state = (store_state *)store;
+    ptrdiff_t steps[FC_CONFIG_RANK];
+    fc_dense_strides(store->shape, 1, steps);
+    fc_line line = {store->move_run, store->data, fc_item_size(store->dtype),
+                    store->written_in_order};
+    if (writes) fc_platform_lock(&state->writing);
+    fc_status status = fc_move_box(&line, 0, steps, box, values, writes, error);
+    if (writes) fc_platform_unlock(&state->writing);
+    return status;
+}
 
 /* ---- Runs, for what does not go through the splitter ---- */
 
@@ -81,7 +97,7 @@ fc_array *fc_array_store(const fc_context *context, const fc_store *store, fc_er
     if (fc_check_dtype(store->dtype, error) ||
         fc_check_shape(store->shape, fc_item_size(store->dtype), NULL, error))
         return NULL;
-    store_state state = {*store, {0}};
+    store_state state = {.store = *store};
     for (int axis = 0; store->chunks && axis < store->shape.rank; axis++) {
         if (store->chunks[axis] < 1)
             return fc_fail(error, FC_ERROR_VALUE, "a chunk cannot have a length of %td",
@@ -96,7 +112,7 @@ fc_array *fc_array_store(const fc_context *context, const fc_store *store, fc_er
     store_state *own = array->state;
     own->store.shape = array->view.shape;
     if (store->chunks) own->store.chunks = own->chunks;
-    if (store->flags & FC_READ_ONLY || (!store->write && !store->lend))
+    if (store->flags & FC_READ_ONLY || (!fc_can_move(store, true) && !store->lend))
         array->view.flags |= FC_READ_ONLY;
     return array;
 }

@@ -15,6 +15,7 @@ static const fc_expr *in_pieces(const fc_expr *node, bool cut_rows, bool cut_col
             halves[j] = fc_reduction_add(halves[j], piece, (ptrdiff_t[]){rows[i], columns[j]});
             halves[j].value = materialized(halves[j].value);
             if (halves[j].extra) halves[j].extra = materialized(halves[j].extra);
+            if (halves[j].residue) halves[j].residue = materialized(halves[j].residue);
         }
     return fc_reduction_finish(fc_reduction_merge(halves[1], halves[0]));
 }
@@ -27,6 +28,13 @@ static void assert_close(const fc_expr *actual, const fc_expr *expected) {
     const fc_expr *close = fc_less(distance, fc_num(test_graph, single ? 1e-6 : 1e-14));
     const fc_expr *both_nan = fc_logical_and(fc_isnan(actual), fc_isnan(expected));
     ASSERT_GIVES(fc_reduce(FC_ALL, fc_logical_or(close, both_nan), NULL), FC_BOOL, 1);
+}
+
+TEST(a_variance_far_from_zero_keeps_its_digits) {
+    const fc_expr *x =
+        fc_reshape(VECTOR(1, 2, 2, 0, 1, 3, 1, 1, 2, 0, 1, 3, 0, 1, 2, 2), FC_SHAPE(4, 4));
+    const fc_expr *far = fc_reduce(FC_VAR, fc_add(x, fc_num(test_graph, 1e7)), NULL);
+    assert_close(in_pieces(far, true, true), fc_reduce(FC_VAR, x, NULL));
 }
 
 TEST(pieces_in_any_order_give_the_whole) {
@@ -92,6 +100,7 @@ TEST(misuse_is_an_error_node) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        GRAPH_TEST(a_variance_far_from_zero_keeps_its_digits),
         GRAPH_TEST(pieces_in_any_order_give_the_whole),
         GRAPH_TEST(threads_and_pieces_agree_on_ties_and_special_values),
         GRAPH_TEST(misuse_is_an_error_node),

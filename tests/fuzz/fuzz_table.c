@@ -31,7 +31,10 @@ static char *write_text(const fc_array *array) {
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (!stream || !array) abort();
-    table_write(array, NULL, ',', stream);
+    fc_shape shape = fc_array_shape(array);
+    table_writer table = table_writer_start(fc_array_dtype(array), shape, NULL, ',', stream);
+    table_write(&table, fc_array_data(array), (size_t)fc_shape_size(shape));
+    table_writer_free(&table);
     fclose(stream);
     return text;
 }

@@ -1,6 +1,7 @@
 """Large files stream, outputs appear whole or not at all, and inputs do not change."""
 
 import contextlib
+import io
 import os
 import pty
 import resource
@@ -20,6 +21,7 @@ from command import (  # noqa: F401
     output,
     output_on_a_terminal,
     refusal,
+    run,
     saved,
     scratch_folder,
 )
@@ -58,6 +60,8 @@ STREAMED = {
     "x - max(x, axis=0)": lambda x: x - x.max(axis=0),
     "sum(x * x.T, axis=1)": lambda x: (x * x.T).sum(axis=1),
     "x += x[::-1]": lambda x: x + x[::-1],
+    "t = x + 1; x[0] = 0; t * x": lambda x: (x + 1) * x * (np.arange(len(x)) > 0)[:, None],
+    "cumsum(x, axis=0)": lambda x: x.cumsum(axis=0),
 }
 
 
@@ -148,6 +152,24 @@ def test_running_out_of_space_leaves_the_old_file(length, form):
     assert folder_contents() == before
 
 
+def test_large_results_go_through_pipes_and_into_tables():
+    x = np.arange(7_000_000).reshape(3500, -1)
+    operands = saved(x=x)
+    piped = run("eval", "x.T", "x=-", "--format", "npy", input=Path("x.npy").read_bytes())
+    assert_same(np.load(io.BytesIO(piped.stdout)), x.T)
+    output("eval", "x[:600]", *operands, "-o", "y.csv")
+    assert Path("y.csv").read_text().startswith("0, 1, 2, ")
+    assert_same(np.loadtxt("y.csv", int, delimiter=","), x[:600])
+
+
+@pytest.mark.parametrize("target", ["-", "y.npy", "y.npy.gz"])
+def test_a_failure_midway_writes_nothing_and_does_not_say_otherwise(target):
+    operands = saved(x=np.arange(2_000_000))
+    result = run("eval", "1 ** (1900000 - x)", *operands, "--format", "npy", "-o", target)
+    assert (result.returncode, result.stdout, os.listdir()) == (1, b"", ["x.npy"])
+    assert result.stderr.count(b"\n") == 1
+
+
 def test_running_out_of_temporary_space_says_where(large):
     message = refusal("eval", "x += 1", f"x={large}", preexec_fn=limit_file_size)
     assert "a temporary file in /var/tmp" in message
@@ -166,13 +188,21 @@ def test_a_failure_midway_leaves_the_old_file():
     assert folder_contents() == before
 
 
+def has_a_draft(process):
+    with contextlib.suppress(FileNotFoundError):  # a descriptor was closed meanwhile
+        return any(
+            "(deleted)" in os.readlink(fd) and fd.stat().st_size > 1e6
+            for fd in Path(f"/proc/{process.pid}/fd").iterdir()
+        )
+
+
 @contextlib.contextmanager
-def long_run(stderr=subprocess.PIPE):
-    """Yields the command once it has both mapped x.npy and is about to replace it."""
-    arguments = [COMMAND, "eval", ENDLESS, "x=x.npy", "-o", "x.npy", "-j", "2"]
+def long_run(stderr=subprocess.PIPE, target="x.npy"):
+    """Yields the command once it has both opened x.npy and is about to replace it."""
+    arguments = [COMMAND, "eval", ENDLESS, "x=x.npy", "-o", target, "-j", "2"]
     with subprocess.Popen(arguments, stderr=stderr) as process:
         try:
-            while "(deleted)" not in Path(f"/proc/{process.pid}/maps").read_text():
+            while not has_a_draft(process):
                 assert process.poll() is None
                 time.sleep(0.01)
             yield process
@@ -181,10 +211,11 @@ def long_run(stderr=subprocess.PIPE):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_kill_leaves_the_old_file_and_no_other(number):
-    saved(x=np.ones(2_000_000))
+@pytest.mark.parametrize("target", ["x.npy", "x.h5:y"])
+def test_a_kill_leaves_the_old_file_and_no_other(number, target):
+    output("eval", "x", *saved(x=np.ones(2_000_000)), "-o", "x.h5:x")
     before = folder_contents()
-    with long_run() as process:
+    with long_run(target=target) as process:
         process.send_signal(number)
         assert process.wait(60) == -number
     assert folder_contents() == before
@@ -195,7 +226,7 @@ def test_an_input_that_shrinks_is_a_message():
     with long_run() as process:
         os.truncate("x.npy", 100)
         assert process.wait(60) == 1
-        assert b"x.npy: the file was truncated" in process.stderr.read()
+        assert b"x.npy: the file changed" in process.stderr.read()
     assert os.listdir() == ["x.npy"]
 
 

@@ -90,6 +90,42 @@ def test_random_formulas_over_random_chunks():
         assert_same(evaluate(f"t = {formula}; t", "x=a.h5:x"), eval(formula, {**vars(np), "x": x}))
 
 
+def write_in_random_layout(x, random):
+    """Returns the operand's value."""
+    x = x.astype(x.dtype.newbyteorder()) if random.random() < 0.3 else x
+    chunks = tuple(int(random.integers(3, length + 1)) for length in x.shape)
+    form = random.choice(["npy", "npz", "npy.gz", "h5", "nc"])
+    if form == "h5":
+        with h5py.File("x.h5", "w") as file:
+            file.create_dataset("x", data=x, chunks=chunks if random.random() < 0.8 else None)
+    elif form == "nc":
+        with netCDF4.Dataset("x.nc", "w") as file:
+            axes = [file.createDimension(*axis) for axis in zip("abc", x.shape, strict=True)]
+            file.createVariable("x", "i8", axes, chunksizes=chunks)[:] = x.astype("i8")
+    else:
+        with gzip.open("x.npy.gz", "wb", 0) if "gz" in form else open(f"x.{form}", "wb") as file:
+            (np.savez if form == "npz" else np.save)(file, x.copy(random.choice(["C", "F"])))
+    return f"x=x.{form}"
+
+
+def test_random_formulas_from_any_store_to_any_other():
+    random = np.random.default_rng(1)
+    x = random.integers(0, 500, (96, 110, 108))
+    programs = ["2 * {} + sum({})", "x - max(x, axis=1, keepdims=True)", "x[1:] -= x[:-1]; x"]
+    for _ in range(30):
+        *statements, last = random.choice(programs + programs[:1] * 3).split("; ")
+        last = last.format(random_view(random), random_view(random))
+        target = random.choice(["y.npy", "y.npz", "y.h5"])
+        formula = "; ".join([*statements, last])
+        output("eval", formula, write_in_random_layout(x, random), "-o", target)
+        names = {**vars(np), "x": x.copy()}
+        exec("; ".join(statements), names)
+        with h5py.File(target) if "h5" in target else open(target, "rb") as file:
+            found = file if "h5" in target else np.load(file)
+            assert_same(found if "npy" in target else found["arr_0"][()], eval(last, names))
+        os.remove(target)
+
+
 def test_a_slice_reads_only_its_box():
     with h5py.File("a.h5", "w") as file:
         x = file.create_dataset("x", (10**6, 10**6), "f8", chunks=(100, 100), fillvalue=1)
@@ -111,9 +147,14 @@ def test_a_large_dataset_streams(chunks):
     x = np.arange(6100 * 6100).reshape(6100, 6100)
     with h5py.File("a.h5", "w", userblock_size=512) as file:
         file.create_dataset("x", data=x, chunks=chunks)
-    command = [COMMAND, "eval", "sum(x, axis=1)", "x=a.h5:x", "-o", "y.npy"]
-    kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *command]))
+    command = [COMMAND, "eval", "sum(x, axis=1), -x", "x=a.h5:x", "-o", "y.npy", "-o", "b.h5:z"]
+    no_temporary_files = {**os.environ, "TMPDIR": "absent"}
+    measured = [sys.executable, "-c", PEAK_MEMORY, *command]
+    kilobytes = int(subprocess.check_output(measured, env=no_temporary_files))
+    with h5py.File("b.h5") as file:
+        assert_same(file["z"][::99], -x[::99])
     os.remove("a.h5")
+    os.remove("b.h5")
     assert kilobytes * 1024 < 256e6
     assert_same(np.load("y.npy"), x.sum(axis=1))
 
@@ -210,13 +251,12 @@ def test_running_out_of_space_leaves_the_old_file(name):
     assert folder_contents() == before
 
 
-def write_each_format():
-    x = np.random.default_rng(0).random(20_000)
+def write_each_format(x):
     np.savez("stored.npz", x=x)
     np.savez_compressed("packed.npz", x=x)
     with gzip.open("a.npy.gz", "wb") as file:
         np.save(file, x)
-    np.savetxt("a.csv.gz", x)
+    np.savetxt("a.csv.gz", x[:20_000])
     with h5py.File("a.h5", "w") as file:
         file.create_dataset("x", data=x, compression="gzip")
     for form in ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF4"]:
@@ -226,8 +266,9 @@ def write_each_format():
     return folder_contents()
 
 
-def test_damaged_files_are_refused():
-    for name, content in write_each_format().items():
+@pytest.mark.parametrize("size", [20_000, 140_000])
+def test_damaged_files_are_refused(size):
+    for name, content in write_each_format(np.random.default_rng(0).random(size)).items():
         middle = len(content) // 2
         damaged = [content[:middle], content[:-9]]
         if "NETCDF3" not in name:  # which has no checksums
@@ -239,9 +280,12 @@ def test_damaged_files_are_refused():
             assert result.stderr.decode().startswith(f"fusecast: {name}: ")
 
 
-def test_the_unpack_cap():
-    for name in write_each_format():
-        assert "--unpack-cap" in refusal("eval", "sum(x)", f"x={name}", "--unpack-cap", "100K")
+@pytest.mark.parametrize("formula", ["sum(x)", "x[x > 0]"])
+def test_the_unpack_cap_is_for_what_grows(formula):
+    for name, content in write_each_format(np.zeros(140_000)).items():
+        result = run("eval", formula, f"x={name}", "--unpack-cap", "100K")
+        assert (b"--unpack-cap" in result.stderr) == (len(content) < 1e6), name
+        assert result.returncode == (len(content) < 1e6)
 
 
 def test_show_and_wrong_names():

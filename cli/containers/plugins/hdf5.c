@@ -7,7 +7,6 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "containers/boxes.h"
 #include "containers/format.h"
 
 typedef struct hdf5_file {
@@ -203,37 +202,53 @@ static fc_status select_array(void *data, const char *name, bool with_gaps, stor
     return FC_OK;
 }
 
-static bool transfer(hid_t dataset, fc_dtype dtype, const ptrdiff_t *start, const ptrdiff_t *count,
-                     void *values, bool writes) {
+static bool transfer(hid_t dataset, fc_dtype dtype, fc_box box, void *values, bool writes) {
     hid_t space = H5Dget_space(dataset);
     int rank = H5Sget_simple_extent_ndims(space);
     hsize_t from[H5S_MAX_RANK];
+    hsize_t steps[H5S_MAX_RANK];
     hsize_t lengths[H5S_MAX_RANK];
     for (int axis = 0; axis < rank; axis++) {
-        from[axis] = (hsize_t)start[axis];
-        lengths[axis] = (hsize_t)count[axis];
+        from[axis] = (hsize_t)box.first[axis];
+        steps[axis] = (hsize_t)box.steps[axis];
+        lengths[axis] = (hsize_t)box.shape.lengths[axis];
     }
     hid_t memory = H5Screate_simple(rank, lengths, NULL);
     hid_t type = type_of(dtype);
-    bool ok =
-        (rank == 0 || H5Sselect_hyperslab(space, H5S_SELECT_SET, from, NULL, lengths, NULL) >= 0) &&
-        (writes ? H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, values)
-                : H5Dread(dataset, type, memory, space, H5P_DEFAULT, values)) >= 0;
+    bool ok = (rank == 0 ||
+               H5Sselect_hyperslab(space, H5S_SELECT_SET, from, steps, lengths, NULL) >= 0) &&
+              (writes ? H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, values)
+                      : H5Dread(dataset, type, memory, space, H5P_DEFAULT, values)) >= 0;
     release(type);
     release(memory);
     release(space);
     return ok;
 }
 
-static fc_status read_box(void *data, const ptrdiff_t *start, const ptrdiff_t *count, void *values,
-                          fc_error *error) {
+static fc_status read_box(void *data, fc_box box, void *values, fc_error *error) {
     const hdf5_file *file = data;
-    return transfer(file->dataset, file->dtype, start, count, values, false)
-               ? FC_OK
-               : failure("read", error);
+    return transfer(file->dataset, file->dtype, box, values, false) ? FC_OK
+                                                                    : failure("read", error);
 }
 
 /* ---- Writing ---- */
+
+typedef struct named_array {
+    const char *name;
+    const fc_npy_header *layout;
+} named_array;
+
+typedef struct new_dataset {
+    hid_t dataset;
+    fc_dtype dtype;
+    const char *subject;
+    struct new_dataset *next;
+} new_dataset;
+
+typedef struct hdf5_writer {
+    hid_t file;
+    new_dataset *datasets;
+} hdf5_writer;
 
 static bool copy_file(const char *from, const char *to) {
     int source = open(from, O_RDONLY | O_CLOEXEC);
@@ -267,9 +282,9 @@ static fc_status make_way(hid_t file, named_array new, hid_t access, hid_t *kept
     stored_array before;
     bool is_elsewhere = false;
     describe(file, old, &before, &is_elsewhere);
-    fc_shape shape = fc_array_shape(new.array);
-    bool same = !is_elsewhere && before.layout.dtype == fc_array_dtype(new.array) &&
-                before.layout.rank == shape.rank;
+    fc_shape shape = layout_shape(new.layout);
+    bool same = !is_elsewhere &&
+                before.layout.dtype == new.layout->dtype &&before.layout.rank == shape.rank;
     for (int axis = 0; same && axis < shape.rank; axis++)
         same = before.layout.lengths[axis] == shape.lengths[axis];
     if (same) return FC_OK;
@@ -284,11 +299,11 @@ static fc_status make_way(hid_t file, named_array new, hid_t access, hid_t *kept
 }
 
 static hid_t create_dataset(hid_t file, named_array new, hid_t access) {
-    fc_shape shape = fc_array_shape(new.array);
+    fc_shape shape = layout_shape(new.layout);
     hsize_t lengths[H5S_MAX_RANK];
     for (int axis = 0; axis < shape.rank; axis++) lengths[axis] = (hsize_t)shape.lengths[axis];
     hid_t space = H5Screate_simple(shape.rank, lengths, NULL);
-    hid_t type = type_of(fc_array_dtype(new.array));
+    hid_t type = type_of(new.layout->dtype);
     hid_t links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, 1);
     H5Pset_char_encoding(links, H5T_CSET_UTF8);
@@ -299,59 +314,86 @@ static hid_t create_dataset(hid_t file, named_array new, hid_t access) {
     return dataset;
 }
 
-static fc_status fill_dataset(hid_t file, hid_t dataset, const fc_array *array, fc_error *error) {
-    stored_array target;
-    bool is_elsewhere = false;
-    describe(file, dataset, &target, &is_elsewhere);
-    fc_dtype dtype = fc_array_dtype(array);
-    index_box whole = whole_box(fc_array_shape(array));
-    box_cutter cutter = cut_box(&whole, target.chunk, fc_dtype_size(dtype));
-    void *values = malloc(cutter.most * fc_dtype_size(dtype));
-    fc_status status = values ? FC_OK : fc_fail(error, FC_ERROR_MEMORY, "out of memory");
-    while (status == FC_OK && next_piece(&cutter)) {
-        fc_view piece = {values, dtype, 0, {whole.rank, cutter.piece.count}, NULL};
-        status =
-            copy_box(&piece, NULL, fc_array_view(array), cutter.piece.start, &cutter.piece, error);
-        if (status == FC_OK &&
-            !transfer(dataset, dtype, cutter.piece.start, cutter.piece.count, values, true))
-            status = failure("write", error);
-    }
-    free(values);
-    return status;
+static fc_status write_box(void *data, fc_box box, const void *values, fc_error *error) {
+    const new_dataset *target = data;
+    if (transfer(target->dataset, target->dtype, box, (void *)values, true)) return FC_OK;
+    fc_error cause;
+    failure("write", &cause);
+    return fc_fail(error, FC_ERROR_IO, "%s: %s", target->subject, cause.message);
 }
 
-static fc_status write_dataset(hid_t file, named_array new, fc_error *error) {
+static fc_array *add_dataset(void *data, const char *name, const fc_npy_header *layout,
+                             const char *subject, fc_error *error) {
+    hdf5_writer *writer = data;
+    new_dataset *target = malloc(sizeof *target);
+    if (!target) return fc_fail(error, FC_ERROR_MEMORY, "out of memory"), NULL;
+    *target = (new_dataset){H5I_INVALID_HID, layout->dtype, subject, writer->datasets};
+    writer->datasets = target;
+    named_array new = {name, layout};
     hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_elink_cb(access, refuse_external_link, NULL);
-    hid_t dataset = H5I_INVALID_HID;
-    fc_status status = make_way(file, new, access, &dataset, error);
-    if (status == FC_OK && dataset < 0) dataset = create_dataset(file, new, access);
-    if (status == FC_OK)
-        status = dataset < 0 ? failure("create the array", error)
-                             : fill_dataset(file, dataset, new.array, error);
-    if (dataset >= 0 && H5Oclose(dataset) < 0 && status == FC_OK) status = failure("write", error);
+    fc_status status = make_way(writer->file, new, access, &target->dataset, error);
+    if (status == FC_OK && target->dataset < 0)
+        target->dataset = create_dataset(writer->file, new, access);
+    if (status == FC_OK && target->dataset < 0) status = failure("create the array", error);
     release(access);
+    if (status != FC_OK) return NULL;
+
+    stored_array found;
+    bool is_elsewhere = false;
+    describe(writer->file, target->dataset, &found, &is_elsewhere);
+    fc_store store = store_like(layout);
+    store.chunks = found.chunk[0] ? found.chunk : NULL;
+    store.data = target;
+    store.write = write_box;
+    return fc_array_store(NULL, &store, error);
+}
+
+static bool copy_old(const char *old, const char *draft, fc_error *error) {
+    /* While it is open, HDF5's lock keeps other programs from writing to it. */
+    hdf5_file *before = open_file(old, error);
+    if (!before) return false;
+    bool copied = copy_file(old, draft);
+    if (!copied) fc_fail(error, FC_ERROR_IO, "cannot write: %s", strerror(errno));
+    close_file(before);
+    return copied;
+}
+
+static void *start_writing(const char *draft, const char *old, fc_error *error) {
+    start_library();
+    if (old && !copy_old(old, draft, error)) return NULL;
+    /* The default driver insists on a file that has a name. */
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_stdio(access);
+    hid_t file = old ? H5Fopen(draft, H5F_ACC_RDWR, access)
+                     : H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    release(access);
+    hdf5_writer *writer = file < 0 ? NULL : malloc(sizeof *writer);
+    if (writer)
+        *writer = (hdf5_writer){file, NULL};
+    else
+        failure("write", error);
+    return writer;
+}
+
+static fc_status finish_writing(void *data, fc_error *error) {
+    hdf5_writer *writer = data;
+    fc_status status = FC_OK;
+    for (new_dataset *target = NULL; (target = writer->datasets) != NULL; free(target)) {
+        if (target->dataset >= 0 && H5Oclose(target->dataset) < 0 && status == FC_OK)
+            status = failure("write", error);
+        writer->datasets = target->next;
+    }
+    if (H5Fclose(writer->file) < 0 && status == FC_OK) status = failure("write", error);
+    free(writer);
     return status;
 }
 
-static fc_status write_arrays(const char *draft, const char *old, const named_array *arrays,
-                              size_t count, fc_error *error) {
-    start_library();
-    /* While it is open, HDF5's lock keeps other programs from writing to it. */
-    hdf5_file *before = old ? open_file(old, error) : NULL;
-    if (old && !before) return FC_ERROR_FORMAT;
-    bool copied = !old || copy_file(old, draft);
-    if (!copied) fc_fail(error, FC_ERROR_IO, "cannot write: %s", strerror(errno));
-    if (before) close_file(before);
-    if (!copied) return FC_ERROR_IO;
-    hid_t file = old ? H5Fopen(draft, H5F_ACC_RDWR, H5P_DEFAULT)
-                     : H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    if (file < 0) return failure("write", error);
-    fc_status status = FC_OK;
-    for (size_t i = 0; i < count && status == FC_OK; i++)
-        status = write_dataset(file, arrays[i], error);
-    return H5Fclose(file) < 0 && status == FC_OK ? failure("write", error) : status;
-}
-
-const container_format fusecast_container_format = {open_file,    close_file, list_arrays,
-                                                    select_array, read_box,   write_arrays};
+const container_format fusecast_container_format = {open_file,
+                                                    close_file,
+                                                    list_arrays,
+                                                    select_array,
+                                                    .read_box = read_box,
+                                                    .start = start_writing,
+                                                    .add = add_dataset,
+                                                    .finish = finish_writing};

@@ -319,19 +319,18 @@ static fc_status unpack(const netcdf_file *file, void *values, size_t count, fc_
     return FC_OK;
 }
 
-static fc_status read_box(void *data, const ptrdiff_t *start, const ptrdiff_t *count, void *values,
-                          fc_error *error) {
+static fc_status read_box(void *data, fc_box box, void *values, fc_error *error) {
     const netcdf_file *file = data;
     size_t from[FC_MAX_RANK];
     size_t lengths[FC_MAX_RANK];
     for (int axis = 0; axis < file->rank; axis++) {
-        from[axis] = (size_t)start[axis];
-        lengths[axis] = (size_t)count[axis];
+        from[axis] = (size_t)box.first[axis];
+        lengths[axis] = (size_t)box.shape.lengths[axis];
     }
-    int code = nc_get_vara(file->group, file->variable, from, lengths, values);
+    int code = nc_get_vars(file->group, file->variable, from, lengths, box.steps, values);
     if (code != NC_NOERR) return failure("read", code, error);
-    return unpack(file, values, (size_t)fc_shape_size((fc_shape){file->rank, count}), error);
+    return unpack(file, values, (size_t)fc_shape_size(box.shape), error);
 }
 
-const container_format fusecast_container_format = {open_file,    close_file, list_arrays,
-                                                    select_array, read_box,   NULL};
+const container_format fusecast_container_format = {open_file, close_file, list_arrays,
+                                                    select_array, .read_box = read_box};

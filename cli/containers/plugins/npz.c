@@ -5,14 +5,14 @@
 #include <zip.h>
 
 #include "containers/format.h"
+#include "fusecast/style.h"
 
 #define SUFFIX ".npy"
 
 typedef struct archive {
     zip_t *zip;
     zip_file_t *member;
-    fc_npy_header header;
-    size_t left; /* bytes of its elements */
+    size_t size, position; /* in the bytes of its elements */
 } archive;
 
 static fc_status damaged(zip_error_t *cause, fc_error *error) {
@@ -90,29 +90,29 @@ static fc_status select_array(void *data, const char *name, bool with_gaps, stor
     FILE *stream = fopencookie(file->member, "r", (cookie_io_functions_t){.read = read_member});
     if (!stream) return fc_fail(error, FC_ERROR_MEMORY, "out of memory");
     setvbuf(stream, NULL, _IONBF, 0);
-    fc_status status = fc_npy_read_header(stream, &file->header, error);
+    bool is_packed = entry.comp_method != ZIP_CM_STORE;
+    *array = (stored_array){.is_sequential = is_packed, .has_one_checksum = true};
+    fc_status status = fc_npy_read_header(stream, &array->layout, error);
     fclose(stream);
     if (status != FC_OK) return status;
-    *array = (stored_array){.layout = file->header, .is_sequential = true};
-    file->left = (size_t)fc_shape_size((fc_shape){file->header.rank, file->header.lengths}) *
-                 fc_dtype_size(file->header.dtype);
-    return file->left < entry.size ? FC_OK
+    file->size = layout_bytes(&array->layout);
+    file->position = 0;
+    return file->size < entry.size ? FC_OK
                                    : fc_fail(error, FC_ERROR_FORMAT, "the array is cut short");
 }
 
-static fc_status read_box(void *data, const ptrdiff_t *start, const ptrdiff_t *count, void *values,
-                          fc_error *error) {
-    (void)start;
+static fc_status read_bytes(void *data, size_t first, size_t bytes, void *values, fc_error *error) {
     archive *file = data;
-    size_t bytes = (size_t)fc_shape_size((fc_shape){file->header.rank, count}) *
-                   fc_dtype_size(file->header.dtype);
-    zip_int64_t found = zip_fread(file->member, values, bytes);
+    zip_int64_t jump = (zip_int64_t)first - (zip_int64_t)file->position;
+    zip_int64_t found = jump != 0 && zip_fseek(file->member, jump, SEEK_CUR) != 0
+                            ? -1
+                            : zip_fread(file->member, values, bytes);
     if (found < 0) return damaged(zip_file_get_error(file->member), error);
     if ((size_t)found < bytes) return fc_fail(error, FC_ERROR_FORMAT, "the array is cut short");
-    file->left -= bytes;
+    file->position = first + bytes;
     /* The checksum is only compared at the member's end. */
     char more = 0;
-    found = file->left == 0 ? zip_fread(file->member, &more, 1) : 0;
+    found = file->position == file->size ? zip_fread(file->member, &more, 1) : 0;
     if (found < 0) return damaged(zip_file_get_error(file->member), error);
     return found == 0 ? FC_OK
                       : fc_fail(error, FC_ERROR_FORMAT, "the array is longer than its header says");
@@ -120,37 +120,53 @@ static fc_status read_box(void *data, const ptrdiff_t *start, const ptrdiff_t *c
 
 /* ---- Writing ---- */
 
-/* A .npy file, as a source for libzip. */
+/* A .npy file, as a source for libzip. That only asks for the bytes when the archive is closed, so
+ * the elements wait in a temporary store. */
 typedef struct new_member {
     char *header;
     size_t header_size;
-    const char *elements;
+    fc_array *elements;
     size_t size, done;
+    char block[1 << 18]; /* the elements' bytes that are being given */
+    fc_error *failure;
 } new_member;
+
+static zip_int64_t give_bytes(new_member *member, void *data, size_t most) {
+    size_t left = member->header_size - member->done;
+    const char *from = member->header + member->done;
+    if (member->done >= member->header_size) {
+        size_t done = member->done - member->header_size;
+        size_t within = done % sizeof member->block;
+        size_t size = fc_dtype_size(fc_array_dtype(member->elements));
+        left = member->size - member->done;
+        if (left > sizeof member->block - within) left = sizeof member->block - within;
+        fc_run run = {(ptrdiff_t)(done / size), 1, (ptrdiff_t)(left / size)};
+        if (within == 0 && left > 0 &&
+            fc_array_type_of(member->elements)
+                    ->read(member->elements, run, member->block, member->failure) != FC_OK)
+            return -1;
+        from = member->block + within;
+    }
+    if (most > left) most = left;
+    memcpy(data, from, most);
+    member->done += most;
+    return (zip_int64_t)most;
+}
 
 static zip_int64_t give_member(void *state, void *data, zip_uint64_t size,
                                zip_source_cmd_t command) {
     new_member *member = state;
-    bool in_header = member->done < member->header_size;
-    size_t left = (in_header ? member->header_size : member->size) - member->done;
     switch (command) {
     case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
     case ZIP_SOURCE_OPEN: member->done = 0; return 0;
-    case ZIP_SOURCE_READ:
-        if (size > left) size = left;
-        if (size > 0)
-            memcpy(data,
-                   in_header ? member->header + member->done
-                             : member->elements + (member->done - member->header_size),
-                   size);
-        member->done += size;
-        return (zip_int64_t)size;
+    case ZIP_SOURCE_READ: return give_bytes(member, data, size);
     case ZIP_SOURCE_STAT:
         zip_stat_init(data);
         ((zip_stat_t *)data)->size = member->size;
         ((zip_stat_t *)data)->valid = ZIP_STAT_SIZE;
         return sizeof(zip_stat_t);
     case ZIP_SOURCE_FREE:
+        fc_array_release(member->elements);
         free(member->header);
         free(member);
         return 0;
@@ -158,28 +174,29 @@ static zip_int64_t give_member(void *state, void *data, zip_uint64_t size,
     }
 }
 
-static zip_source_t *source_of(zip_t *zip, const fc_array *array) {
-    fc_shape shape = fc_array_shape(array);
-    fc_npy_header header = {.dtype = fc_array_dtype(array), .rank = shape.rank};
-    for (int axis = 0; axis < shape.rank; axis++) header.lengths[axis] = shape.lengths[axis];
+static zip_source_t *source_of(zip_t *zip, const fc_npy_header *header, fc_array *elements,
+                               fc_error *failure) {
     new_member *member = calloc(1, sizeof *member);
     FILE *stream = member ? open_memstream(&member->header, &member->header_size) : NULL;
     if (!stream) {
         free(member);
         return NULL;
     }
-    fc_npy_write_header(&header, stream, NULL);
+    fc_npy_write_header(header, stream, NULL);
     fclose(stream);
-    member->elements = fc_array_data(array);
-    member->size = member->header_size + (size_t)fc_shape_size(shape) * fc_dtype_size(header.dtype);
+    member->elements = fc_array_retain(elements);
+    member->size = member->header_size + layout_bytes(header);
+    member->failure = failure;
     return zip_source_function(zip, give_member, member);
 }
 
 /* The draft, as a place for libzip to write to. Left to itself, it would make and rename another.
  */
 typedef struct new_archive {
+    zip_t *zip, *old;
     FILE *stream;
     zip_error_t failure;
+    fc_error members_failure;
 } new_archive;
 
 static zip_int64_t take_archive(void *state, void *data, zip_uint64_t size,
@@ -228,42 +245,72 @@ static bool copy_members(zip_t *zip, zip_t *old) {
     return ok;
 }
 
-static fc_status fill_archive(new_archive *file, zip_t *old, const named_array *arrays,
-                              size_t count, fc_error *error) {
-    zip_source_t *target = zip_source_function_create(take_archive, file, NULL);
-    zip_t *zip = zip_open_from_source(target, ZIP_CREATE | ZIP_TRUNCATE, NULL);
-    if (!zip) {
-        zip_source_free(target);
-        return fc_fail(error, FC_ERROR_MEMORY, "out of memory");
-    }
-    bool ok = !old || copy_members(zip, old);
-    for (size_t i = 0; ok && i < count; i++) {
-        char *member = member_name(arrays[i].name);
-        zip_stat_t before;
-        bool was_packed =
-            old && zip_stat(old, member, 0, &before) == 0 && before.comp_method != ZIP_CM_STORE;
-        ok = add_member(zip, member, source_of(zip, arrays[i].array),
-                        was_packed ? ZIP_CM_DEFLATE : ZIP_CM_STORE);
-        free(member);
-    }
-    if (ok && zip_close(zip) == 0) return FC_OK;
-    fc_fail(error, FC_ERROR_IO, "cannot write: %s", zip_strerror(zip));
-    zip_discard(zip);
-    return FC_ERROR_IO;
+static fc_status cannot_write(const new_archive *file, fc_error *error) {
+    if (file->members_failure.status != FC_OK)
+        return fc_fail(error, FC_ERROR_IO, "%s", file->members_failure.message);
+    return fc_fail(error, FC_ERROR_IO, "cannot write: %s",
+                   file->zip ? zip_strerror(file->zip) : strerror(errno));
 }
 
-static fc_status write_arrays(const char *draft, const char *old, const named_array *arrays,
-                              size_t count, fc_error *error) {
-    zip_t *before = old ? open_zip(old, error) : NULL;
-    if (old && !before) return FC_ERROR_FORMAT;
-    new_archive file = {.stream = fopen(draft, "r+be")};
-    zip_error_init(&file.failure);
-    fc_status status = file.stream ? fill_archive(&file, before, arrays, count, error) : FC_OK;
-    if ((!file.stream || fclose(file.stream) != 0) && status == FC_OK)
-        status = fc_fail(error, FC_ERROR_IO, "cannot write: %s", strerror(errno));
-    if (before) zip_discard(before);
+static fc_status finish_writing(void *data, fc_error *error) {
+    new_archive *file = data;
+    if (error && zip_close(file->zip) == 0) file->zip = NULL;
+    fc_status status = file->zip ? cannot_write(file, error) : FC_OK;
+    if (file->zip) zip_discard(file->zip);
+    file->zip = NULL;
+    if (file->stream && fclose(file->stream) != 0 && status == FC_OK)
+        status = cannot_write(file, error);
+    if (file->old) zip_discard(file->old);
+    free(file);
     return status;
 }
 
-const container_format fusecast_container_format = {open_archive, close_archive, list_arrays,
-                                                    select_array, read_box,      write_arrays};
+static bool open_draft(new_archive *file, const char *draft) {
+    zip_error_init(&file->failure);
+    file->stream = fopen(draft, "r+be");
+    if (!file->stream) return false;
+    zip_source_t *target = zip_source_function_create(take_archive, file, NULL);
+    file->zip = zip_open_from_source(target, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    if (!file->zip) zip_source_free(target);
+    return file->zip && (!file->old || copy_members(file->zip, file->old));
+}
+
+static void *start_writing(const char *draft, const char *old, fc_error *error) {
+    new_archive *file = calloc(1, sizeof *file);
+    if (!file) return fc_fail(error, FC_ERROR_MEMORY, "out of memory"), NULL;
+    if (!old || (file->old = open_zip(old, error)) != NULL) {
+        if (open_draft(file, draft)) return file;
+        cannot_write(file, error);
+    }
+    finish_writing(file, NULL);
+    return NULL;
+}
+
+static fc_array *add_array(void *data, const char *name, const fc_npy_header *layout,
+                           const char *subject, fc_error *error) {
+    (void)subject;
+    new_archive *file = data;
+    fc_array *elements = fc_array_temporary(NULL, layout->dtype, layout_shape(layout), error);
+    if (!elements) return NULL;
+    char *member = member_name(name);
+    zip_stat_t before;
+    bool was_packed = file->old && zip_stat(file->old, member, 0, &before) == 0 &&
+                      before.comp_method != ZIP_CM_STORE;
+    bool ok = add_member(file->zip, member,
+                         source_of(file->zip, layout, elements, &file->members_failure),
+                         was_packed ? ZIP_CM_DEFLATE : ZIP_CM_STORE);
+    free(member);
+    if (ok) return elements;
+    cannot_write(file, error);
+    fc_array_release(elements);
+    return NULL;
+}
+
+const container_format fusecast_container_format = {open_archive,
+                                                    close_archive,
+                                                    list_arrays,
+                                                    select_array,
+                                                    .read_bytes = read_bytes,
+                                                    .start = start_writing,
+                                                    .add = add_array,
+                                                    .finish = finish_writing};

@@ -82,7 +82,7 @@ int fcntl(int descriptor, int command, ...) {
     return command == F_GETFL ? O_RDWR : 0;
 }
 
-/* Unlike POSIX's, it moves the file's position. */
+/* Unlike POSIX's, these two move the file's position. */
 ssize_t pread(int descriptor, void *buffer, size_t bytes, off_t offset) {
     OVERLAPPED from = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
     DWORD count = 0;
@@ -90,6 +90,15 @@ ssize_t pread(int descriptor, void *buffer, size_t bytes, off_t offset) {
                  &from))
         return count;
     return GetLastError() == ERROR_HANDLE_EOF ? 0 : fail_as_windows_did();
+}
+
+ssize_t pwrite(int descriptor, const void *buffer, size_t bytes, off_t offset) {
+    OVERLAPPED to = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
+    DWORD count = 0;
+    if (WriteFile(handle_of(descriptor), buffer, bytes < INT_MAX ? (DWORD)bytes : INT_MAX, &count,
+                  &to))
+        return count;
+    return fail_as_windows_did();
 }
 
 ssize_t write(int descriptor, const void *buffer, size_t bytes) {
@@ -100,26 +109,4 @@ char *strndup(const char *text, size_t most) {
     size_t length = strnlen(text, most);
     char *copy = calloc(length + 1, 1);
     return copy ? memcpy(copy, text, length) : NULL;
-}
-
-/* ---- Mappings ---- */
-
-void *map_file(int descriptor, size_t bytes, bool writable) {
-    HANDLE section = CreateFileMappingA(handle_of(descriptor), NULL,
-                                        writable ? PAGE_READWRITE : PAGE_READONLY, 0, 0, NULL);
-    void *memory =
-        section ? MapViewOfFile(section, writable ? FILE_MAP_WRITE : FILE_MAP_READ, 0, 0, bytes)
-                : NULL;
-    if (!memory) fail_as_windows_did();
-    if (section) CloseHandle(section);
-    return memory;
-}
-
-void unmap_file(void *memory, size_t bytes) {
-    (void)bytes;
-    UnmapViewOfFile(memory);
-}
-
-bool flush_mapping(void *memory, size_t bytes) {
-    return FlushViewOfFile(memory, bytes) || !fail_as_windows_did();
 }

@@ -37,6 +37,7 @@ FILE *fopen(const char *path, const char *mode);
 enum { F_DUPFD_CLOEXEC, F_GETFD, F_GETFL };
 int fcntl(int descriptor, int command, ...);
 ssize_t pread(int descriptor, void *buffer, size_t bytes, off_t offset);
+ssize_t pwrite(int descriptor, const void *buffer, size_t bytes, off_t offset);
 #define write write_bytes
 ssize_t write(int descriptor, const void *buffer, size_t bytes);
 char *strndup(const char *text, size_t most);

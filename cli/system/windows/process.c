@@ -31,3 +31,5 @@ void process_set_up(void (*tidy_up)(void)) {
         SetConsoleMode(errors, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     SetConsoleCtrlHandler(on_interrupt, TRUE);
 }
+
+void process_set_temporary_folder(const char *folder) { SetEnvironmentVariableA("TMP", folder); }

@@ -31,9 +31,7 @@ static fc_status windows_failure(const char *action, fc_error *error) {
 }
 
 static void remove_finished(temporary *file) {
-    if (!atomic_exchange(&file->lasts, false)) return;
-    pager_detach(file->name); /* a mapped file cannot be deleted */
-    DeleteFileA(file->name);
+    if (atomic_exchange(&file->lasts, false)) DeleteFileA(file->name);
 }
 
 void temporary_remove_all(void) {
@@ -72,8 +70,7 @@ fc_status temporary_reserve(const temporary *file, size_t bytes, fc_error *error
 }
 
 fc_status temporary_finish(temporary *file, fc_error *error) {
-    if (!pager_flush() || !FlushFileBuffers(handle_of(file)) ||
-        !mark_for_deletion(handle_of(file), false))
+    if (!FlushFileBuffers(handle_of(file)) || !mark_for_deletion(handle_of(file), false))
         return windows_failure("write", error);
     file->lasts = true;
     int written = file->descriptor;
@@ -81,10 +78,7 @@ fc_status temporary_finish(temporary *file, fc_error *error) {
     return close(written) == 0 ? FC_OK : system_failure("write", error);
 }
 
-/* Everything has been written by now, and Windows replaces no file that is mapped. */
 fc_status temporary_publish(temporary *file, const char *path, fc_error *error) {
-    pager_detach(file->name);
-    pager_detach(path);
     bool replaces = GetFileAttributesA(path) != INVALID_FILE_ATTRIBUTES;
     char *full = must_have(_fullpath(NULL, path, 0));
     bool replaced = replaces && ReplaceFileA(full, file->name, NULL, 0, NULL, NULL);

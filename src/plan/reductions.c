@@ -176,6 +176,23 @@ static bool is_read_in_one_go(const fc_draft *draft, fc_axes varies) {
     return varies != 0;
 }
 
+/* Whether to compute a reduction for each block although other blocks may need the same results.
+ * In `sum(d / sum(d*d, axis=-1, keepdims=True), axis=1)` the inner sums, one for each pair of
+ * points, are stretched along the short last axis alone. A block takes most of that axis, so little
+ * is computed twice. Along other axes it may all be, which only a memory cap is worth. */
+static bool is_too_large_to_hold(const fc_draft *draft, const fc_expr *node, fc_axes varies) {
+    enum { LARGE_RESULT = 1 << 20, MOST_REPEATS = 256 };
+    if (!FC_ROOMY || node->elements <= FC_SMALL_RESULT ||
+        draft->elements / MOST_REPEATS > node->elements)
+        return false;
+    size_t cap = draft->planner->plan->context->memory_cap;
+    if ((size_t)node->elements > cap / fc_item_size(node->dtype)) return true;
+    fc_axes stretched = draft->all & ~varies;
+    bool comes_last = stretched && varies < fc_axis_bit(fc_lowest_axis(stretched));
+    return draft->nest.reducer && node->elements >= LARGE_RESULT && comes_last &&
+           !(stretched & ~draft->unmerged) && !draft->permuted && !(node->facts & FC_TREE_PERMUTED);
+}
+
 static bool reduces_rows(const fc_expr *node) {
     const fc_expr *operand = node->operands[0];
     ptrdiff_t strides[FC_CONFIG_RANK];
@@ -289,7 +306,8 @@ fc_value *fc_lower_reduction(fc_draft *draft, const fc_frame *frame, const fc_ex
         /* A few terms, read again a few times, cost less than holding their sums. */
         bool is_cheap =
             is_worth_writing_out(node) && draft->elements / MOST_TERMS <= node->elements;
-        bool reread = !is_cheap && !is_read_in_one_go(draft, varies);
+        bool reread = !is_cheap && !is_read_in_one_go(draft, varies) &&
+                      !is_too_large_to_hold(draft, node, varies);
         bool too_many = draft->depth == DEEPEST_NEST || mark->inner_nests == MOST_INNER_NESTS;
         bool unsafe =
             (node->facts & FC_TREE_IMPURE) || (mark->reads_destination && draft->written_count);

@@ -53,14 +53,23 @@ def test_under_a_cap_a_shared_value_is_computed_again():
     )
 
 
-def test_a_step_of_n_bodies_holds_nothing():
-    p = np.random.default_rng(0).normal(size=(300, 3))
-    text = (
-        "d = p[:, None] - p; r2 = sum(d*d, axis=-1, keepdims=True) + 0.01; sum(d / r2**1.5, axis=1)"
-    )
+N_BODIES = (
+    "d = p[:, None] - p; r2 = sum(d*d, axis=-1, keepdims=True) + 0.01; sum(d / r2**1.5, axis=1)"
+)
+
+
+@pytest.mark.parametrize("coordinates", [3, 8, 200])
+def test_a_step_of_n_bodies_holds_nothing(coordinates):
+    assert held_bytes(N_BODIES, {"p": np.zeros((20_000, coordinates))}) == 0
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("coordinates", [3, 8, 40])
+def test_under_a_cap_distances_are_computed_again(coordinates, order):
+    p = np.asarray(np.random.default_rng(0).normal(size=(300, coordinates)), order=order)
     d = p[:, None] - p
     expected = np.sum(d / (np.sum(d * d, axis=-1, keepdims=True) + 0.01) ** 1.5, axis=1)
-    np.testing.assert_allclose(fc.evaluate(text, {"p": p}, memory_cap=0), expected, 1e-10)
+    np.testing.assert_allclose(fc.evaluate(N_BODIES, {"p": p}, memory_cap=0), expected, 1e-10)
 
 
 def test_a_long_tree_of_numbers_stays_weak():

@@ -91,7 +91,7 @@ static void tell_temporaries(fc_explainer *explainer, const fc_binder *binder) {
         size_t bytes = (size_t)held->value->elements * fc_item_size(held->value->dtype);
         fc_count_held(explainer, bytes);
         if (++count > FC_MOST_LISTED) continue;
-        fc_say(&explainer->text, "  %s is held in ",
+        fc_say(&explainer->text, "  %s%s is held in ", fc_held_part(held),
                FC_QUOTE(&binder->formula->source, held->name));
         fc_say_count(&explainer->text, bytes, "byte");
         fc_say(&explainer->text, ", because %s\n", fc_holding_reason(held->holding));

@@ -15,7 +15,8 @@ typedef enum fc_holding {
     FC_NOT_HELD,
     FC_HELD_IMPURE,
     FC_HELD_OVERWRITTEN,
-    FC_HELD_COSTLY
+    FC_HELD_COSTLY,
+    FC_HELD_OPERAND /* the copy of an operand, so that the temporary itself need not be held */
 } fc_holding;
 
 /* The value that one statement gave to a name that is no passed array. */
@@ -98,6 +99,11 @@ bool fc_hold_readers(fc_binder *binder, const fc_expr *destination);
 
 /* Checks an assignment of the current statement, and schedules it after all before it. */
 bool fc_schedule_assignment(fc_binder *binder, fc_assignment assignment);
+
+/* What stands before its name in a message. */
+static inline const char *fc_held_part(const fc_temporary *held) {
+    return held->holding == FC_HELD_OPERAND ? "an operand of " : "";
+}
 
 /* A clause that follows "because". */
 const char *fc_holding_reason(fc_holding holding);

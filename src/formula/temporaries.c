@@ -33,10 +33,10 @@ static bool count_against_cap(fc_binder *binder, const fc_temporary *temporary) 
         return true;
     }
     return fc_fail_at(binder->error, source, binder->statement->at, FC_ERROR_MEMORY,
-                      "'%s' must be held because %s, and its %zu bytes would pass the memory cap "
+                      "%s'%s' must be held because %s, and its %zu bytes would pass the memory cap "
                       "of %zu bytes",
-                      FC_QUOTE(source, temporary->name), fc_holding_reason(temporary->holding),
-                      bytes, cap);
+                      fc_held_part(temporary), FC_QUOTE(source, temporary->name),
+                      fc_holding_reason(temporary->holding), bytes, cap);
 }
 
 /* What is computed from stores may be as large as they are. */
@@ -94,6 +94,7 @@ static bool hold(fc_binder *binder, fc_temporary *temporary, fc_holding holding)
 
 const char *fc_holding_reason(fc_holding holding) {
     if (holding == FC_HELD_COSTLY) return "many passes would compute it again";
+    if (holding == FC_HELD_OPERAND) return "it is overwritten before the temporary's last use";
     return holding == FC_HELD_IMPURE ? "it calls an impure function"
                                      : "an operand of it is overwritten before its last use";
 }
@@ -261,6 +262,50 @@ static bool is_costly(const fc_binder *binder, const fc_expr *value) {
            fc_has_more_nodes(value, MOST_NODES);
 }
 
+typedef struct copying {
+    fc_binder *binder;
+    const fc_temporary *reader;
+    const fc_expr *destination;
+    ptrdiff_t elements_left; /* negative once the operands are too large, or one has a style */
+    bool failed;
+} copying;
+
+static bool is_overwritten(const copying *c, const fc_expr *node) {
+    return node->kind == FC_EXPR_ARRAY && fc_leaves_may_overlap(node, c->destination);
+}
+
+static fc_status weigh_operand(const fc_expr *node, void *data) {
+    copying *c = data;
+    if (is_overwritten(c, node)) c->elements_left -= node->elements;
+    return node->style.type || c->elements_left < 0 ? FC_DECLINED : FC_OK;
+}
+
+static const fc_expr *copy_operand(const fc_expr *node, void *data) {
+    copying *c = data;
+    if (c->failed || !is_overwritten(c, node)) return NULL;
+    fc_temporary *copy = FC_ARENA_NEW(&node->graph->arena, fc_temporary, 1);
+    if (!copy) return fc_no_node(NULL);
+    *copy =
+        (fc_temporary){.statement = c->reader->statement, .name = c->reader->name, .value = node};
+    c->failed = !hold(c->binder, copy, FC_HELD_OPERAND);
+    return c->failed ? NULL : copy->value;
+}
+
+/* In `r = sum((p[:, None] - p)**2, axis=-1); p += v; min(r)` a copy of `p` is far smaller than `r`,
+ * which can then stay lazy. FC_DECLINED if that is not so. */
+static fc_status copy_operands(fc_binder *binder, fc_temporary *reader,
+                               const fc_expr *destination) {
+    enum { FEWEST_ELEMENTS = 1 << 16, SMALL_SHARE = 16, MOST_NODES = 256 };
+    const fc_expr *value = reader->value;
+    copying c = {binder, reader, destination, value->elements / SMALL_SHARE, false};
+    if (!FC_ROOMY || value->elements < FEWEST_ELEMENTS || value->size > MOST_NODES ||
+        binder->searched > MOST_SEARCHED || fc_expr_walk(value, weigh_operand, &c, NULL))
+        return FC_DECLINED;
+    fc_rewrite_options options = {sizeof options, .replace = copy_operand, .data = &c};
+    reader->value = fc_expr_rewrite(binder->graph, value, &options);
+    return c.failed ? FC_ERROR_VALUE : fc_expr_status(reader->value, binder->error);
+}
+
 bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
     enum { MOST_PASSES = 8 };
     if (destination->elements > binder->largest_written)
@@ -279,7 +324,11 @@ bool fc_hold_readers(fc_binder *binder, const fc_expr *destination) {
     for (size_t i = 0; ok && i < count; i++) {
         fc_temporary *temporary = *link;
         bool reads = searches && readers[i];
-        if (reads || (weighs && is_costly(binder, temporary->value))) {
+        fc_status copied = reads ? copy_operands(binder, temporary, destination) : FC_DECLINED;
+        if (copied != FC_DECLINED) {
+            ok = copied == FC_OK;
+            link = &temporary->next;
+        } else if (reads || (weighs && is_costly(binder, temporary->value))) {
             *link = temporary->next;
             ok = hold(binder, temporary, reads ? FC_HELD_OVERWRITTEN : FC_HELD_COSTLY);
         } else {

@@ -72,6 +72,18 @@ def test_under_a_cap_distances_are_computed_again(coordinates, order):
     np.testing.assert_allclose(fc.evaluate(N_BODIES, {"p": p}, memory_cap=0), expected, 1e-10)
 
 
+def test_points_that_move_are_copied_rather_than_their_distances_held():
+    text = "r = sum((p[:, None] - p[::-1])**2, axis=-1); p += 1; p *= 2; sum(r * p[:, 0], axis=1)"
+    ours = {"p": np.random.default_rng(0).normal(size=(400, 3))}
+    theirs = {"p": ours["p"].copy()}
+    assert "an operand of r is held in 9,600 bytes" in fc.explain(text, ours)
+    with pytest.raises(MemoryError, match="an operand of 'r' must be held"):
+        fc.evaluate(text, ours, memory_cap=10_000)
+    exec("; result = ".join(text.rsplit("; ", 1)), vars(np).copy(), theirs)
+    np.testing.assert_allclose(fc.evaluate(text, ours, memory_cap=20_000), theirs["result"])
+    np.testing.assert_array_equal(ours["p"], theirs["p"])
+
+
 def test_a_long_tree_of_numbers_stays_weak():
     tree = fc.lazy(1)
     for _ in range(3000):

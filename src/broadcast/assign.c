@@ -1,4 +1,6 @@
-/* Assignment: who runs the loop. */
+/* Assignment: who runs the loop. For `y = a + s`, the styles of y and of the tree combine, and the
+ * winner may `align` the two, as named axes do by transposing. The loop is then the first of these
+ * that does not decline: the winner's `copyto`, that of y's array type, and the fused engine. */
 #include "broadcast/check.h"
 #include "broadcast/hooks.h"
 #include "broadcast/impure.h"

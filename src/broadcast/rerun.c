@@ -1,4 +1,12 @@
-/* Runs a prepared plan on new data and parameters, and plans again when the data demand it. */
+/* Runs a prepared plan on new data and parameters. For `x = x + dt/2 * v`, a run:
+ *
+ *   1. checks that x and v are aligned and apart, as the plan assumes, and if not makes a plan for
+ *      these addresses on the stack;
+ *   2. computes the variable `dt/2` by Python's rules, and stores it in the dtype of v;
+ *   3. runs the engine.
+ *
+ * A plan of several links first checks the arguments and numbers of all, so that none writes in
+ * vain. */
 #include "broadcast/prepared.h"
 #include "core/context.h"
 #include "core/dtype.h"

@@ -1,3 +1,10 @@
+/* Expansions of calls. The node stays as it was written, and the engine computes the right side:
+ *
+ *   x**2            square(x)
+ *   x / 4           x * 0.25, which is exact
+ *   round(x, 1)     rint(x * 10) / 10
+ *   u8 < 300        u8 < 255 or 255 < 300, since 300 does not fit
+ */
 #include "expr/expand.h"
 
 #include <math.h>

@@ -1,3 +1,10 @@
+/* The dtypes of a call. Its operands are promoted together, and it is computed in the first dtype
+ * of its function's domain that holds them all. With an int8 array `n`:
+ *
+ *   n + 3       int8       a weak number takes the dtype of the arrays
+ *   n + 0.5     float64    unless it is of a higher kind, and so "lifts" them
+ *   sqrt(n)     float16    the first float that holds every int8
+ */
 #include "expr/typing.h"
 
 #include "core/function.h"

@@ -1,4 +1,9 @@
-/* Binding a formula's statements, in order, to the caller's operands. */
+/* Binding a formula's statements, in order, to the caller's operands:
+ *
+ *   t = x*2       t is no operand, so it is a temporary, and for now only a tree
+ *   x += 1        would change what t reads, so t is held first; the two assignments share a pass
+ *   t + sum(x)    is the program's value: a tree over the memory as that pass leaves it
+ */
 #include <string.h>
 
 #include "core/context.h"

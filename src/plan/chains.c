@@ -1,4 +1,8 @@
-/* Fuses trees of cheap float arithmetic into chains of register stages. */
+/* Fuses trees of cheap float arithmetic into chains of register stages. A chain has one running
+ * value, so the second branch of a tree waits in a cell. `(a - b) * (c + d)` becomes:
+ *
+ *   v = c + d      spill v to a cell      v = a - b      v = v * cell      store v
+ */
 #include <string.h>
 
 #include "core/dtype.h"

@@ -1,4 +1,15 @@
-/* From trees to the values of a draft. */
+/* From trees to the values of a draft. With a float32 column `c` and a float64 row `r`,
+ * `sin(c)*r + sin(c)` becomes:
+ *
+ *   value                        varies along
+ *   0  memory of c               rows
+ *   1  sin(0)                    rows           made once, though it is written twice
+ *   2  memory of r               columns
+ *   3  cast(1) to float64        rows           casts that the tree implies are values too
+ *   4  multiply(3, 2)            both
+ *   5  add(4, 3)                 both
+ *
+ * A node that is held becomes memory, and a reduction is left to reductions.c. */
 #include "core/array.h"
 #include "core/dtype.h"
 #include "expr/alias.h"

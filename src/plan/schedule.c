@@ -1,4 +1,10 @@
-/* Turns the values of a draft into steps, in the order that they were made. */
+/* Turns the values of a draft into steps, in the order that they were made. With kernels alone,
+ * `y = exp(a[::2]) * b` is:
+ *
+ *   move a[::2] into slot 0      a kernel reads contiguous runs
+ *   exp(slot 0)                  into a slot, which is free again after its last reader
+ *   multiply(that, b)            b is read where it lies, and the product goes straight into y
+ */
 #include "core/dtype.h"
 #include "plan/compiled/compiled.h"
 

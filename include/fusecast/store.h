@@ -37,8 +37,9 @@ typedef struct fc_store {
     /* Each box that is written follows the last in C order, as a pipe needs. That holds for one
      * assignment to the whole store. */
     bool written_in_order;
-    /* Its functions may be called from any threads at once, for boxes that share no element that is
-     * written. If all stores allow that, each thread reads, computes and writes its own pieces. */
+    /* Its functions may be called from any threads at once, for boxes that share no element or
+     * chunk that is written. If all stores allow that, each thread reads, computes and writes its
+     * own pieces. */
     bool concurrent;
     /* Stores with the same address here, other than NULL, may hold the same elements. */
     const void *shares;

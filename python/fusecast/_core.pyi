@@ -140,6 +140,7 @@ def wrap_store(
     dtype: np.dtype[Any],
     chunks: Shape,
     is_read_only: bool,
+    is_concurrent: bool,
     shares: object,
     /,
 ) -> object: ...

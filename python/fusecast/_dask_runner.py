@@ -174,7 +174,7 @@ class DaskRunner:
                 return array
             if id(x.value) not in stores:
                 stores[id(x.value)] = _core.wrap_store(
-                    array, array.shape, array.dtype, (), True, None
+                    array, array.shape, array.dtype, (), True, False, None
                 )
             return stores[id(x.value)]
 

@@ -113,14 +113,20 @@ def run_over_stores(
 ) -> tuple[Any, ...]:
     """Compute the trees together. Where an `out` is None, the result is a new ndarray."""
     written = [_view_of(out) for out in outs if out is not None]
-    capsules = Capsules(_stores_in(written))
+    capsules = Capsules(_stores_in(written), may_use_threads=True)
     steps, positions = linearize(
         [*map(_over_stores, trees), *written], functools.partial(step_value, capsules)
     )
     places = iter(positions[len(trees) :])
     roots = (*positions[: len(trees)], *(None if out is None else next(places) for out in outs))
     chosen = {**options, **shared_rules(trees)}
-    results = _core.materialize_stores(steps, roots, chosen, BUDGET, progress_callback())
+    try:
+        results = _core.materialize_stores(steps, roots, chosen, BUDGET, progress_callback())
+    except RuntimeError as error:
+        if (cause := capsules.failure_elsewhere()) is None or cause is error:
+            raise
+        cause.__notes__ = getattr(cause, "__notes__", []) + getattr(error, "__notes__", [])
+        raise cause from cause.__cause__
     return tuple([new if out is None else out for new, out in zip(results, outs, strict=True)])
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+import contextlib
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,6 +23,8 @@ _EXACT_IN_FLOAT64 = 2**53
 
 class Store:
     is_read_only = False  # where its library can tell before a write
+    is_concurrent = False  # its library decodes on several threads at once, and allows any
+    failure: BaseException | None = None  # that reading or writing has raised, on whatever thread
     path: Path | None = None  # of its file or folder; None if its elements could be anywhere
     identity: Hashable = None  # equal for two objects of one library that are the same array
     decoding: Hashable = None  # the settings by which its library changes what is stored
@@ -59,11 +62,21 @@ class Store:
         self.source[index] = values
 
     def read(self, box: Box) -> np.ndarray[Any, Any]:
-        values = np.asarray(self._get(_index_of(box)))
+        with self._keeping_failure():
+            values = np.asarray(self._get(_index_of(box)))
         return values if values.dtype.type is self.dtype.type else values.astype(self.dtype)
 
     def write(self, box: Box, values: np.ndarray[Any, Any]) -> None:
-        self._set(_index_of(box), values)
+        with self._keeping_failure():
+            self._set(_index_of(box), values)
+
+    @contextlib.contextmanager
+    def _keeping_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self.failure = error
+            raise
 
 
 def _index_of(box: Box) -> Any:
@@ -79,6 +92,8 @@ class _Hdf5(Store):
 
 
 class _Zarr(Store):
+    is_concurrent = True
+
     def __init__(self, array: Any, name: str | None) -> None:
         super().__init__(array, array.dtype, array.shards or array.chunks, name)
         root = getattr(array.store, "root", None) or getattr(array.store, "path", None)
@@ -180,7 +195,8 @@ def are_told_apart(read: Iterable[Any], written: Iterable[Any]) -> bool:
 class Capsules:
     """The stores of one run as the extension takes them. An array that is opened twice is one."""
 
-    def __init__(self, written: Iterable[Any] = ()) -> None:
+    def __init__(self, written: Iterable[Any] = (), *, may_use_threads: bool = False) -> None:
+        self._may_use_threads = may_use_threads
         self._written = _distinct(written, "out")
         self._opened: list[tuple[Store, object]] = []
         for store in self._written:
@@ -192,8 +208,13 @@ class Capsules:
             if other.reads_like(store):
                 return capsule
         shares = next((x for x in self._written if x.may_overlap(store)), None)
+        is_concurrent = store.is_concurrent and self._may_use_threads
         capsule = _core.wrap_store(
-            store, store.shape, store.dtype, store.chunks, store.is_read_only, shares
+            store, store.shape, store.dtype, store.chunks, store.is_read_only, is_concurrent, shares
         )
         self._opened.append((store, capsule))
         return capsule
+
+    def failure_elsewhere(self) -> BaseException | None:
+        """What a store raised on another thread, of which the caller hears only that it failed."""
+        return next((x.failure for x, _ in self._opened if x.is_concurrent and x.failure), None)

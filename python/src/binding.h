@@ -112,6 +112,7 @@ typedef struct evaluation {
     PyObject *context;        /* a capsule, so that set_num_threads cannot free it under us */
     ptrdiff_t largest;        /* the elements of the largest operand or result */
     bool fortran_operands;    /* every array so far is in Fortran order, for order="A" */
+    bool has_stores;          /* whose threads may need the GIL, however small the work */
     PyThreadState *released;  /* set while the GIL is released */
     unsigned warnings;        /* of the run, set aside while signals are handled */
     struct evaluation *outer; /* the one that a signal handler or a hook interrupted */

@@ -81,6 +81,7 @@ bool evaluation_begin(evaluation *self) {
     if (!self->context) return false;
     self->largest = 0;
     self->fortran_operands = true;
+    self->has_stores = false;
     self->released = NULL;
     self->graph = fc_graph_new_with(
         &(fc_graph_options){sizeof(fc_graph_options), PyCapsule_GetPointer(self->context, NULL),
@@ -106,7 +107,8 @@ void evaluation_enter_engine(evaluation *self) {
     self->outer = running;
     self->warnings = 0;
     running = self;
-    if (self->largest >= ELEMENTS_WORTH_RELEASING) self->released = PyEval_SaveThread();
+    if (self->largest >= ELEMENTS_WORTH_RELEASING || self->has_stores)
+        self->released = PyEval_SaveThread();
 }
 
 /* In NumPy's words, which users' filters may match. */

@@ -111,6 +111,7 @@ const fc_expr *leaf_of(evaluation *self, PyObject *value) {
         ptrdiff_t elements = fc_shape_size(fc_array_shape(array));
         if (elements > self->largest) self->largest = elements;
         self->fortran_operands = false;
+        self->has_stores |= fc_store_of(array) != NULL;
         return fc_operand(graph, array);
     }
     fc_dtype dtype = dtype_of_scalar(value);

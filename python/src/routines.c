@@ -63,7 +63,11 @@ const fc_expr *build_routine(evaluation *self, const char *name, const fc_expr *
         if (!read_argument(&r, value, 0, &list[given]) ||
             !(list[given].keyword = PyUnicode_AsUTF8AndSize(keyword, NULL)))
             return NULL;
-    return fc_routine(self->graph, name, list, (size_t)given);
+    /* To count `x[mask]` is to read the stores. */
+    PyThreadState *released = self->has_stores ? PyEval_SaveThread() : NULL;
+    const fc_expr *tree = fc_routine(self->graph, name, list, (size_t)given);
+    if (released) PyEval_RestoreThread(released);
+    return tree;
 }
 
 PyObject *routine_names(PyObject *module, PyObject *unused) {

@@ -1,7 +1,8 @@
 /* Python's arrays in files as the library's stores. fusecast/_stores.py has the Python side.
  *
- * The library calls these on the thread that started the run, which may have let go of the GIL. It
- * also calls them after one has raised, to end its loans, so the first exception is set aside. */
+ * The library calls these without the GIL, and also after one has raised, to end its loans. So the
+ * first exception is set aside meanwhile. One that is raised on a thread of the pool would be lost
+ * with that thread's state, so a concurrent store keeps its own. */
 #include "binding.h"
 
 typedef struct callback {
@@ -50,8 +51,9 @@ static fc_status lend(void *store, fc_box box, bool to_write, fc_view *view, ptr
                       void **loan, fc_error *error) {
     (void)error;
     callback call = enter_python();
-    PyObject *array = to_write ? new_array(view->dtype, box.shape, NULL)
-                               : PyObject_CallMethod(store, "read", "(N)", ranges_of(box));
+    PyObject *array =
+        to_write ? PyArray_Empty(box.shape.rank, box.shape.lengths, dtype_to_numpy(view->dtype), 0)
+                 : PyObject_CallMethod(store, "read", "(N)", ranges_of(box));
     if (array && !is_as_asked(array, view)) {
         PyErr_SetString(PyExc_ValueError, "an array in a file has changed its shape or its dtype");
         Py_CLEAR(array);
@@ -89,19 +91,21 @@ PyObject *wrap_store(PyObject *module, PyObject *args) {
     PyObject *dtype = NULL;
     PyObject *chunks = NULL;
     int is_read_only = 0;
+    int is_concurrent = 0;
 
     ptrdiff_t lengths[FC_MAX_RANK];
     ptrdiff_t chunk_lengths[FC_MAX_RANK] = {0};
     fc_shape chunk;
     fc_store store = {sizeof store, .lend = lend, .take_back = take_back, .release = release};
-    if (!PyArg_ParseTuple(args, "OO!OO!pO", &owner, &PyTuple_Type, &shape, &dtype, &PyTuple_Type,
-                          &chunks, &is_read_only, &shares) ||
+    if (!PyArg_ParseTuple(args, "OO!OO!ppO", &owner, &PyTuple_Type, &shape, &dtype, &PyTuple_Type,
+                          &chunks, &is_read_only, &is_concurrent, &shares) ||
         !shape_from_tuple(shape, lengths, &store.shape) || !read_dtype(dtype, &store.dtype) ||
         !shape_from_tuple(chunks, chunk_lengths, &chunk))
         return NULL;
     store.flags = is_read_only ? FC_READ_ONLY : 0;
     store.chunks = chunk.rank ? chunk_lengths : NULL;
     store.shares = shares == Py_None ? NULL : shares;
+    store.concurrent = is_concurrent;
     store.data = owner;
     fc_error error;
     fc_array *array = fc_array_store(NULL, &store, &error);

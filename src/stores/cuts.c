@@ -354,6 +354,30 @@ static bool may_run_apart(const fc_store_pass *pass) {
     return has_store && !pass->ordered && !fc_is_serial(pass);
 }
 
+static bool have_one_window(const fc_store_access *a, const fc_store_access *b) {
+    for (int axis = 0; axis < a->store->shape.rank; axis++) {
+        fc_span x = a->spans[axis], y = b->spans[axis];
+        if (x.first != y.first || x.step != y.step || x.along != y.along ||
+            a->spreads[axis] != b->spreads[axis])
+            return false;
+    }
+    return true;
+}
+
+/* To write part of a chunk is to replace it all, so no other piece may touch it meanwhile. */
+static bool owns_written_chunks(const fc_store_pass *pass) {
+    for (const fc_store_access *out = pass->outputs; out < pass->outputs + pass->task_count;
+         out++) {
+        if (!out->store || !out->store->chunks) continue;
+        if (!is_aligned(pass, out)) return false;
+        for (size_t i = 0; i < access_count(pass); i++) {
+            const fc_store_access *other = access_at(pass, i);
+            if (other && other->array == out->array && !have_one_window(other, out)) return false;
+        }
+    }
+    return true;
+}
+
 /* Whether merging the states of pieces would cost more than they gain by staying in the cache. */
 static bool has_costly_seams(const fc_store_pass *pass, const ptrdiff_t *lengths) {
     for (size_t i = 0; i < pass->task_count; i++) {
@@ -393,7 +417,7 @@ fc_status fc_cut_pass(fc_store_pass *pass, const fc_budget *budget, fc_error *er
             cut(&c, pass, budget, room / 4 < OWN_PIECE_BYTES ? room / 4 : OWN_PIECE_BYTES);
         if (has_costly_seams(pass, c.lengths)) is_cached = cut(&c, pass, budget, room / 4);
         double at_once = room / cost(&c, c.lengths);
-        if (!is_cached && at_once >= 2) {
+        if (!is_cached && at_once >= 2 && owns_written_chunks(pass)) {
             pass->cuts.at_once = at_once < FC_CONFIG_THREADS ? (int)at_once : FC_CONFIG_THREADS;
             return FC_OK;
         }

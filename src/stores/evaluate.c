@@ -40,10 +40,10 @@ static bool keep_going(void *data, uint64_t done, uint64_t total) {
            context->progress(context->progress_data, runner->done, runner->total);
 }
 
-fc_status fc_runner_advance(fc_runner *runner, ptrdiff_t elements) {
+fc_status fc_runner_advance(fc_runner *runner, ptrdiff_t elements, fc_error *error) {
     runner->done += (uint64_t)elements;
     if (keep_going(runner, 0, 0)) return FC_OK;
-    return fc_fail(runner->error, FC_ERROR_CANCELLED, "the evaluation was cancelled");
+    return fc_fail(error, FC_ERROR_CANCELLED, "the evaluation was cancelled");
 }
 
 static void say_what_was_written(const fc_runner *runner, const fc_assignment *assignments,
@@ -129,7 +129,7 @@ static fc_status split_and_run(fc_runner *runner, fc_graph *graph, const fc_assi
     if (status) return status;
     for (const fc_store_pass *pass = passes; pass; pass = pass->next)
         runner->total += (uint64_t)fc_shape_size(pass->shape);
-    status = fc_runner_advance(runner, 0);
+    status = fc_runner_advance(runner, 0, runner->error);
     for (const fc_store_pass *pass = passes; pass && !status; pass = pass->next) {
         status = fc_run_store_pass(runner, pass);
         drop_holds(runner, pass);

@@ -14,7 +14,7 @@
 enum {
     /* A smaller piece is over before a thread has started. */
     ELEMENTS_WORTH_A_THREAD = 1 << 14,
-    /* Between rounds the calling thread merges states and reports progress. */
+    /* Between rounds the calling thread merges their states, in order. */
     PIECES_PER_THREAD_AND_ROUND = 32
 };
 
@@ -41,6 +41,7 @@ typedef struct pass_run {
     _Atomic ptrdiff_t next;
     ptrdiff_t end;
     atomic_bool has_failed;
+    _Atomic ptrdiff_t unreported; /* the elements of the pieces that have been finished since */
     /* Of the calling thread, and for it. */
     uint64_t float_mode;
     atomic_uint warnings;
@@ -143,7 +144,9 @@ static fc_status failure_of(const pass_run *run, const slot *s) {
 static fc_status finish(pass_run *run, slot *s) {
     fc_status status = unload(run, s, failure_of(run, s), run->runner->error);
     if (!status) status = take_partials(run, &s->work, &s->written);
-    return status ? status : fc_runner_advance(run->runner, elements_of(run, &s->work.piece));
+    return status ? status
+                  : fc_runner_advance(run->runner, elements_of(run, &s->work.piece),
+                                      run->runner->error);
 }
 
 /* Moves on to the next piece that is wanted. False if there is none. */
@@ -222,6 +225,11 @@ static fc_status run_in_turns(pass_run *run) {
 
 /* ---- Apart ---- */
 
+static fc_status report(pass_run *run, fc_error *error) {
+    ptrdiff_t elements = atomic_exchange(&run->unreported, 0);
+    return elements ? fc_runner_advance(run->runner, elements, error) : FC_OK;
+}
+
 static void work_apart(void *job, int worker) {
     pass_run *run = job;
     slot *s = &run->slots[worker];
@@ -231,6 +239,8 @@ static void work_apart(void *job, int worker) {
         s->status = load(run, s, number, &s->error);
         if (!s->status) compute(run, s, &run->runner->single);
         s->status = unload(run, s, s->status, &s->error);
+        if (!s->status) run->unreported += elements_of(run, &s->work.piece);
+        if (!s->status && worker == 0) s->status = report(run, &s->error);
         if (s->status) run->has_failed = true;
     }
     fc_platform_set_float_mode(own_mode);
@@ -249,13 +259,12 @@ static fc_status run_apart(pass_run *run) {
         for (int i = 0; i < run->slot_count && !status; i++)
             status = failure_of(run, &run->slots[i]);
         fc_piece_work work = run->slots->work;
-        ptrdiff_t elements = 0;
         for (ptrdiff_t number = first; number < run->end && !status; number++) {
             point_at(run, &work, number);
-            elements += elements_of(run, &work.piece);
+
             status = take_partials(run, &work, &run->slots->written);
         }
-        if (!status) status = fc_runner_advance(run->runner, elements);
+        if (!status) status = report(run, run->runner->error);
     }
     return status;
 }

@@ -17,7 +17,7 @@ typedef struct fc_runner {
 } fc_runner;
 
 /* Tells the caller, who may cancel the run. */
-fc_status fc_runner_advance(fc_runner *runner, ptrdiff_t elements);
+fc_status fc_runner_advance(fc_runner *runner, ptrdiff_t elements, fc_error *error);
 
 fc_status fc_run_store_pass(fc_runner *runner, const fc_store_pass *pass);
 

@@ -331,6 +331,15 @@ TEST(pieces_cover_whole_chunks_of_all_where_they_can) {
     assert_int_equal(pass->cuts.before[0], 1);
 }
 
+TEST(threads_never_share_a_chunk_that_is_written) {
+    fc_store like = {sizeof like, FC_FLOAT64, .shape = FC_SHAPE(1 << 24),
+                     .chunks = (ptrdiff_t[]){1000}, .concurrent = true};
+    const fc_expr *z = adopted(fc_array_store(test_context, &like, NULL));
+    assert_true(passes_of(z, fc_negative(z))->cuts.at_once > 1);
+    const fc_expr *even = formula("x[::2]", z, NULL);
+    assert_int_equal(passes_of(even, formula("x[1::2]", z, NULL))->cuts.at_once, 0);
+}
+
 TEST(a_tree_is_split_for_another_runner) {
     const fc_expr *x = layout(FC_SHAPE(9, 4), NULL);
     size_t count = 0;
@@ -364,6 +373,7 @@ int main(void) {
         GRAPH_TEST(other_ways_to_evaluate_read_a_store_too),
         GRAPH_TEST(any_allocation_may_fail),
         GRAPH_TEST(pieces_cover_whole_chunks_of_all_where_they_can),
+        GRAPH_TEST(threads_never_share_a_chunk_that_is_written),
         GRAPH_TEST(a_tree_is_split_for_another_runner),
     };
     return run_on_a_small_stack(tests, COUNT_OF(tests));

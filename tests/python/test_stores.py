@@ -151,6 +151,14 @@ def test_nothing_is_written_before_all_is_checked(store):
 
 
 @pytest.fixture
+def threads():
+    """Sets their number. With several, Zarr's pieces come in no fixed order."""
+    before = fusecast.get_num_threads()
+    yield fusecast.set_num_threads
+    fusecast.set_num_threads(before)
+
+
+@pytest.fixture
 def reads(monkeypatch):
     """The sizes of the boxes that are read."""
     sizes, read = [], _stores.Store.read
@@ -240,10 +248,11 @@ def test_a_stencil_reads_no_border_twice(store, reads):
 
 def test_pieces_follow_the_chunks_of_a_slice(store, reads):
     fusecast.evaluate("z[7:] + 1", {"z": store(np.arange(1000.0), (50,))})
-    assert reads == [43] + [50] * 19
+    assert sorted(reads) == [43] + [50] * 19
 
 
-def test_progress_counts_every_pass_and_can_stop_the_run(store):
+def test_progress_counts_every_pass_and_can_stop_the_run(store, threads):
+    threads(1)
     z, out = store(np.ones((60, 10)), (4, 10)), store(np.zeros((60, 10)), (4, 10))
     calls = []
     with fusecast.progress(lambda *given: calls.append(given)):
@@ -364,6 +373,7 @@ def test_the_work_cap_counts_all_the_pieces():
     assert fusecast.evaluate("sum(sin(z[:100]))", {"z": z}, work_cap=10**9, element_cap=10**6) == 0
 
 
+@pytest.mark.parametrize("store", ["h5py", "netCDF4"], indirect=True)
 def test_files_are_used_by_the_calling_thread_alone(store, monkeypatch):
     """Any other would wait for ever on h5py's lock, which is held within `visititems`."""
     threads, z = set(), store(np.arange(500.0), (20,))
@@ -377,6 +387,24 @@ def test_files_are_used_by_the_calling_thread_alone(store, monkeypatch):
         monkeypatch.setattr(_stores.Store, name, noted)
     fusecast.evaluate("z -= mean(z)", {"z": z})
     assert threads == {threading.current_thread()}
+
+
+def test_zarr_is_read_on_several_threads_and_their_errors_arrive(monkeypatch, threads):
+    monkeypatch.setattr(_store_style, "BUDGET", 4000)
+    z = zarr.create_array({}, data=np.arange(500.0), chunks=(50,))
+    caller, has_failed, get = threading.current_thread(), threading.Event(), _stores.Store._get
+
+    def fail_elsewhere(self, index):
+        if threading.current_thread() is caller:
+            has_failed.wait(30)
+            return get(self, index)
+        has_failed.set()
+        raise PermissionError("not this chunk")
+
+    monkeypatch.setattr(_stores.Store, "_get", fail_elsewhere)
+    threads(2)
+    with pytest.raises(PermissionError, match="of the destination's 500 elements"):
+        fusecast.evaluate("z += 1", {"z": z})
 
 
 def test_errstate_holds_for_every_piece(store):

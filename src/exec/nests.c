@@ -87,7 +87,8 @@ bool fc_run_blocks(fc_worker *worker, fc_cursor *cursor, ptrdiff_t first, ptrdif
 
 bool fc_fold_box(fc_worker *worker, fc_cursor *cursor, const fc_range *box) {
     const fc_nest *nest = cursor->nest;
-    nest->reducer->start(cursor->states, nest->state_count);
+    if (!FC_HAS_GROUP(ROUTINES) || nest->reducer)
+        nest->reducer->start(cursor->states, nest->state_count);
     if (!nest->block_size) return true;
     fc_axes moved = 0;
     cursor->length[nest->rank] = 1;

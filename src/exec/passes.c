@@ -12,10 +12,11 @@ typedef struct share {
     ptrdiff_t end;
 } share;
 
-/* A task is a run of blocks. In a reduction it is a chunk, with its own states. */
+/* A task is a run of blocks. In a reduction or a sweep it is a chunk. */
 typedef struct tasks {
     fc_job *job;
     const fc_engine_pass *pass;
+    const fc_strided *sweep; /* if the pass builds one in chunks */
     ptrdiff_t first_chunk, task_blocks;
     uint64_t float_mode;
     atomic_int helpers;   /* at work now, beside the caller */
@@ -45,6 +46,13 @@ static fc_states states_at(const fc_job *job, const fc_engine_pass *pass, ptrdif
     return (fc_states){values, values + pass->extras_offset};
 }
 
+static char *built_result(const fc_job *job, const fc_hold *hold) {
+    uintptr_t origin = hold->origin == FC_ORIGIN_HELD ? job->held : 0;
+    if (hold->origin >= FC_ORIGIN_INPUTS)
+        origin = (uintptr_t)job->arguments[hold->origin - FC_ORIGIN_INPUTS];
+    return (char *)(origin + hold->offset);
+}
+
 static bool fold_chunk(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_cursor *cursor) {
     const fc_engine_pass *pass = list->pass;
     bool is_chunked = FC_CONFIG_THREADS > 1 && pass->nest->chunk;
@@ -56,13 +64,20 @@ static bool fold_chunk(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_
         box[axis] = (fc_range){low, length - low < each ? length : low + each};
         index /= count;
     }
-    cursor->states = states_at(list->job, pass, is_chunked ? 1 + task : 0);
+    if (!FC_HAS_GROUP(ROUTINES) || !list->sweep) {
+        cursor->states = states_at(list->job, pass, is_chunked ? 1 + task : 0);
+    } else if (list->sweep->as.sweep.lanes) {
+        char *own = states_at(list->job, pass, task).value;
+        worker->origins[FC_HAS_GROUP(ROUTINES) ? FC_ORIGIN_CHUNK : 0] = (uintptr_t)own;
+        fc_start_scatter_chunk(list->sweep, own, built_result(list->job, pass->hold));
+    }
     return fc_fold_box(worker, cursor, is_chunked ? box : NULL);
 }
 
 static bool run_task(const tasks *list, ptrdiff_t task, fc_worker *worker, fc_cursor *cursor) {
     const fc_engine_pass *pass = list->pass;
-    if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer)
+    if ((FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer) ||
+        (FC_HAS_GROUP(ROUTINES) && list->sweep))
         return fold_chunk(list, task, worker, cursor);
     ptrdiff_t first = task * list->task_blocks;
     ptrdiff_t left = pass->blocks - first;
@@ -189,6 +204,28 @@ static void reduce(tasks *list, int workers) {
     reducer->finish((void *)(list->job->held + pass->hold->offset), total, states);
 }
 
+static void sweep_chunks(tasks *list, int workers) {
+    const fc_engine_pass *pass = list->pass;
+    list->task_blocks = pass->blocks / pass->chunks + 1;
+    while (list->first_chunk < pass->chunks) {
+        ptrdiff_t count = pass->chunks - list->first_chunk;
+        if (count > pass->chunks_at_once) count = pass->chunks_at_once;
+        run_tasks(list, count, workers);
+        if (fc_job_status(list->job) != FC_OK) return;
+        for (ptrdiff_t i = 0; list->sweep->as.sweep.lanes && i < count; i++)
+            fc_merge_scatter_chunk(list->sweep, built_result(list->job, pass->hold),
+                                   states_at(list->job, pass, i).value);
+        list->first_chunk += count;
+    }
+}
+
+/* The last step, if it builds a sweep. */
+static const fc_step *sweep_of(const fc_engine_pass *pass) {
+    const fc_step *step = FC_HAS_GROUP(ROUTINES) && pass->hold ? pass->nest->steps : NULL;
+    while (step && step->next) step = step->next;
+    return step && step->kind == FC_STEP_STRIDED && !step->dtype ? step : NULL;
+}
+
 __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_pass *pass) {
     /* Beyond this, one thread could run out of tasks long before the others. */
     enum { LARGEST_TASK = 1 << 22 };
@@ -200,6 +237,13 @@ __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_
     list.job = job;
     list.pass = pass;
     list.first_chunk = 0;
+    if (FC_HAS_GROUP(ROUTINES)) {
+        list.sweep = !pass->nest->reducer && pass->chunks ? sweep_of(pass)->as.strided : NULL;
+        if (list.sweep) {
+            sweep_chunks(&list, workers);
+            return;
+        }
+    }
     if (FC_HAS_GROUP(REDUCTIONS) && pass->nest->reducer) {
         reduce(&list, workers);
         return;
@@ -209,14 +253,28 @@ __attribute__((noinline)) static void run_as_tasks(fc_job *job, const fc_engine_
         ptrdiff_t most = LARGEST_TASK / pass->nest->block_size;
         ptrdiff_t even = pass->blocks / (workers * TASKS_PER_WORKER);
         list.task_blocks = even > most ? most : even > 0 ? even : 1;
-        ptrdiff_t together = pass->blocks_together;
-        list.task_blocks = (list.task_blocks + together - 1) / together * together;
     }
     run_tasks(&list, (pass->blocks - 1) / list.task_blocks + 1, workers);
 }
 
+static bool run_counted_sweep(fc_job *job, const fc_engine_pass *pass, const fc_step *sweep) {
+    const fc_strided *kernel = sweep->as.strided;
+    atomic_ptrdiff_t *length = (void *)(job->held + sweep->places[FC_SWEEP_STATE]->offset);
+    atomic_init(length, 0);
+    run_as_tasks(job, pass);
+    if (fc_job_status(job) == FC_OK && atomic_load(length) != kernel->axes[0].length)
+        fc_fail(fc_job_fail(job, FC_ERROR_VALUE), FC_ERROR_VALUE,
+                "%s: the values that gave this result its length of %td have changed, so build "
+                "the tree again",
+                kernel->name, kernel->axes[0].length);
+    return fc_job_status(job) == FC_OK;
+}
+
 bool fc_run_pass(fc_job *job, const fc_engine_pass *pass) {
-    if (FC_ROOMY && pass->blocks == 1 && !pass->scratch_bytes && !pass->nest->reducer) {
+    const fc_step *sweep = sweep_of(pass);
+    if (sweep && sweep->as.strided->as.sweep.counted) return run_counted_sweep(job, pass, sweep);
+    if (FC_ROOMY && pass->blocks == 1 && !pass->scratch_bytes && !pass->nest->reducer &&
+        !pass->chunks) {
         fc_worker worker = worker_for(job, 0, NULL);
         fc_cursor cursor;
         start_cursor(&cursor, pass->nest);

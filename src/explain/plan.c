@@ -118,6 +118,7 @@ static void tell_hold(fc_explainer *explainer, const fc_hold *hold) {
                                           [FC_HOLD_TABLE] = ", because it is read at other indices",
                                           [FC_HOLD_BUILT] = ", where it is built up",
                                           [FC_HOLD_RESULT] = "",
+                                          [FC_HOLD_UPDATE] = "",
                                           [FC_HOLD_SCRATCH] = " of scratch"};
     const fc_expr *node = hold->node;
     char buffer[FC_MENTION_SIZE];
@@ -160,6 +161,8 @@ static void tell_pass(fc_explainer *explainer, const fc_engine_plan *plan,
         fc_say(text, "goes on in the same memory");
     } else if (pass->hold && pass->hold->reason == FC_HOLD_RESULT) {
         fc_say(text, "builds up 1 array");
+    } else if (pass->hold && pass->hold->reason == FC_HOLD_UPDATE) {
+        fc_say(text, "updates 1 array in place");
     } else if (pass->hold) {
         tell_hold(explainer, pass->hold);
     } else {

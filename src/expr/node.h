@@ -19,7 +19,8 @@ enum {
     FC_TREE_PERMUTED = 32,   /* the strides of a leaf do not descend, as in Fortran order */
     FC_TREE_COUNTED = 64,    /* a length was computed from values, when the tree was built */
     FC_TREE_UNCOUNTED = 128, /* one should have been, but there were no values yet */
-    FC_TREE_SIZED_BY_VALUES = FC_TREE_COUNTED | FC_TREE_UNCOUNTED,
+    FC_TREE_ASSUMED = 4096,  /* the same, so it is the least that was asked for, and is checked */
+    FC_TREE_SIZED_BY_VALUES = FC_TREE_COUNTED | FC_TREE_UNCOUNTED | FC_TREE_ASSUMED,
     /* One bit, from the lowest, for each view that has moved down through the tree to a leaf. */
     FC_TREE_VIEWED_ONCE = 256,
     FC_TREE_VIEWED = 15 * FC_TREE_VIEWED_ONCE,
@@ -83,7 +84,7 @@ typedef struct fc_sweep_node {
     const char *name;      /* static */
     fc_op function;        /* of a scan or a scatter, where FC_POSITIVE overwrites */
     int axis;              /* of a scan */
-    unsigned length_facts; /* FC_TREE_COUNTED, FC_TREE_UNCOUNTED or 0 */
+    unsigned length_facts; /* one of FC_TREE_SIZED_BY_VALUES, or 0 */
     bool may_be_padded;    /* it is as long as was asked for, whatever the values need */
     bool skips_nan, is_median;
 } fc_sweep_node;

@@ -99,9 +99,19 @@ const fc_expr *fc_sweep(fc_sweep_node how, const fc_expr *const *operands, size_
     return node;
 }
 
+static bool are_same_positions(const fc_expr *a, const fc_expr *b) {
+    bool same = fc_is_positions(b) && a->as.array.offset == b->as.array.offset;
+    for (int axis = 0; same && axis < a->shape.rank; axis++)
+        same = a->as.array.view.strides[axis] == b->as.array.view.strides[axis];
+    return same;
+}
+
 const fc_expr *fc_sweep_with(fc_graph *graph, const fc_expr *node, const fc_expr *const *operands) {
     (void)graph;
     const fc_expr *fault = change_fault(node, operands);
+    if (!fault && node->operand_count == 4 && !are_same_positions(node->operands[3], operands[3]))
+        fault = fc_refuse(operands[0]->graph, FC_ERROR_VALUE,
+                          "rewrite: the offsets of a scatter must stay as they are");
     return fault
                ? fault
                : fc_sweep(node->as.sweep, operands, node->operand_count, node->dtype, node->shape);

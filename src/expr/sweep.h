@@ -14,14 +14,18 @@ static inline const fc_expr *fc_held(const fc_expr *x) { return fc_join(&x, 1, 0
 /* An expansion for a reduction of `x` that leaves a join in it unheld, or NULL. */
 const fc_expr *fc_reduce_in_parts(const fc_reduction_node *how, const fc_expr *x, fc_shape result);
 
-/* A sweep visits the elements of its streamed operands, which have one shape and are never held.
+/* A sweep visits the elements of its streamed operands, in the shape of the first, and holds none.
  *
  *   op                   the result starts as   in memory           streamed
  *   FC_SWEEP_SCAN                                                   x
  *   FC_SWEEP_SELECT                                                 values, mask
- *   FC_SWEEP_SCATTER     its first operand                          flat indices, values
+ *   FC_SWEEP_SCATTER     its first operand                          values, indices, offsets
  *   FC_SWEEP_QUANTILES                          lines, fractions    the number of each line
  *   FC_SWEEP_SET         its first operand                          members; see kernels/sets.c
+ *
+ * A scan whose result has length 1 on its axis keeps the last value of each line. A scatter's
+ * indices broadcast to its values, and count along its axis, or are bins if that is -1. Its
+ * offsets, which may be left out, are positions that place each value along the other axes.
  *
  * The caller has given the operands the dtypes that the kernel takes. */
 const fc_expr *fc_sweep(fc_sweep_node how, const fc_expr *const *operands, size_t count,

@@ -3,8 +3,11 @@
 #ifndef FC_KERNELS_STRIDED_H
 #define FC_KERNELS_STRIDED_H
 
+#include <stdatomic.h>
+
 #include "core/edge.h"
 #include "kernels/kernels.h"
+#include "kernels/running.h"
 
 /* An axis of a table. */
 typedef struct fc_indexed_axis {
@@ -42,9 +45,13 @@ struct fc_strided {
         struct {
             fc_op op; /* FC_POSITIVE overwrites */
             fc_kernel_function *kernel;
-            ptrdiff_t elements; /* that the sweep visits */
-            ptrdiff_t count;    /* of quantiles */
-            bool counted;       /* the result's length came from the values, and is checked */
+            const fc_running_loops *loops; /* NULL to go through `kernel` */
+            ptrdiff_t elements;            /* that the sweep visits */
+            ptrdiff_t count;               /* of quantiles */
+            ptrdiff_t bytes;               /* of the result */
+            int lanes;    /* copies of the result in each chunk of a scatter, or 0 without chunks */
+            bool counted; /* the result's length came from the values, and the state must end as it
+                           */
             bool skips_nan, is_median;
         } sweep;
     } as;
@@ -58,13 +65,32 @@ fc_strided_function fc_take_kernel, fc_search_kernel, fc_contains_kernel;
 
 /* Sweeps. Their operands start with these, and `axes[0]` is the axis that is filled or sorted. */
 enum {
-    FC_SWEEP_RESULT = 1, /* for a scan the element's own place; for the others the first */
-    FC_SWEEP_POSITION,   /* an address that counts along a scan's axis, or else in C order */
-    FC_SWEEP_STATE,      /* one ptrdiff_t, kept from block to block */
+    FC_SWEEP_RESULT = 1, /* it moves only along the axes that no value decides */
+    FC_SWEEP_POSITION,   /* an address that counts along a scan's axis, or the lines of quantiles */
+    FC_SWEEP_STATE,      /* one number that starts at 0, and is kept from block to block */
     FC_SWEEP_OPERANDS
 };
-fc_strided_function fc_scan_kernel, fc_select_kernel, fc_scatter_kernel, fc_quantiles_kernel,
-    fc_insert_kernel;
+fc_strided_function fc_scan_kernel, fc_select_kernel, fc_scatter_kernel, fc_check_indices_kernel,
+    fc_quantiles_kernel, fc_insert_kernel;
+
+/* How many lines a scan without running loops gives its element-wise kernel at once. */
+enum { FC_GATHERED_LINES = 32 };
+
+/* Threads share a scatter in chunks, which start empty and are merged into the result in order. */
+bool fc_can_scatter_in_chunks(fc_op op);
+void fc_start_scatter_chunk(const fc_strided *self, char *chunk, const char *result);
+void fc_merge_scatter_chunk(const fc_strided *self, char *result, const char *chunk);
+
+static inline atomic_ptrdiff_t *fc_sweep_state(const fc_strided_block *block) {
+    return (atomic_ptrdiff_t *)block->at[FC_SWEEP_STATE];
+}
+
+/* Applies a sweep's function to `count` contiguous elements. */
+static inline fc_status fc_sweep_combine(const fc_strided *self, ptrdiff_t count, void *to,
+                                         const void *earlier, const void *x, fc_error *error) {
+    if (self->as.sweep.kernel(count, to, (const void *[]){earlier, x}, 0)) return FC_OK;
+    return fc_fail(error, FC_ERROR_VALUE, "an integer cannot be raised to a negative power");
+}
 
 static inline char *fc_row_start(const fc_strided_block *block, int place, ptrdiff_t row) {
     return (char *)((uintptr_t)block->at[place] + (uintptr_t)(row * block->row_strides[place]));

@@ -104,6 +104,7 @@ static void reserve_outer_axes(fc_draft *draft, const fc_nest *outer) {
         ptrdiff_t wanted = fc_has_axis(draft->tiled, axis) ? draft->tile_height
                            : under_states                  ? FOLDED_ROWS
                                                            : 1;
+        if (FC_HAS_GROUP(ROUTINES) && axis == 1) wanted = larger(wanted, draft->least_rows);
         if (is_visited_in_order(draft, axis)) continue;
         info->block = smaller(smaller(wanted, left), span_of(draft, axis, outer));
         left /= info->block;

@@ -120,8 +120,8 @@ struct fc_draft {
     bool permuted; /* some strides are not in C order */
     bool ordered;  /* by an impure function */
     bool serial;
-    const fc_place *scanned; /* varies along the axis of a scan alone; else NULL */
-    const fc_expr *holding;  /* the node whose hold this nest fills */
+    const fc_value *sweep;  /* the one that the nest builds, or NULL */
+    const fc_expr *holding; /* the node whose hold this nest fills */
 
     fc_value *values, **values_end; /* operands first */
     fc_value **table;
@@ -141,6 +141,7 @@ struct fc_draft {
     fc_slot *slots, *free_slots;
     fc_axes tiled;         /* the axes along which transposed memory is contiguous */
     ptrdiff_t tile_height; /* the elements in a cache line of that memory */
+    ptrdiff_t least_rows;  /* of a block: the lines that a scan takes at once */
     size_t scratch_end;
     float cost;
 };
@@ -250,6 +251,14 @@ fc_value *fc_lower_lookup(fc_draft *draft, const fc_expr *node, fc_value *const 
 /* Puts the passes that build a join or a sweep before all that are planned. */
 bool fc_plan_own_passes(fc_planner *planner, const fc_hold *hold);
 
+/* ---- sweep_chunks.c ---- */
+
+/* How many copies of its result each chunk of a scatter has, or 0 if it is to run whole. */
+int fc_scatter_lanes(const fc_planner *planner, const fc_hold *hold, ptrdiff_t elements);
+/* Gives the draft of a sweep its chunks, once its axes are arranged. */
+bool fc_cut_sweep(fc_draft *draft);
+bool fc_hold_sweep_chunks(fc_draft *draft, fc_engine_pass *pass);
+
 /* ---- reductions.c ---- */
 
 /* The largest result of a reduction that counts as scratch, and the least work that is worth
@@ -268,6 +277,9 @@ fc_axes fc_folded_run(const fc_draft *draft);
 bool fc_group_terms(fc_draft *draft);
 /* For the draft of a pass. It leaves `chunk` NULL if one will do. */
 bool fc_cut_chunks(fc_draft *draft);
+/* The same, given about how many elements a chunk should have. */
+bool fc_cut_chunks_of(fc_draft *draft, ptrdiff_t elements);
+ptrdiff_t fc_chunk_count(const fc_nest *nest);
 /* Gives the pass its chunks, and room for their states. */
 bool fc_hold_states(fc_draft *draft, fc_engine_pass *pass);
 

@@ -134,8 +134,12 @@ static bool lengthen(fc_draft *draft, int axis, ptrdiff_t elements) {
 }
 
 bool fc_cut_chunks(fc_draft *draft) {
+    return fc_cut_chunks_of(draft, draft->elements ? chunk_elements(draft) : 0);
+}
+
+bool fc_cut_chunks_of(fc_draft *draft, ptrdiff_t elements) {
     const fc_nest *nest = &draft->nest;
-    ptrdiff_t elements = draft->elements ? chunk_elements(draft) : 0, width = 0;
+    ptrdiff_t width = 0;
     if (!elements || elements >= draft->elements) return true;
     draft->nest.chunk = FC_PLANNER_NEW(draft->planner, ptrdiff_t, nest->rank);
     if (!draft->nest.chunk) return false;
@@ -156,12 +160,17 @@ bool fc_cut_chunks(fc_draft *draft) {
     return true;
 }
 
+ptrdiff_t fc_chunk_count(const fc_nest *nest) {
+    ptrdiff_t count = 1;
+    for (int axis = 0; nest->chunk && axis < nest->rank; axis++)
+        count *= (nest->axes[axis].length - 1) / nest->chunk[axis] + 1;
+    return count;
+}
+
 bool fc_hold_states(fc_draft *draft, fc_engine_pass *pass) {
     const fc_nest *nest = &draft->nest;
     if (FC_CONFIG_THREADS > 1 && draft->nest.chunk) {
-        pass->chunks = 1;
-        for (int axis = 0; axis < nest->rank; axis++)
-            pass->chunks *= (nest->axes[axis].length - 1) / draft->nest.chunk[axis] + 1;
+        pass->chunks = fc_chunk_count(nest);
         pass->chunks_at_once = within(pass->chunks, 1, most_at_once(nest->state_count));
     }
     if (pass->chunks_at_once < pass->most_workers)

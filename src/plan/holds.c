@@ -198,6 +198,37 @@ static const fc_expr *held_behind(const fc_expr *source) {
     return is_reshape && table->kind != FC_EXPR_REDUCTION ? table : NULL;
 }
 
+/* Whether `x[i] = v` can skip its copy of `x`. What else reads `x` is then set aside first, which
+ * must take less memory than that copy. */
+static bool can_update(fc_draft *draft, const fc_frame *frame, const fc_expr *node,
+                       const fc_value *destination) {
+    if (node->kind != FC_EXPR_SWEEP || node->as.sweep.op != FC_SWEEP_SCATTER ||
+        node->facts & FC_TREE_IMPURE)
+        return false;
+    const fc_expr *start = fc_expanded(node->operands[0]);
+    if (start->kind != FC_EXPR_ARRAY || start->number || !fc_same_shape(start->shape, draft->space))
+        return false;
+    const fc_value *memory = fc_lower_leaf(draft, frame, start);
+    size_t aside = 0;
+    for (int i = 1; i <= 2; i++) {
+        const fc_expr *operand = fc_expanded(node->operands[i]);
+        if (fc_mark_of(draft->planner, operand)->reads_destination)
+            aside += (size_t)operand->elements * fc_item_size(operand->dtype);
+    }
+    return memory && fc_values_equal(memory, destination) &&
+           aside < (size_t)node->elements * fc_item_size(node->dtype);
+}
+
+static bool set_aside_readers(fc_planner *planner, const fc_expr *scatter) {
+    for (int i = 1; i <= 2; i++) {
+        const fc_expr *operand = fc_expanded(scatter->operands[i]);
+        if (fc_mark_of(planner, operand)->reads_destination &&
+            !fc_hold_whole(planner, operand, FC_HOLD_OVERLAP))
+            return false;
+    }
+    return true;
+}
+
 bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment, bool *done) {
     const fc_expr *leaf = assignment->destination,
                   *node = held_behind(fc_expanded(assignment->source));
@@ -211,9 +242,11 @@ bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment
     fc_frame_whole(&frame, leaf->shape.rank);
     const fc_value *memory = draft ? fc_lower_leaf(draft, &frame, leaf) : NULL;
     if (!memory) return false;
-    if (mark->reads_destination || memory->swapped || memory->misaligned) return true;
-    fc_hold *hold = new_hold(planner, node, mark, FC_HOLD_RESULT);
-    if (!hold) return false;
+    if (memory->swapped || memory->misaligned) return true;
+    bool updates = mark->reads_destination;
+    if (updates && !can_update(draft, &frame, node, memory)) return planner->status == FC_OK;
+    fc_hold *hold = new_hold(planner, node, mark, updates ? FC_HOLD_UPDATE : FC_HOLD_RESULT);
+    if (!hold || (updates && !set_aside_readers(planner, node))) return false;
     hold->origin = memory->place.origin;
     hold->offset = memory->place.offset;
     return *done = true;

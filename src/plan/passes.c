@@ -21,26 +21,13 @@ static uint64_t weigh(fc_draft *draft) {
     return work + (uint64_t)draft->elements * (uint64_t)draft->nest.weight;
 }
 
-/* One thread must visit each line of a scan from end to end. */
-static ptrdiff_t blocks_together(const fc_draft *draft, ptrdiff_t blocks) {
-    if (!FC_HAS_GROUP(ROUTINES) || !blocks || !draft->scanned || !draft->scanned->axes) return 1;
-    ptrdiff_t together = 1;
-    for (int i = 0; i < draft->nest.rank; i++) {
-        const fc_axis *axis = &draft->nest.axes[draft->nest.walk[i]];
-        ptrdiff_t along = (axis->length - 1) / axis->block + 1;
-        together *= along;
-        if (fc_has_axis(draft->scanned->axes, draft->nest.walk[i]))
-            return along == 1 ? 1 : together;
-    }
-    return blocks;
-}
-
 fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold) {
     if (!fc_arrange_axes(draft)) return NULL;
     draft->planner->compiles = FC_HAVE_COMPILER && fc_is_worth_compiling(draft);
     bool is_chunked = FC_HAS_GROUP(REDUCTIONS) && FC_CONFIG_THREADS > 1 && draft->nest.reducer;
-    if ((is_chunked && !fc_cut_chunks(draft)) || !fc_schedule(draft) ||
-        !fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES))
+    bool sweeps = FC_HAS_GROUP(ROUTINES) && draft->sweep;
+    if ((is_chunked && !fc_cut_chunks(draft)) || (sweeps && !fc_cut_sweep(draft)) ||
+        !fc_schedule(draft) || !fc_cut_blocks(draft, NULL, 0, FC_CONFIG_SCRATCH_BYTES))
         return NULL;
     fc_engine_pass *pass = FC_PLANNER_NEW(draft->planner, fc_engine_pass, 1);
     if (!pass) return NULL;
@@ -51,21 +38,19 @@ fc_engine_pass *fc_finish_pass(fc_draft *draft, const fc_hold *hold) {
         if (axis->block < axis->length) blocks *= (axis->length - 1) / axis->block + 1;
     }
     float workers = draft->serial ? 1 : draft->cost / FC_COST_PER_WORKER;
-    ptrdiff_t together = blocks_together(draft, blocks), runs = blocks / together;
-    if (workers > (float)runs) workers = (float)runs;
+    if (workers > (float)blocks) workers = (float)blocks;
     if (workers > FC_CONFIG_THREADS) workers = FC_CONFIG_THREADS;
     *pass = (fc_engine_pass){.nest = nest,
                              .hold = hold,
                              .destination_count = hold ? 0 : draft->output_count,
                              .blocks = blocks,
-                             .blocks_together = together,
                              .scratch_bytes = draft->scratch_end,
                              .cost = draft->cost,
                              .most_workers = workers > 1 ? (int)workers : 1};
     fc_engine_plan *plan = draft->planner->plan;
     plan->work += weigh(draft);
     if (pass->scratch_bytes > plan->scratch_bytes) plan->scratch_bytes = pass->scratch_bytes;
-    return pass;
+    return !sweeps || fc_hold_sweep_chunks(draft, pass) ? pass : NULL;
 }
 
 static void connect(fc_output *output, fc_value *source) {
@@ -208,13 +193,14 @@ static fc_status check_request(const fc_plan_request *request, const fc_context 
             return fc_fail(error, FC_ERROR_STYLE,
                            "this tree has a value or shape that only its own style can compute");
         }
-        unsigned sized = assignment->source->facts & FC_TREE_SIZED_BY_VALUES;
+        unsigned sized = assignment->source->facts & (FC_TREE_COUNTED | FC_TREE_UNCOUNTED);
         if (FC_HAS_GROUP(ROUTINES) && !request->explaining &&
             (request->prepared ? sized : sized & FC_TREE_UNCOUNTED)) {
             return fc_fail(
                 error, FC_ERROR_UNSUPPORTED,
                 "the length of x[mask] or of a bincount depends on values, so it cannot be "
-                "prepared, or follow an assignment in one formula");
+                "prepared, or follow an assignment to a slice of them; a bincount can, with a "
+                "minlength");
         }
         ptrdiff_t elements = assignment->destination->elements;
         if ((size_t)elements > context->element_cap && !request->explaining) {

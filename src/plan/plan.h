@@ -31,7 +31,14 @@ static inline bool fc_has_axis(fc_axes axes, int axis) { return (axes >> axis) &
 static inline int fc_lowest_axis(fc_axes axes) { return __builtin_ctz(axes); }
 
 /* What an offset counts from. A leaf without data counts from FC_ORIGIN_INPUTS plus its id. */
-enum { FC_ORIGIN_ZERO, FC_ORIGIN_SCRATCH, FC_ORIGIN_HELD, FC_ORIGIN_NUMBERS, FC_ORIGIN_INPUTS };
+enum {
+    FC_ORIGIN_ZERO,
+    FC_ORIGIN_SCRATCH,
+    FC_ORIGIN_HELD,
+    FC_ORIGIN_NUMBERS,
+    FC_ORIGIN_CHUNK, /* the result of the chunk of a scatter that the thread is at */
+    FC_ORIGIN_INPUTS = FC_ORIGIN_CHUNK + FC_HAS_GROUP(ROUTINES)
+};
 
 /* Where the elements of a value lie. A place in scratch holds the current block alone. */
 typedef struct fc_place {
@@ -159,13 +166,14 @@ typedef enum fc_hold_reason {
     FC_HOLD_TABLE,     /* what is read at other indices than the reader's own */
     FC_HOLD_BUILT,     /* a join or a sweep */
     FC_HOLD_RESULT,    /* one that is built in the destination, and takes no memory */
+    FC_HOLD_UPDATE,    /* the same, for a scatter that starts as what is there */
     FC_HOLD_SCRATCH    /* a reduction with a small result, given a pass so that threads share it */
 } fc_hold_reason;
 
 typedef struct fc_hold {
     const fc_expr *node;
     fc_hold_reason reason;
-    int origin; /* FC_ORIGIN_HELD, but for FC_HOLD_RESULT */
+    int origin; /* FC_ORIGIN_HELD, unless it is the destination */
     size_t offset, bytes;
     ptrdiff_t *lengths, *strides;
 } fc_hold;
@@ -177,13 +185,13 @@ typedef struct fc_engine_pass {
     bool continues_hold; /* that the pass before has begun to fill */
     size_t destination_count;
     ptrdiff_t blocks;
-    ptrdiff_t blocks_together; /* threads share the blocks in runs of a multiple of this many */
-    size_t scratch_bytes;      /* for each thread */
-    float cost;                /* in float64 additions */
-    int most_workers;          /* that the work is worth */
+    size_t scratch_bytes; /* for each thread */
+    float cost;           /* in float64 additions */
+    int most_workers;     /* that the work is worth */
 
     /* A pass whose nest is a reduction folds each chunk into states of its own, `chunks_at_once` at
-     * a time, and merges them in order: threads can't change the result. */
+     * a time, and merges them in order: threads can't change the result. So does a scatter. The
+     * chunks of a scan hold whole lines, and have no states. */
     ptrdiff_t chunks, chunks_at_once;
     size_t states_offset, states_bytes; /* in held memory; the total comes before the chunks */
     size_t extras_offset;               /* within one set of states */

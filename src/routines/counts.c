@@ -9,9 +9,11 @@ static const fc_expr *totals(fc_sweep_node how, const fc_expr *bins, const fc_ex
     fc_graph *graph = bins->graph;
     fc_dtype dtype =
         !weights || weights->dtype < FC_FLOAT16 ? FC_INT64 : fc_promote(weights->dtype, FC_FLOAT64);
-    const fc_expr *operands[] = {fc_int(graph, 0), fc_cast(bins, FC_INT64),
-                                 fc_cast(weights ? weights : fc_int(graph, 1), dtype)};
+    const fc_expr *values = fc_cast(weights ? weights : fc_int(graph, 1), dtype);
+    const fc_expr *operands[] = {fc_int(graph, 0), fc_broadcast_to(values, bins->shape),
+                                 fc_cast(bins, FC_INT64)};
     how.function = FC_ADD;
+    how.axis = -1;
     return fc_sweep(how, operands, 3, dtype, FC_SHAPE(length));
 }
 
@@ -33,8 +35,14 @@ const fc_expr *fc_build_bincount(fc_routine_call *call) {
     if (call->failure) return NULL;
 
     fc_sweep_node how = {.op = FC_SWEEP_SCATTER, .name = "bincount"};
-    if (x->elements)
+    bool surely_fits = x->dtype == FC_BOOL
+                           ? least >= 2
+                           : fc_item_size(x->dtype) <= 2 && least >> (8 * fc_item_size(x->dtype));
+    if (x->elements && !surely_fits)
         how.length_facts = fc_count_now(fc_reduce(FC_MAX, x, NULL), &greatest, &call->failure);
+    /* Where the values cannot be read yet, minlength is the length. A value beyond it is refused.
+     */
+    if (how.length_facts == FC_TREE_UNCOUNTED && least) how.length_facts = FC_TREE_ASSUMED;
     if (how.length_facts == FC_TREE_COUNTED && (greatest < 0 || greatest == PTRDIFF_MAX))
         fc_routine_fail(call, FC_ERROR_VALUE, "the values must not be negative, or so large");
     if (call->failure) return NULL;

@@ -101,14 +101,24 @@ static const fc_expr *take_at(const fc_expr *table, const fc_expr **indices, int
     return fc_taken(table, indices, edge);
 }
 
-static const fc_expr *subscripted(fc_routine_call *call, const fc_expr *x, const subscript *s) {
+/* What the arrays of a subscript index, once its other entries have been applied. */
+typedef struct indexing {
+    const fc_expr *indices[MOST_ENTRIES + FC_CONFIG_RANK]; /* for each axis of the view, or NULL */
+    int count;                                             /* of those that are not NULL */
+    int first;                                             /* where their axes go in the result */
+    int own_axis; /* the axis of the operand that the first of them indexes */
+} indexing;
+
+static const fc_expr *view_to_index(fc_routine_call *call, const fc_expr *x, const subscript *s,
+                                    indexing *found) {
+    *found = (indexing){0};
     if (s->axes > x->shape.rank)
         return fc_routine_fail(call, FC_ERROR_INDEX, "%d indices are too many for %s", s->axes,
                                FC_SHAPE_TEXT(x->shape));
     fc_index basic[MOST_ENTRIES + FC_CONFIG_RANK];
-    const fc_expr *indices[MOST_ENTRIES + FC_CONFIG_RANK] = {0};
+    const fc_expr **indices = found->indices;
     size_t count = 0;
-    int own = 0, axis = 0, first = -1, groups = 0, ellipses = 0;
+    int own = 0, axis = 0, groups = 0, ellipses = 0;
     for (size_t i = 0; i < s->count; i++) {
         const fc_expr *array = s->arrays[i];
         bool is_ellipsis = s->basic[i].kind == FC_INDEX_ELLIPSIS;
@@ -116,7 +126,11 @@ static const fc_expr *subscripted(fc_routine_call *call, const fc_expr *x, const
         if (is_ellipsis && ellipses++)
             return fc_routine_fail(call, FC_ERROR_INDEX, "there can be only one ellipsis");
         if (is_ellipsis) width = x->shape.rank - s->axes;
-        if (array && (!i || !s->arrays[i - 1]) && !groups++) first = axis;
+        if (array && (!i || !s->arrays[i - 1]) && !groups++) {
+            found->first = axis;
+            found->own_axis = own;
+        }
+        if (array) found->count += width;
         if (array && array->dtype == FC_BOOL) {
             check_mask(call, array, x, own);
             if (call->failure) return call->failure;
@@ -132,10 +146,14 @@ static const fc_expr *subscripted(fc_routine_call *call, const fc_expr *x, const
     for (size_t i = 0; i < count; i++)
         is_whole &= basic[i].kind == FC_INDEX_SLICE && basic[i].start == FC_OMITTED &&
                     basic[i].stop == FC_OMITTED && basic[i].step == 1;
-    const fc_expr *table = is_whole ? x : fc_slice(x, basic, count);
-    if (!groups || fc_failed(table)) return table;
     /* Arrays that stand apart put their axes first. */
-    return take_at(table, indices, groups > 1 ? 0 : first, FC_EDGE_RAISE);
+    if (groups > 1) found->first = 0;
+    return is_whole ? x : fc_slice(x, basic, count);
+}
+
+static const fc_expr *indexed(const fc_expr *view, indexing *found) {
+    if (!found->count || fc_failed(view)) return view;
+    return take_at(view, found->indices, found->first, FC_EDGE_RAISE);
 }
 
 const fc_expr *fc_build_getitem(fc_routine_call *call) {
@@ -145,7 +163,9 @@ const fc_expr *fc_build_getitem(fc_routine_call *call) {
     const fc_expr *mask = sole_mask(call, &s, x);
     bool counted = fc_read_flag(call, "counted", true), deferred = call->graph->defers_counts;
     if (call->failure) return NULL;
-    if (!mask || mask->shape.rank != x->shape.rank) return subscripted(call, x, &s);
+    indexing found;
+    if (!mask || mask->shape.rank != x->shape.rank)
+        return indexed(view_to_index(call, x, &s, &found), &found);
     call->graph->defers_counts |= !counted;
     const fc_expr *selection = fc_selection_of(x, mask);
     call->graph->defers_counts = deferred;
@@ -154,16 +174,36 @@ const fc_expr *fc_build_getitem(fc_routine_call *call) {
 
 /* ---- Writing ---- */
 
+/* The positions in `view`, which has one array for an index, as if that were 0 everywhere. */
+static const fc_expr *offsets_of(const fc_expr *view, int indexed_axis, fc_shape shape) {
+    ptrdiff_t steps[FC_CONFIG_RANK] = {0};
+    for (int axis = 0; axis < view->shape.rank; axis++) {
+        int place = axis < indexed_axis ? axis : axis + shape.rank - view->shape.rank;
+        if (axis != indexed_axis) steps[place] = view->as.array.view.strides[axis];
+    }
+    return fc_positions(view->graph, shape, view->as.array.offset, steps);
+}
+
 static const fc_expr *scattered(fc_routine_call *call, const fc_expr *x, const subscript *s,
                                 const fc_expr *values, fc_op function) {
-    const fc_expr *places = subscripted(call, fc_positions(call->graph, x->shape, 0, NULL), s);
+    indexing found;
+    const fc_expr *view =
+        view_to_index(call, fc_positions(call->graph, x->shape, 0, NULL), s, &found);
+    const fc_expr *places = indexed(view, &found);
     if (fc_failed(places)) return places;
     while (values->shape.rank > places->shape.rank && values->shape.lengths[0] == 1)
         values = fc_slice_along(values, 0, FC_AT(0));
-    const fc_expr *operands[] = {x, places,
-                                 fc_broadcast_to(fc_cast(values, x->dtype), places->shape)};
-    fc_sweep_node how = {.op = FC_SWEEP_SCATTER, .name = "scatter", .function = function};
-    return fc_sweep(how, operands, 3, x->dtype, x->shape);
+    const fc_expr *operands[] = {x, fc_broadcast_to(fc_cast(values, x->dtype), places->shape),
+                                 places, NULL};
+    fc_sweep_node how = {
+        .op = FC_SWEEP_SCATTER, .name = "scatter", .function = function, .axis = -1};
+    if (found.count != 1 || !places->elements)
+        return fc_sweep(how, operands, 3, x->dtype, x->shape);
+    /* The kernel follows one array of indices itself, so no place is computed. */
+    how.axis = found.own_axis;
+    operands[2] = fc_cast(found.indices[found.first], FC_INT64);
+    operands[3] = offsets_of(view, found.first, places->shape);
+    return fc_sweep(how, operands, 4, x->dtype, x->shape);
 }
 
 const fc_expr *fc_build_setitem(fc_routine_call *call) {

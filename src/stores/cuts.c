@@ -422,7 +422,7 @@ fc_status fc_cut_pass(fc_store_pass *pass, const fc_budget *budget, fc_error *er
             return FC_OK;
         }
     }
-    c.most_elements = MOST_ELEMENTS;
+    c.most_elements = fc_is_serial(pass) ? FC_MOST_GATHERED : MOST_ELEMENTS;
     cut(&c, pass, budget, (double)budget->pieces / 2);
     for (size_t i = 0; i < pass->task_count; i++)
         if (pass->tasks[i]->kind == FC_TASK_QUANTILES && cost(&c, c.lengths) > (double)budget->cap)

@@ -104,9 +104,13 @@ static void set_up(fc_runner *runner, guarded_allocator *guard) {
 /* ---- The passes ---- */
 
 static bool is_read_from(const fc_store_pass *pass, const fc_array *array) {
-    for (; pass; pass = pass->next)
-        for (size_t i = 0; i < pass->read_count; i++)
-            if (fc_store_base(pass->reads[i].array) == array) return true;
+    for (; pass; pass = pass->next) {
+        for (uint32_t i = 0; i < pass->nodes.count; i++) {
+            const fc_expr *node = pass->nodes.nodes[i];
+            if (node->kind == FC_EXPR_LOOKUP) node = node->operands[0];
+            if (fc_store_under(node) && fc_store_base(node->as.array.array) == array) return true;
+        }
+    }
     return false;
 }
 

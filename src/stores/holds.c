@@ -10,11 +10,7 @@
 #include "stores/shifts.h"
 #include "stores/split.h"
 
-enum {
-    NOT_WORTH_A_FILE = 256,
-    /* Each piece of a table is searched for every index, so more of those need it in memory. */
-    MOST_GATHERED = 1 << 20
-};
+enum { NOT_WORTH_A_FILE = 256 };
 
 static size_t bytes_of(const fc_expr *node) {
     return (size_t)node->elements * fc_item_size(node->dtype);
@@ -26,6 +22,18 @@ static bool is_sweep(const fc_expr *node, fc_sweep_op op) {
     return node->kind == FC_EXPR_SWEEP && node->as.sweep.op == op;
 }
 
+/* Whether neighbours in a look-up's result are neighbours in its table, as in `x[:, columns]` and
+ * `x[mask, :]`. Each piece of the result then needs few pieces of the table. */
+static bool goes_through_table(const fc_expr *node) {
+    const fc_expr *rows = node->operands[1];
+    while (rows->kind == FC_EXPR_LOOKUP && rows->as.lookup.op == FC_TAKE_FLAT)
+        rows = rows->operands[0];
+    if (is_sweep(rows, FC_SWEEP_SELECT)) rows = rows->operands[0];
+    return fc_is_positions(rows) && node->elements > FC_MOST_GATHERED &&
+           node->operands[1]->shape.rank == node->shape.rank &&
+           node->operands[1]->shape.lengths[0] > 1;
+}
+
 /* An impure call is held, so that it is made once for each element, and in order. A look-up reads
  * a table in memory from any piece. */
 bool fc_is_element_wise(const fc_expr *node) {
@@ -35,7 +43,8 @@ bool fc_is_element_wise(const fc_expr *node) {
     const fc_expr *table = node->operands[0];
     if (node->as.lookup.op == FC_TAKE_FLAT) return !fc_is_positions(node->operands[1]);
     if (node->as.lookup.op != FC_TAKE || !(table->facts & FC_TREE_OWN_ENGINE)) return true;
-    return !fc_is_shift(node) && node->elements > fc_lesser(table->elements / 2, MOST_GATHERED);
+    return !fc_is_shift(node) && !goes_through_table(node) &&
+           node->elements > fc_lesser(table->elements / 2, FC_MOST_GATHERED);
 }
 
 /* ---- Where values are held ---- */
@@ -237,6 +246,19 @@ static bool is_view(const fc_expr *node) {
            !fc_is_element_wise(node);
 }
 
+/* The table stays a store, so each piece of the result is an evaluation over stores of its own. */
+static const fc_expr *hold_by_gathers(fc_splitter *s, const fc_expr *node, int level) {
+    const fc_expr *operands[1 + FC_CONFIG_RANK], *table = node->operands[0];
+    operands[0] = fc_is_leaf(table) ? fc_with_window(s, table, 0) : hold_in_c_order(s, table);
+    for (size_t i = 1; i < node->operand_count; i++) operands[i] = node->operands[i];
+    const fc_expr *hold = fc_new_hold(s, node->dtype, node->shape);
+    if (!s->status)
+        fc_add_task(s,
+                    (fc_task){FC_TASK_ASSIGN, level, hold, fc_lookup_with(s->graph, node, operands),
+                              .in_order = true, .makes_root = true});
+    return hold;
+}
+
 static const fc_expr *new_held(fc_splitter *s, const fc_expr *node) {
     int level = level_of(s, node);
     if (is_view(node)) {
@@ -246,6 +268,8 @@ static const fc_expr *new_held(fc_splitter *s, const fc_expr *node) {
     }
     if (fc_is_element_wise(node))
         return copied(s, fc_new_hold(s, node->dtype, node->shape), node, level + 1);
+    if (node->kind == FC_EXPR_LOOKUP && !fc_is_shift(node) && goes_through_table(node))
+        return hold_by_gathers(s, node, level);
     const fc_expr *hold =
         is_sweep(node, FC_SWEEP_QUANTILES) ? hold_quantiles(s, node, level) : NULL;
     if (hold) return hold;
@@ -257,7 +281,7 @@ static const fc_expr *new_held(fc_splitter *s, const fc_expr *node) {
 
     hold = fc_new_hold(s, node->dtype, node->shape);
     if (s->status || fc_compute_into(s, node, hold, level)) return hold;
-    fc_task task = {FC_TASK_ASSIGN, level, hold, node, .in_order = true};
+    fc_task task = {FC_TASK_ASSIGN, level, hold, node, .in_order = true, .makes_root = true};
     if (node->kind == FC_EXPR_SWEEP) {
         task.kind = FC_TASK_SELECT;
         task.shape = node->operands[1]->shape;

@@ -29,6 +29,7 @@ void fc_region_of(const fc_store_pass *pass, const fc_store_access *access, cons
 bool fc_is_serial(const fc_store_pass *pass) {
     for (uint32_t i = 0; i < pass->nodes.count; i++) {
         const fc_expr *node = pass->nodes.nodes[i];
+        if (node->kind == FC_EXPR_LOOKUP && fc_store_under(node->operands[0])) return true;
         if (node->kind == FC_EXPR_LOOKUP) node = node->operands[0];
         const fc_array_type *type =
             node->kind == FC_EXPR_ARRAY ? fc_array_type_of(node->as.array.array) : NULL;

@@ -1,5 +1,6 @@
 #include "stores/pieces.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "broadcast/masks.h"
@@ -229,8 +230,13 @@ static const fc_expr *gathered(const builder *b, const fc_expr *node, const fc_e
     return fc_where(inside, fc_taken(piece, indices, FC_EDGE_CLIP), so_far);
 }
 
-fc_status fc_mark_gathered(const fc_store_pass *pass, const fc_context *context, bool *flags,
-                           fc_error *error) {
+static int compare_numbers(const void *a, const void *b) {
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return (x > y) - (x < y);
+}
+
+fc_status fc_gathered_pieces(const fc_store_pass *pass, const fc_context *context,
+                             fc_array **numbers, fc_error *error) {
     builder b = {.graph = new_graph(pass, context, NULL, 0)};
     if (!b.graph) return fc_out_of_memory(error);
     const fc_cuts *cuts = &pass->cuts;
@@ -242,11 +248,9 @@ fc_status fc_mark_gathered(const fc_store_pass *pass, const fc_context *context,
         number = fc_add(fc_multiply(number, fc_int(b.graph, cuts->counts[axis])),
                         fc_floor_divide(index, fc_int(b.graph, cuts->lengths[axis])));
     }
-    fc_array *numbers = NULL;
-    fc_status status = fc_default_copy(number, &numbers, error);
-    for (ptrdiff_t i = 0; numbers && i < number->elements; i++)
-        flags[((const int64_t *)numbers->view.data)[i]] = true;
-    fc_array_release(numbers);
+    fc_status status = fc_default_copy(number, numbers, error);
+    if (!status)
+        qsort((*numbers)->view.data, (size_t)number->elements, sizeof(int64_t), compare_numbers);
     fc_graph_free(b.graph);
     return status;
 }

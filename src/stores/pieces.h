@@ -46,8 +46,8 @@ fc_status fc_take_partial(const fc_piece_work *work, size_t task, const fc_conte
 ptrdiff_t fc_elements_in_piece(const fc_store_pass *pass, const fc_piece *piece,
                                const fc_expr *leaf);
 
-/* For a gather: sets the flag of each piece of the table in which some index falls. */
-fc_status fc_mark_gathered(const fc_store_pass *pass, const fc_context *context, bool *flags,
-                           fc_error *error);
+/* For a gather: the int64 number of the piece of the table in which each index falls, ascending. */
+fc_status fc_gathered_pieces(const fc_store_pass *pass, const fc_context *context,
+                             fc_array **numbers, fc_error *error);
 
 #endif

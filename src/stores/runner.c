@@ -35,7 +35,8 @@ typedef struct pass_run {
     fc_partial *partials; /* for each task, for each piece that may be waiting */
     ptrdiff_t most_waiting;
     fc_carried *carried;
-    bool *wanted; /* for each piece; NULL for all */
+    fc_array *wanted; /* the numbers of the pieces to visit, or NULL for all */
+    ptrdiff_t passed; /* how many of those are behind */
     fc_chunk_cache cache;
     /* The pieces that are left, of the pass or of the round. */
     _Atomic ptrdiff_t next;
@@ -151,12 +152,12 @@ static fc_status finish(pass_run *run, slot *s) {
 
 /* Moves on to the next piece that is wanted. False if there is none. */
 static bool advance(pass_run *run) {
-    for (; run->wanted && run->next < run->end && !run->wanted[run->next]; run->next++) {
-        fc_piece skipped;
-        fc_piece_at(run->pass, run->next, &skipped);
-        run->runner->done += (uint64_t)elements_of(run, &skipped);
-    }
-    return run->next < run->end;
+    if (!run->wanted) return run->next < run->end;
+    const int64_t *numbers = fc_array_data(run->wanted);
+    ptrdiff_t count = fc_shape_size(fc_array_shape(run->wanted));
+    while (run->passed < count && numbers[run->passed] < run->next) run->passed++;
+    if (run->passed < count) run->next = (ptrdiff_t)numbers[run->passed];
+    return run->passed < count;
 }
 
 typedef struct turn {
@@ -303,9 +304,7 @@ static bool allocate(pass_run *run) {
         run->slots[i].work = (fc_piece_work){
             pass, .inputs = parts, .outputs = parts + pass->read_count, .carried = run->carried};
     }
-    if (pass->tasks[0]->kind != FC_TASK_GATHER) return true;
-    run->wanted = zeroed(run, (size_t)pass->cuts.count, sizeof(bool));
-    return run->wanted;
+    return true;
 }
 
 static void clean_up(pass_run *run) {
@@ -322,6 +321,7 @@ static void clean_up(pass_run *run) {
         for (ptrdiff_t k = 0; k < run->carried[i].count; k++)
             fc_partial_release(&run->carried[i].partials[k]);
     fc_cache_free(&run->cache);
+    fc_array_release(run->wanted);
     fc_warn(run->warnings);
 }
 
@@ -340,11 +340,12 @@ fc_status fc_run_store_pass(fc_runner *runner, const fc_store_pass *pass) {
                                         fc_context_threads(runner->callers));
         run.most_waiting = round_length(&run);
     }
+    uint64_t at_end = runner->done + (uint64_t)fc_shape_size(pass->shape);
     bool has_memory = allocate(&run);
     fc_status status = has_memory ? FC_OK : fc_out_of_memory(runner->error);
     if (has_memory) {
-        if (run.wanted)
-            status = fc_mark_gathered(pass, &runner->watched, run.wanted, runner->error);
+        if (pass->tasks[0]->kind == FC_TASK_GATHER)
+            status = fc_gathered_pieces(pass, &runner->watched, &run.wanted, runner->error);
         if (!status)
             status = is_apart         ? run_apart(&run)
                      : overlaps(&run) ? run_in_turns(&run)
@@ -352,5 +353,7 @@ fc_status fc_run_store_pass(fc_runner *runner, const fc_store_pass *pass) {
         clean_up(&run);
     }
     fc_arena_free(&run.arena);
+    if (!status && runner->done < at_end) /* a gather has skipped pieces */
+        status = fc_runner_advance(runner, (ptrdiff_t)(at_end - runner->done), runner->error);
     return status;
 }

@@ -220,9 +220,7 @@ static bool reads(const fc_expr *tree, const fc_expr *destination) {
 
 static void flatten(fc_splitter *s, fc_task *task) {
     const fc_expr *tree = task->tree;
-    bool is_impure_call = task->kind == FC_TASK_ASSIGN && tree->kind == FC_EXPR_CALL &&
-                          mark_of(s, tree)->held == task->destination && !fc_is_element_wise(tree);
-    if (task->kind == FC_TASK_ASSIGN && !is_impure_call) {
+    if (task->kind == FC_TASK_ASSIGN && !task->makes_root) {
         bool in_place = task->level == FC_LAST_LEVEL && reads(tree, task->destination);
         flatten_trees(s, task, &task->tree, 1, s->budget && !in_place);
         return;
@@ -233,8 +231,11 @@ static void flatten(fc_splitter *s, fc_task *task) {
     size_t count, first = task->kind == FC_TASK_UPDATE;
     const fc_expr *const *streams = fc_task_streams(task, &count);
     if (task->kind == FC_TASK_QUANTILES) operands[0] = streams[0];
-    flatten_trees(s, task, operands + first, is_impure_call ? tree->operand_count : count,
-                  s->budget && task->kind == FC_TASK_REDUCE);
+    if (task->kind == FC_TASK_ASSIGN) {
+        first = fc_whole_operands(tree);
+        count = tree->operand_count - first;
+    }
+    flatten_trees(s, task, operands + first, count, s->budget && task->kind == FC_TASK_REDUCE);
     if (task->kind == FC_TASK_QUANTILES && !s->status)
         operands[0] = fc_split_checked(s, fc_join(operands, 1, 0, tree->operands[0]->dtype));
     if (!s->status)

@@ -27,7 +27,11 @@ typedef enum fc_task_kind {
     FC_TASK_WHOLE      /* has only operands in memory, and is left to the engine */
 } fc_task_kind;
 
-enum { FC_LAST_LEVEL = INT32_MAX };
+enum {
+    FC_LAST_LEVEL = INT32_MAX,
+    /* The results of one gather, which searches each piece of its table for all of them. */
+    FC_MOST_GATHERED = 1 << 20
+};
 
 typedef struct fc_task {
     fc_task_kind kind;
@@ -38,6 +42,7 @@ typedef struct fc_task {
     uint32_t axes;
     uint32_t uncut; /* axes that each piece spans, so that reductions along them stay in the tree */
     bool in_order;  /* pieces follow each other in C order */
+    bool makes_root; /* an assignment computes the root, though that is not element-wise */
     struct fc_task *next;
 } fc_task;
 

@@ -123,6 +123,22 @@ TEST(memory_does_not_follow_the_stores) {
     assert_tree_refused(formula("x[int64(y[0])]", x, y), FC_ERROR_MEMORY, "in memory, whole");
 }
 
+TEST(many_rows_or_columns_are_picked_without_the_whole_table) {
+    static const char *const texts[] = {"x[:, [0, 5, 5, 2, 1]]", "(x + 1)[x[:, 0] % 3 > 0] + 1"};
+    const fc_expr *values = materialized(fc_cast(counting(FC_SHAPE(300000, 9)), FC_INT32));
+    const fc_expr *x =
+        adopted(fc_array_temporary(test_context, FC_INT32, fc_expr_shape(values), NULL));
+    assign(x, formula("x // 9 + x", values, NULL));
+    values = materialized(x);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        fc_context_set_memory_cap(test_context, 4 << 20);
+        const fc_expr *picked = materialized(formula(texts[i], x, NULL));
+        fc_context_set_memory_cap(test_context, SIZE_MAX);
+        ASSERT_GIVES(fc_reduce(FC_ALL, fc_equal(picked, formula(texts[i], values, NULL)), NULL),
+                     FC_BOOL, 1);
+    }
+}
+
 TEST(results_share_a_pass_and_may_swap) {
     fc_context_set_store_budget(test_context, 3000);
     const fc_expr *values = counting(FC_SHAPE(30, 20));
@@ -363,6 +379,7 @@ int main(void) {
         GRAPH_TEST(each_formula_takes_as_few_passes_as_it_can),
         GRAPH_TEST(a_slice_reads_only_what_it_needs),
         GRAPH_TEST(memory_does_not_follow_the_stores),
+        GRAPH_TEST(many_rows_or_columns_are_picked_without_the_whole_table),
         GRAPH_TEST(results_share_a_pass_and_may_swap),
         GRAPH_TEST(stores_that_share_elements_are_read_before_they_are_written),
         GRAPH_TEST(nothing_is_touched_before_all_is_checked),

@@ -148,7 +148,7 @@ static fc_status open_in_container(formula_result *result, fc_error *error) {
     return compute_into(result, store, error);
 }
 
-static fc_array *open_stream(const formula_result *result, fc_error *error) {
+static fc_array *open_as_stream(const formula_result *result, fc_error *error) {
     return stream_store(result->output.stream, result->place.format, fc_expr_dtype(result->value),
                         fc_expr_shape(result->value), result->names, name_of(result), error);
 }
@@ -159,7 +159,7 @@ static fc_status open_destination(formula_result *result, fc_error *error) {
         return open_in_container(result, error) == FC_OK ? FC_OK : blame(result->path, error);
     if (!result->output.draft || !is_large(result->value)) return hold(result, error);
     if (is_table(result) || result->place.is_gzip)
-        return compute_into(result, open_stream(result, error), error);
+        return compute_into(result, open_as_stream(result, error), error);
     result->destination = npy_file_create(result->value, &result->output, result->path, error);
     return result->destination ? FC_OK : blame(result->path, error);
 }
@@ -211,7 +211,7 @@ static fc_status write_container(formula_result *writer, const formula_result *e
 }
 
 static fc_status write_held(const formula_result *result, fc_error *error) {
-    fc_array *stream = open_stream(result, error);
+    fc_array *stream = open_as_stream(result, error);
     fc_status status = stream ? copy_array(stream, result->array, "writing", error) : error->status;
     fc_array_release(stream);
     return status;

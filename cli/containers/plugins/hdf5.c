@@ -9,6 +9,8 @@
 
 #include "containers/format.h"
 
+enum { DEFAULT_CACHE_BYTES = 1 << 20 };
+
 typedef struct hdf5_file {
     hid_t file, dataset;
     fc_dtype dtype;
@@ -189,6 +191,21 @@ static void describe(hid_t file, hid_t dataset, stored_array *array, bool *is_el
     release(space);
 }
 
+/* Under a memory cap a chunk is read in parts, and HDF5 would unpack a large one for each. */
+static void keep_a_packed_chunk(hdf5_file *file, const char *name, const stored_array *array) {
+    hid_t creation = H5Dget_create_plist(file->dataset);
+    bool is_packed = H5Pget_nfilters(creation) > 0;
+    release(creation);
+    size_t bytes = (size_t)fc_shape_size((fc_shape){array->layout.rank, array->chunk}) *
+                   fc_dtype_size(file->dtype);
+    if (!is_packed || bytes < DEFAULT_CACHE_BYTES) return;
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
+    release(file->dataset);
+    file->dataset = H5Dopen2(file->file, name, access);
+    release(access);
+}
+
 static fc_status select_array(void *data, const char *name, bool with_gaps, stored_array *array,
                               fc_error *error) {
     (void)with_gaps;
@@ -199,6 +216,7 @@ static fc_status select_array(void *data, const char *name, bool with_gaps, stor
     bool is_elsewhere = false;
     describe(file->file, file->dataset, array, &is_elsewhere);
     file->dtype = array->layout.dtype;
+    if (file->dtype) keep_a_packed_chunk(file, name, array);
     return FC_OK;
 }
 

@@ -53,6 +53,19 @@
         i++;                                                                                       \
     } while (0)
 
+/* The usual case, of values that move or stay. It leaves any unusual index to the general loop. */
+#define SCATTER_CONTIGUOUS(name, type, moves)                                                      \
+    for (; i <= r.count - FC_RUNNING_LANES; i += FC_RUNNING_LANES) {                               \
+        const uint64_t *next = (const uint64_t *)r.indices + i;                                    \
+        uint64_t at[] = {next[0], next[1], next[2], next[3]};                                      \
+        if (at[0] >= r.length || at[1] >= r.length || at[2] >= r.length || at[3] >= r.length)      \
+            break;                                                                                 \
+        for (ptrdiff_t k = 0; k < FC_RUNNING_LANES; k++) {                                         \
+            type *lane = (type *)(r.to + k * r.lane_stride);                                       \
+            lane[at[k]] = name(lane[at[k]], (moves) ? ((const type *)r.from)[i + k] : same);       \
+        }                                                                                          \
+    }
+
 #define DEFINE_SCATTER(name, type)                                                                 \
     static ptrdiff_t name##_scatter(const fc_scatter_row *row) {                                   \
         const fc_scatter_row r = *row;                                                             \
@@ -66,6 +79,11 @@
             for (; i < r.count; i++)                                                               \
                 AT(type, to, i, r.to_step) =                                                       \
                     name(AT(type, to, i, r.to_step), AT(const type, r.from, i, r.from_step));      \
+        }                                                                                          \
+        if (r.index_step == sizeof(uint64_t) && r.stride == sizeof(type)) {                        \
+            const type same = *(const type *)r.from;                                               \
+            if (r.from_step == sizeof(type)) SCATTER_CONTIGUOUS(name, type, true)                  \
+            if (r.from_step == 0) SCATTER_CONTIGUOUS(name, type, false)                            \
         }                                                                                          \
         while (r.count - i >= FC_RUNNING_LANES) {                                                  \
             SCATTER_ONE(name, type, r.to);                                                         \

@@ -42,7 +42,7 @@ static fc_status scan_gathered(const fc_strided *self, fc_scan_lines s, fc_error
 static fc_status scan_lines(const fc_strided *self, fc_scan_lines s, bool starts, fc_error *error) {
     ptrdiff_t size = (ptrdiff_t)fc_item_size(self->dtype);
     if (starts) {
-        copy_items(s.to, s.to_line, s.from, s.from_line, s.count, (size_t)size);
+        if (s.to != s.from) copy_items(s.to, s.to_line, s.from, s.from_line, s.count, (size_t)size);
         if (--s.length == 0) return FC_OK;
         s.to += s.to_step;
         s.from += s.from_step;

@@ -111,7 +111,8 @@ static bool fits_destination(const fc_draft *draft, const fc_value *value) {
 
 bool fc_is_worth_streaming(const fc_draft *draft, const fc_value *value) {
     float bytes = (float)draft->elements * (float)fc_item_size(value->dtype);
-    return bytes >= streaming_bytes && value->uses == 1;
+    return bytes >= streaming_bytes && value->uses == 1 &&
+           !(FC_HAS_GROUP(ROUTINES) && draft->sweep);
 }
 
 bool fc_schedule_call(fc_draft *draft, fc_value *value) {

@@ -51,9 +51,11 @@ static bool cut_scan(fc_draft *draft, const fc_strided *kernel, int scanned) {
     /* An integer's running value is ready in one cycle. Others wait, so several lines go at once.
      */
     bool is_quick = scanned == 0 && kernel->as.sweep.loops && kernel->dtype < FC_FLOAT16;
-    if (!is_quick)
-        draft->least_rows =
-            scanned || kernel->as.sweep.loops ? FC_RUNNING_LANES : FC_GATHERED_LINES;
+    ptrdiff_t lines = scanned || kernel->as.sweep.loops ? FC_RUNNING_LANES : FC_GATHERED_LINES;
+    if (!is_quick && nest->rank > 1) {
+        draft->tiled |= fc_axis_bit(1);
+        draft->tile_height = lines;
+    }
     ptrdiff_t threads = smaller(fc_context_threads(draft->planner->plan->context),
                                 draft->elements / (SMALLEST_CHUNK / 4));
     if (FC_CONFIG_THREADS == 1 || threads < 2 || draft->serial) return true;
@@ -65,7 +67,7 @@ static bool cut_scan(fc_draft *draft, const fc_strided *kernel, int scanned) {
         ptrdiff_t inside = fc_elements_along(nest, fc_axis_bit(axis) - 1);
         ptrdiff_t least = NARROWEST_STRIP / (ptrdiff_t)fc_item_size(kernel->dtype) / inside;
         if (axis == 1 && scanned == 0)
-            least = larger(least, smaller(draft->least_rows, (length - 1) / threads + 1));
+            least = larger(least, smaller(draft->tile_height, (length - 1) / threads + 1));
         ptrdiff_t each = larger((length - 1) / wanted + 1, least);
         nest->chunk[axis] = axis == scanned || 3 * each > 2 * length + 2 ? length : each;
         chunks *= (length - 1) / nest->chunk[axis] + 1;

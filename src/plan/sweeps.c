@@ -171,6 +171,15 @@ static bool lower_streamed(fc_draft *draft, const fc_hold *hold, const fc_expr *
     return true;
 }
 
+/* A scan can run in place, so its operand may be computed straight into the result. */
+static bool offer_result(fc_draft *draft, const fc_hold *hold, fc_value *operand) {
+    if (keeps_last_values(hold->node) || operand->kind == FC_VALUE_MEMORY) return true;
+    fc_frame frame;
+    fc_frame_whole(&frame, draft->space.rank);
+    operand->destination = fc_value_share(draft, fc_lower_hold(draft, &frame, hold));
+    return operand->destination != NULL;
+}
+
 /* The pass that gives `kernel` the first `count` of `streamed`, in the shape of the first. */
 static fc_engine_pass *streaming_pass(fc_planner *planner, const fc_hold *hold,
                                       const fc_strided *kernel, const fc_expr *const *streamed,
@@ -189,6 +198,7 @@ static fc_engine_pass *streaming_pass(fc_planner *planner, const fc_hold *hold,
     draft->ordered |= kernel->in_order && !kernel->as.sweep.lanes;
     draft->serial |= kernel->in_order && !kernel->as.sweep.lanes;
     draft->sweep = value;
+    if (op == FC_SWEEP_SCAN && !offer_result(draft, hold, value->operands[addresses])) return NULL;
     return fc_finish_pass(draft, hold);
 }
 

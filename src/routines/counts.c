@@ -53,7 +53,12 @@ const fc_expr *fc_build_bincount(fc_routine_call *call) {
 
 /* ---- Histograms ---- */
 
-static const fc_expr *even_edges(fc_routine_call *call, const fc_expr *x, ptrdiff_t count) {
+typedef struct even_range {
+    const fc_expr *low, *high;
+} even_range;
+
+static const fc_expr *even_edges(fc_routine_call *call, const fc_expr *x, ptrdiff_t count,
+                                 even_range *found) {
     fc_graph *graph = call->graph;
     const fc_argument *range = fc_given(call, "range");
     if (range && (!range->items || range->count != 2))
@@ -69,26 +74,26 @@ static const fc_expr *even_edges(fc_routine_call *call, const fc_expr *x, ptrdif
     fc_dtype working = fc_promoted_dtype((const fc_expr *[]){ends[0], ends[1], ends[3]}, 3);
     const fc_expr *low = fc_cast(ends[0], working), *high = fc_cast(ends[1], working);
     const fc_expr *margin = fc_multiply(fc_cast(fc_equal(low, high), working), fc_num(graph, 0.5));
-    const fc_expr *edges =
-        fc_evenly_spaced(fc_subtract(low, margin), fc_add(high, margin), count + 1, true);
+    *found = (even_range){fc_subtract(low, margin), fc_add(high, margin)};
+    const fc_expr *edges = fc_evenly_spaced(found->low, found->high, count + 1, true);
     const fc_expr *sound =
         fc_logical_and(fc_isfinite(fc_subtract(high, low)), fc_less_equal(low, high));
     return fc_cast(fc_provided(edges, sound, FC_NEEDS_FINITE_RANGE), fc_promoted_dtype(ends, 4));
 }
 
-static const fc_expr *edge_at(const fc_expr *edges, const fc_expr *index) {
-    return fc_taken(edges, &index, FC_EDGE_CLIP);
-}
-
-/* Arithmetic finds the bin or, by its rounding, a neighbour. The edges then decide. */
-static const fc_expr *even_bin(const fc_expr *x, const fc_expr *inside, const fc_expr *edges) {
+/* Arithmetic finds the bin or, by its rounding, a neighbour. The nearest edge then decides. That is
+ * computed as fc_evenly_spaced does it, which costs less than a look-up. */
+static const fc_expr *even_bin(const fc_expr *x, const even_range *range, fc_dtype edge_dtype,
+                               ptrdiff_t count) {
     fc_graph *graph = x->graph;
-    const fc_expr *low = fc_cast(fc_slice_along(edges, 0, FC_AT(0)), FC_FLOAT64);
-    const fc_expr *span = fc_subtract(fc_slice_along(edges, 0, FC_AT(-1)), low);
-    const fc_expr *scale = fc_divide(fc_int(graph, edges->elements - 1), span);
-    const fc_expr *place = fc_add(fc_multiply(fc_subtract(x, low), scale), fc_num(graph, 0.5));
-    const fc_expr *nearest = fc_cast(fc_where(inside, place, fc_int(graph, 0)), FC_INT64);
-    return fc_subtract(nearest, fc_less(x, edge_at(edges, nearest)));
+    const fc_expr *span = fc_subtract(range->high, range->low), *bins = fc_int(graph, count);
+    const fc_expr *scale = fc_divide(bins, fc_cast(span, FC_FLOAT64));
+    const fc_expr *nearest =
+        fc_rint(fc_multiply(fc_subtract(x, fc_cast(range->low, FC_FLOAT64)), scale));
+    const fc_expr *edge =
+        fc_add(fc_multiply(fc_cast(nearest, span->dtype), fc_divide(span, bins)), range->low);
+    const fc_expr *is_below = fc_less(x, fc_cast(edge, edge_dtype));
+    return fc_where(is_below, fc_subtract(nearest, fc_int(graph, 1)), nearest);
 }
 
 const fc_expr *fc_build_histogram(fc_routine_call *call) {
@@ -106,7 +111,8 @@ const fc_expr *fc_build_histogram(fc_routine_call *call) {
     if (x->dtype == FC_BOOL) x = fc_cast(x, FC_UINT8);
 
     const fc_index lower = FC_SLICE(0, -1, 1), upper = FC_SLICE(1, FC_OMITTED, 1);
-    edges = even ? even_edges(call, x, count) : fc_rereadable(edges);
+    even_range range = {0};
+    edges = even ? even_edges(call, x, count, &range) : fc_rereadable(edges);
     if (!even) {
         const fc_expr *descends =
             fc_greater(fc_slice_along(edges, 0, lower), fc_slice_along(edges, 0, upper));
@@ -119,9 +125,12 @@ const fc_expr *fc_build_histogram(fc_routine_call *call) {
     /* The last bin has both its edges, and one more bin takes all that lies outside. */
     const fc_expr *inside = fc_logical_and(fc_greater_equal(x, fc_slice_along(edges, 0, FC_AT(0))),
                                            fc_less_equal(x, fc_slice_along(edges, 0, FC_AT(-1))));
-    const fc_expr *bin = even ? even_bin(x, inside, edges)
+    const fc_expr *bin = even ? even_bin(x, &range, edges->dtype, count)
                               : fc_subtract(fc_searched(edges, x, true), fc_int(graph, 1));
-    bin = fc_where(inside, fc_minimum(bin, fc_int(graph, count - 1)), fc_int(graph, count));
+    const fc_expr *last = fc_int(graph, count - 1);
+    bin = fc_where(inside, fc_where(fc_less(bin, last), bin, last), fc_int(graph, count));
+    /* Processors convert floats to this more quickly. */
+    if (even && count < INT32_MAX) bin = fc_cast(bin, FC_INT32);
     if (fc_failed(bin)) return bin;
     const fc_expr *sums = totals((fc_sweep_node){.op = FC_SWEEP_SCATTER, .name = "histogram"}, bin,
                                  weights, count + 1);

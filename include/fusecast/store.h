@@ -11,7 +11,7 @@
  * before the first write. After any later failure, the message's last line says how much had been
  * written.
  *
- * A prepared plan, fc_expr_read and another style's own loop read a store a row at a time. */
+ * A prepared plan, fc_expr_read and another style's own loop read a few elements at a time. */
 #ifndef FUSECAST_STORE_H
 #define FUSECAST_STORE_H
 

@@ -389,6 +389,28 @@ static bool has_costly_seams(const fc_store_pass *pass, const ptrdiff_t *lengths
     return false;
 }
 
+/* As tiles do. A file takes several times as long over a short write as over a short read. */
+static bool writes_short_runs(const fc_store_pass *pass, const ptrdiff_t *lengths) {
+    enum { LONG_RUN_BYTES = 64 << 10 };
+    fc_piece piece;
+    fc_piece_of(pass, lengths, &piece);
+    for (size_t i = 0; i < pass->task_count; i++) {
+        const fc_store *store = pass->outputs[i].store;
+        if (!store || store->chunks || pass->tasks[i]->axes) continue;
+        fc_region region;
+        fc_region_of(pass, &pass->outputs[i], &piece, &region);
+        ptrdiff_t run = 1;
+        for (int axis = region.rank; axis-- > 0;) {
+            run *= region.lengths[axis];
+            if (region.lengths[axis] < store->shape.lengths[axis]) break;
+        }
+        if (run < fc_shape_size(fc_region_shape(&region)) &&
+            (size_t)run * fc_item_size(store->dtype) < LONG_RUN_BYTES)
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether any read is cached. */
 static bool cut(cutter *c, fc_store_pass *pass, const fc_budget *budget, double goal) {
     double limit = (double)budget->pieces / 2;
@@ -416,6 +438,7 @@ fc_status fc_cut_pass(fc_store_pass *pass, const fc_budget *budget, fc_error *er
         bool is_cached =
             cut(&c, pass, budget, room / 4 < OWN_PIECE_BYTES ? room / 4 : OWN_PIECE_BYTES);
         if (has_costly_seams(pass, c.lengths)) is_cached = cut(&c, pass, budget, room / 4);
+        if (writes_short_runs(pass, c.lengths)) is_cached = cut(&c, pass, budget, room / 2);
         double at_once = room / cost(&c, c.lengths);
         if (!is_cached && at_once >= 2 && owns_written_chunks(pass)) {
             pass->cuts.at_once = at_once < FC_CONFIG_THREADS ? (int)at_once : FC_CONFIG_THREADS;

@@ -1,4 +1,5 @@
 /* A program from the calls of a builder, where bind.c makes one from text. */
+#include "broadcast/masks.h"
 #include "core/context.h"
 #include "expr/graph.h"
 #include "formula/bindings.h"
@@ -26,7 +27,6 @@ fc_status fc_add_statement(fc_graph *graph, const fc_expr *destination, const fc
     *list->end = added;
     list->end = &added->next;
     list->count++;
-    graph->defers_counts = true; /* the statement may change what a mask selects */
     return FC_OK;
 }
 
@@ -50,6 +50,21 @@ static fc_status schedule(const statement_list *list, fc_bound *bound, fc_error 
     return status;
 }
 
+/* For the length of `x[mask]`, which the statements so far may change. */
+static const fc_expr *after_statements(const void *statements, const fc_expr *x) {
+    const statement_list *list = statements;
+    if (!list->count) return x;
+    fc_bound so_far = {.graph = x->graph};
+    fc_scheduler scheduler;
+    if (schedule(list, &so_far, NULL) ||
+        !fc_scheduler_start(&scheduler, x->graph, so_far.program.passes, so_far.program.pass_count,
+                            0))
+        return NULL;
+    x = fc_scheduler_foresee(&scheduler, x);
+    fc_scheduler_end(&scheduler);
+    return x;
+}
+
 const fc_program *fc_bind_calls(fc_buffer_binding *request, fc_builder *build, void *data,
                                 fc_graph *graph, fc_error *error) {
     fc_bound *bound = fc_graph_allocate(graph, sizeof *bound);
@@ -58,10 +73,12 @@ const fc_program *fc_bind_calls(fc_buffer_binding *request, fc_builder *build, v
     if (fc_wrap_bindings(request, graph, error)) return NULL;
 
     statement_list list = {.end = &list.first};
+    const fc_foresight foresight = {after_statements, &list};
+    graph->foresight = &foresight;
     graph->recording = &list.recording;
     build(graph, request->leaves, data);
     graph->recording = NULL;
-    graph->defers_counts = false;
+    graph->foresight = NULL;
     request->facts_read = list.recording.facts_read;
     return schedule(&list, bound, error) ? NULL : &bound->program;
 }

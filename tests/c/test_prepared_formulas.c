@@ -30,6 +30,7 @@ static const char *const formulas[] = {
     "t = x*k; x[...] = y - mean(y[n:]); y[...] = t + x",
     "x[1:] = x[:-1] / n; y -= x[n]",
     "y[...] = len(x[x > k])",
+    "x[...] = abs(x); y[...] = argmax(x[x > 0])",
     "y[...] = k + k",
     "y[...] = roll(x, n) + cumsum(x)",
     "y[...] = percentile(x, k)",
@@ -69,6 +70,11 @@ static void build(fc_graph *g, leaves operands, void *data) {
         fc_add_statement(g, y, fc_subtract(y, part(x, FC_AT(integer_in(n)))));
     } else if (formula == formulas[4]) {
         fc_add_statement(g, y, fc_int(g, integer_in(fc_reduce(FC_SUM, fc_greater(x, k), NULL))));
+    } else if (formula == formulas[5]) {
+        fc_add_statement(g, x, fc_abs(x));
+        const fc_expr *chosen = fc_routine(
+            g, "getitem", FC_ARGUMENTS(FC_VALUE(x), FC_VALUE(fc_greater(x, fc_int(g, 0)))));
+        fc_add_statement(g, y, fc_reduce(FC_ARGMAX, chosen, NULL));
     } else {
         fc_array *twice = fc_materialize(fc_add(k, k), NULL);
         fc_add_statement(g, y, fc_operand(g, twice));
@@ -76,7 +82,7 @@ static void build(fc_graph *g, leaves operands, void *data) {
     }
 }
 
-enum { IN_CALLS = 6, RECIPES = COUNT_OF(formulas) + IN_CALLS };
+enum { IN_CALLS = 7, RECIPES = COUNT_OF(formulas) + IN_CALLS };
 
 static const char *formula_of(size_t recipe) { return formulas[recipe % COUNT_OF(formulas)]; }
 

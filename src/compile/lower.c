@@ -333,12 +333,13 @@ static fc_vector widened_halves(fc_builder *b, fc_vector x) {
     return fc_compute(b, FC_P_ADD, type, halves[0], halves[1]);
 }
 
-/* A sum of 64 bits also takes bools and uint8 as they are, so that its lanes stay narrow. */
+/* A sum of 32 or 64 bits also takes bools and uint8 as they are, so that its lanes stay narrow. */
 static fc_vector fold_row(fc_builder *b, const fc_copy *copy, const fc_instruction *fold,
                           fc_lowered x) {
     if (x.dtype == FC_BOOL) {
         fc_type type = fc_mask_type(b, x.mask_size);
         x.real = fc_where_true(b, x, type, in_own_lanes(b, copy, x.mask_size, 1));
+        if (x.mask_size >= fc_size_of(fold->dtype)) return x.real;
     } else if (fold->reduction != FC_SUM) {
         return x.real;
     } else if (copy->single || fc_type_of(b, x.dtype).bytes < b->target->vector_bytes) {

@@ -169,6 +169,7 @@ static void tell_pass(fc_explainer *explainer, const fc_engine_plan *plan,
         fc_say(text, "writes ");
         fc_say_count(text, pass->destination_count, "array");
     }
+    if (pass->joins_previous) fc_say(text, ", chunk by chunk with the pass before");
     fc_say(text, "\n    ");
     fc_say_count(text, (uint64_t)pass->blocks, "block");
     fc_say(text, " on ");

@@ -19,8 +19,9 @@ enum {
     SMALLEST_SHARE = 1024,
     SURELY_ONE_BLOCK = 1024,
     PAST_THE_CACHES = 1 << 21,
-    INNER_WORK = 1 << 17, /* for the inner reductions of one block */
-    WIDE_STRIP = 1024     /* for an inner reduction that runs down columns */
+    INNER_WORK = 1 << 17,    /* for the inner reductions of one block */
+    SIBLINGS_WORK = 1 << 13, /* for each of several, which may read what the first has fetched */
+    WIDE_STRIP = 1024        /* for an inner reduction that runs down columns */
 };
 
 static const float memory_cost = 5; /* of an element that no cache holds */
@@ -58,11 +59,20 @@ static ptrdiff_t most_elements(const fc_draft *draft) {
     return searches ? BLOCK_OF_A_SEARCH : BLOCK_OF_ONE_STEP / widest;
 }
 
+/* Up to two. */
+static int count_inner_nests(const fc_draft *draft) {
+    int count = 0;
+    for (const fc_step *step = draft->nest.steps; step && count < 2; step = step->next)
+        count += step->kind == FC_STEP_REDUCE;
+    return count;
+}
+
 /* Keeps the blocks of a nest with inner reductions small enough to share among threads. */
 static ptrdiff_t most_results(const fc_draft *draft, fc_axes varies, const fc_draft *inner) {
     ptrdiff_t each = inner->elements / fc_elements_along(&draft->nest, varies);
     bool down_columns = inner->nest.rank && inner->nest.axes[0].outer != FC_REDUCED_AXIS;
-    return larger(INNER_WORK / larger(each, 1), down_columns ? WIDE_STRIP : 1);
+    ptrdiff_t work = count_inner_nests(draft) > 1 ? SIBLINGS_WORK : INNER_WORK;
+    return larger(work / larger(each, 1), down_columns ? WIDE_STRIP : 1);
 }
 
 /* The longest that the block can be on `axis`, where it now has length 1. */
@@ -231,20 +241,13 @@ static bool lay_out_states(fc_draft *draft, const fc_nest *outer) {
     return true;
 }
 
-static bool has_inner_nests(const fc_draft *draft) {
-    for (const fc_step *step = draft->nest.steps; step; step = step->next) {
-        if (step->kind == FC_STEP_REDUCE) return true;
-    }
-    return false;
-}
-
 bool fc_cut_blocks(fc_draft *draft, const fc_nest *outer, size_t scratch_start, size_t budget) {
     fc_nest *nest = &draft->nest;
     draft->scratch_end = scratch_start;
     if (FC_HAS_GROUP(REDUCTIONS) && nest->reducer && !lay_out_states(draft, outer)) return false;
     if (draft->elements == 0) return true;
 
-    bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && has_inner_nests(draft);
+    bool shares_scratch = FC_HAS_GROUP(REDUCTIONS) && count_inner_nests(draft);
     if (FC_ROOMY && !outer && !draft->slots && draft->elements <= SURELY_ONE_BLOCK) {
         for (int axis = 0; axis < nest->rank; axis++)
             nest->axes[axis].block = nest->axes[axis].length;

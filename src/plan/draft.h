@@ -283,6 +283,10 @@ ptrdiff_t fc_chunk_count(const fc_nest *nest);
 /* Gives the pass its chunks, and room for their states. */
 bool fc_hold_states(fc_draft *draft, fc_engine_pass *pass);
 
+/* ---- siblings.c ---- */
+
+void fc_join_siblings(fc_engine_plan *plan);
+
 /* Some microseconds, in float64 additions: less is not worth waking a thread for. */
 enum { FC_COST_PER_WORKER = 60000 };
 

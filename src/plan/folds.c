@@ -12,7 +12,7 @@ enum {
     MOST_STATES = 8 * FC_SMALL_RESULT,
     /* Elements. */
     SMALLEST_CHUNK = FC_LARGE_WORK / 2,
-    LARGEST_CHUNK = 1 << 20,
+    LARGEST_CHUNK = 1 << 17,
     TILE_WIDTH = FC_SUM_RUN,
     STRIP_WIDTH = 1024,
     SHORT_ROW = 32,

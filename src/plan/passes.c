@@ -275,6 +275,7 @@ fc_status fc_plan_assignments(fc_engine_plan *plan, const fc_plan_request *reque
                                .recomputes = true};
         if (!plan_passes(&planner)) return planner.status;
     }
+    if (FC_CONFIG_THREADS > 1) fc_join_siblings(plan);
     if (FC_ROOMY) plan->sole_call = sole_call_of(plan->passes);
     if (request->explaining) return FC_OK;
     if (plan->capped_bytes > graph->context->memory_cap) return refuse_holds(plan, error);

@@ -183,6 +183,7 @@ typedef struct fc_engine_pass {
     const fc_nest *nest;
     const fc_hold *hold; /* NULL for a pass that writes destinations */
     bool continues_hold; /* that the pass before has begun to fill */
+    bool joins_previous; /* each of its chunks is folded just after that of the pass before */
     size_t destination_count;
     ptrdiff_t blocks;
     size_t scratch_bytes; /* for each thread */

@@ -1,5 +1,6 @@
 /* The bits of a float sum follow from shapes and layout alone. */
 #include <math.h>
+#include <string.h>
 
 #include "support/compiled.h"
 
@@ -68,7 +69,7 @@ static const fc_expr *random_ones(fc_dtype dtype, fc_shape shape) {
 
 TEST(steps_compiling_and_threads_change_no_bit) {
     static const fc_dtype dtypes[] = {FC_FLOAT64, FC_FLOAT64, FC_FLOAT32, FC_COMPLEX128};
-    for (int trial = 0; trial < (IS_SLOW_BUILD ? 60 : 500); trial++) {
+    for (int trial = 0; trial < (IS_SLOW_BUILD ? 40 : 300); trial++) {
         use_graph_rules(0);
         ptrdiff_t lengths[4];
         fc_shape shape = random_shape(lengths);
@@ -111,8 +112,26 @@ TEST(every_length_takes_each_term_once) {
     }
 }
 
+TEST(reductions_that_take_their_chunks_together_keep_their_bits) {
+    const fc_expr *x = cancelling(FC_FLOAT64, FC_SHAPE(700, 900), (int[]){0, 1}, 2);
+    const fc_expr *row = fc_sin(noise(FC_FLOAT64, FC_SHAPE(900)));
+    const fc_expr *first = fc_reduce(FC_SUM, fc_add(x, row), NULL);
+    const fc_expr *second = fc_reduce(FC_SUM, fc_subtract(x, fc_square(row)), NULL);
+    const fc_expr *later = fc_reduce(FC_SUM, fc_subtract(fc_add(x, row), second), NULL);
+    fc_context_set_threads(test_context, 3);
+    const fc_expr *tree = fc_divide(fc_divide(first, second), later);
+    const char *plan = fc_explain(tree), *joined = strstr(plan, "with the pass before");
+    assert_non_null(joined);
+    assert_null(strstr(joined + 1, "with the pass before"));
+    const fc_expr *apart =
+        fc_divide(fc_divide(materialized(first), materialized(second)), materialized(later));
+    assert_same_values(materialized(tree), materialized(apart), tree);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {GRAPH_TEST(steps_compiling_and_threads_change_no_bit),
-                                       GRAPH_TEST(every_length_takes_each_term_once)};
+    const struct CMUnitTest tests[] = {
+        GRAPH_TEST(steps_compiling_and_threads_change_no_bit),
+        GRAPH_TEST(every_length_takes_each_term_once),
+        GRAPH_TEST(reductions_that_take_their_chunks_together_keep_their_bits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

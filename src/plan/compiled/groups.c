@@ -224,7 +224,7 @@ bool fc_schedule_deferred_fold(fc_draft *draft, bool *folded) {
     /* Counts and sums of bytes need no cast, which would leave few lanes. */
     fc_dtype from = value->operands[0]->dtype;
     if (value->op == FC_CAST && draft->nest.reduction == FC_SUM && fc_is_reduced(&draft->nest, 0) &&
-        fc_is_integer(value->dtype) && fc_item_size(value->dtype) == 8 &&
+        fc_is_integer(value->dtype) && fc_item_size(value->dtype) >= 4 &&
         (from == FC_BOOL || from == FC_UINT8)) {
         group.member_count--;
         value = value->operands[0];

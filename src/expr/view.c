@@ -1,8 +1,10 @@
 #include "expr/view.h"
 
+#include "core/context.h"
 #include "core/shape.h"
 #include "expr/call.h"
 #include "expr/lookup.h"
+#include "expr/sweep.h"
 #include "expr/typing.h"
 
 static const char *const names[] = {"slice",        "transpose", "reshape",
@@ -91,26 +93,57 @@ const fc_expr *fc_stretch(const fc_expr *x, fc_shape shape) {
 
 /* ---- Views of any node ---- */
 
+enum { SMALL_SHARE = 16 }; /* a view of no more than this part of a tree is small */
+
 /* Each view copies the tree that it moves down, so `t = t[1:] + t[:-1]` would double it every time.
  * A large tree that many views have been through is held instead, unless little of it is in view.
  */
-static bool stops_views(const fc_expr *x, fc_shape view) {
-    enum { MOST_NODES = 32, SMALL_SHARE = 16 };
+static bool stops_views(const fc_expr *x) {
+    enum { MOST_NODES = 32 };
     return FC_HAS_GROUP(ROUTINES) && (x->facts & FC_TREE_VIEWED) == FC_TREE_VIEWED &&
-           !x->style.type && fc_shape_size(view) > x->elements / SMALL_SHARE &&
-           fc_has_more_nodes(x, MOST_NODES);
+           !x->style.type && fc_has_more_nodes(x, MOST_NODES);
+}
+
+/* In `t = t + 1; s = s + t[i]`, repeated, each view copies all the steps before it. Copying a node
+ * costs what computing it for a thousand elements does. So once the graph has cost more than
+ * computing a long tree would, the tree is held, however little of it is in view. An old tree that
+ * a caller slices again and again is left alone until the graph is nearly full. */
+static bool costs_more_to_copy(const fc_expr *x) {
+    enum { LONG_TREE = 128, FEWEST_NODES = 4096, ELEMENTS_PER_NODE = 1024, LARGEST = 1 << 24 };
+    const fc_graph *graph = x->graph;
+    uint32_t nodes = graph->node_count;
+    if (!FC_ROOMY || !FC_HAS_GROUP(ROUTINES) || nodes < FEWEST_NODES || x->elements > LARGEST ||
+        x->style.type || x->facts & (FC_TREE_IMPURE | FC_TREE_OWN_ENGINE))
+        return false;
+    bool is_worth_it = nodes - x->id < LONG_TREE && graph->context->memory_cap == SIZE_MAX &&
+                       graph->context->element_cap == SIZE_MAX &&
+                       x->elements / (ELEMENTS_PER_NODE / LONG_TREE) < (ptrdiff_t)nodes;
+    return (is_worth_it || fc_visible_nodes(graph) > FC_MAX_NODES / 4 * 3) && x->shape.rank &&
+           fc_has_more_nodes(x, LONG_TREE);
+}
+
+/* A small view of a held tree is copied out at once, which frees that memory for the next. */
+static const fc_expr *copied_out(const fc_expr *view) {
+    if (fc_failed(view)) return view;
+    fc_view_request flat = {FC_VIEW_RESHAPE, .target = {1, &view->elements}};
+    const fc_expr *line = fc_view_of(view, &flat);
+    if (fc_failed(line)) return line;
+    return fc_view_of(fc_held(line), &(fc_view_request){FC_VIEW_RESHAPE, .target = view->shape});
 }
 
 static const fc_expr *view_of_tree(const fc_expr *x, const fc_view_request *request,
                                    fc_shape shape) {
     if (fc_shape_size(shape) == 0) return constant_leaf(x->graph, x->dtype, shape);
     if (request->kind == FC_VIEW_BROADCAST && !x->style.type) return fc_stretch(x, shape);
-    if (stops_views(x, shape)) x = fc_view_barrier(x);
+    bool is_small = fc_shape_size(shape) <= x->elements / SMALL_SHARE;
+    bool is_held = (!is_small && stops_views(x)) || costs_more_to_copy(x);
+    if (is_held) x = fc_view_barrier(x);
     if (fc_failed(x)) return x;
     fc_placement placement = {.rank = (uint8_t)shape.rank};
     for (int axis = 0; axis < x->shape.rank; axis++)
         placement.axes[axis] = (int8_t)(x->shape.lengths[axis] == 1 ? FC_UNIT_AXIS : axis);
-    return fc_stretch(fc_push_view(x, request, &placement), shape);
+    const fc_expr *view = fc_stretch(fc_push_view(x, request, &placement), shape);
+    return FC_ROOMY && is_held && is_small ? copied_out(view) : view;
 }
 
 static const fc_expr *view_without_copy(const fc_expr *x, const fc_view_request *request) {

@@ -87,6 +87,20 @@ bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, 
     return true;
 }
 
+bool fc_sort_walk(fc_walk *walk, const uint32_t *keys, fc_arena *arena) {
+    uint32_t *starts = FC_ARENA_NEW(arena, uint32_t, walk->count + 1);
+    const fc_expr **sorted = FC_ARENA_NEW(arena, const fc_expr *, walk->count);
+    if (!starts || !sorted) return false;
+    memset(starts, 0, (walk->count + 1) * sizeof *starts);
+    for (uint32_t i = 0; i < walk->count; i++) starts[keys[i] + 1]++;
+    for (uint32_t key = 0; key < walk->count; key++) starts[key + 1] += starts[key];
+    for (uint32_t i = 0; i < walk->count; i++) sorted[starts[keys[i]]++] = walk->nodes[i];
+    walk->nodes = sorted;
+    memset(walk->table, 0, (walk->table_mask + 1) * sizeof *walk->table);
+    for (uint32_t i = 0; i < walk->count; i++) *fc_walk_entry(walk, sorted[i]) = i + 1;
+    return true;
+}
+
 fc_expr *fc_copy_walk(const fc_walk *walk, fc_arena *arena) {
     fc_expr *copies = FC_ARENA_NEW(arena, fc_expr, walk->count);
     for (uint32_t i = 0; copies && i < walk->count; i++) {

@@ -25,6 +25,10 @@ typedef struct fc_walk_options {
 bool fc_walk_trees(fc_walk *walk, fc_arena *arena, const fc_expr *const *roots, size_t root_count,
                    const fc_walk_options *options);
 
+/* Orders the nodes by `keys`, which go by position and are less than the count. Nodes with equal
+ * keys keep their order. False when out of memory. */
+bool fc_sort_walk(fc_walk *walk, const uint32_t *keys, fc_arena *arena);
+
 /* Bare copies of the nodes of a walk with `expand`, by position, each over the copies of those of
  * its operands that were walked. Unlike the rewriter it asks no type rule and no style, so a caller
  * may change a copy's shape or data and still compute the same function. NULL when out of memory.

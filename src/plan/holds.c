@@ -44,6 +44,33 @@ static const fc_expr *first_equal(const fc_planner *planner, const fc_expr *node
     return node;
 }
 
+/* Holds are filled in the order of the list of nodes. In `t + s`, where `s` has read an element of
+ * each `t` of a long chain, the whole chain would come first and be held at once. So a node that is
+ * much smaller than the largest moves up, to right after the last of its operands. */
+static bool move_small_nodes_up(fc_planner *planner) {
+    enum { FEWEST_NODES = 256, SMALL_SHARE = 16 };
+    fc_walk *walk = &planner->nodes;
+    unsigned facts = 0;
+    ptrdiff_t largest = 0;
+    for (uint32_t i = 0; walk->count >= FEWEST_NODES && i < walk->count; i++) {
+        facts |= walk->nodes[i]->facts;
+        if (walk->nodes[i]->elements > largest) largest = walk->nodes[i]->elements;
+    }
+    if (!(facts & FC_TREE_REDUCES) || facts & FC_TREE_IMPURE) return true;
+    uint32_t *keys = FC_PLANNER_NEW(planner, uint32_t, walk->count);
+    if (!keys) return false;
+    for (uint32_t i = 0; i < walk->count; i++) {
+        const fc_expr *node = walk->nodes[i];
+        bool stays = node->elements > largest / SMALL_SHARE && node->operand_count;
+        keys[i] = stays ? i : 0;
+        for (size_t k = 0; !node->number && k < node->operand_count; k++) {
+            uint32_t below = keys[fc_walk_position(walk, fc_expanded(node->operands[k]))];
+            if (below > keys[i]) keys[i] = below;
+        }
+    }
+    return fc_sort_walk(walk, keys, planner->arena) || fc_planner_out_of_memory(planner);
+}
+
 static bool make_marks(fc_planner *planner) {
     static const fc_walk_options options = {.expand = true, .stops_at = is_weak};
     const fc_plan_request *request = planner->request;
@@ -53,6 +80,7 @@ static bool make_marks(fc_planner *planner) {
     if (!fc_walk_trees(&planner->nodes, planner->arena, sources, request->count, &options)) {
         return fc_planner_out_of_memory(planner);
     }
+    if (FC_ROOMY && !move_small_nodes_up(planner)) return false;
     planner->marks = FC_PLANNER_NEW(planner, fc_mark, planner->nodes.count);
     if (!planner->marks) return false;
     fc_destinations destinations =

@@ -22,6 +22,9 @@ def held_bytes(text, names):
     [
         "t = (t[1:] + t[:-1]) / 2",
         "t = (t + 1)[::-1]",
+        "t = t + t[7] / 9999",
+        "t = t*0.5 + 1; s = s + sum(t[:5])",
+        "t = t - median(t)/9",
         "t = t - mean(t*t)/9999",
         "t = t*0.5 + 1; s = s + sum(t)",
         "t = t*0.5 + 1; y[...] -= t; y[0] = 1",
@@ -43,6 +46,12 @@ def test_a_statement_repeated(statement):
 def test_holds_take_turns_in_the_same_memory():
     text = "\n".join(["t = x*1", *["t = (t[1:] + t[:-1]) / 2"] * 300])
     assert fc.evaluate(text, {"x": X}, memory_cap=4 * X.nbytes).shape == (5700,)
+
+
+def test_an_element_of_each_step_does_not_keep_every_step():
+    text = "\n".join(["t = x*1; s = 0", *(f"t = t + 1; s = s + t[{i}]" for i in range(1500))])
+    held = re.search(r"([\d,]+) bytes held", fc.explain(text + "\nt + s", {"x": X}))
+    assert int(held[1].replace(",", "")) < 20 * X.nbytes
 
 
 def test_under_a_cap_a_shared_value_is_computed_again():

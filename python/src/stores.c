@@ -5,24 +5,52 @@
  * with that thread's state, so a concurrent store keeps its own. */
 #include "binding.h"
 
-typedef struct callback {
-    PyGILState_STATE gil;
-    evaluation *paused;
-    PyObject *type, *value, *traceback;
-} callback;
+#ifdef _WIN32
+#define pthread_cleanup_push(function, argument) ((void)0)
+#define pthread_cleanup_pop(execute) ((void)0)
+#else
+#include <pthread.h>
+#include <unistd.h>
 
-static callback enter_python(void) {
-    callback self = {PyGILState_Ensure(), .paused = evaluation_pause()};
-    PyErr_Fetch(&self.type, &self.value, &self.traceback);
-    return self;
+/* Once Python is exiting, it ends a daemon thread that asks for the GIL. Other threads still use
+ * this one's stack, so it must stay. */
+static void wait_for_exit(void *unused) {
+    (void)unused;
+    for (;;) pause();
+}
+#endif
+
+/* What the library asks of a store. */
+typedef struct request {
+    PyObject *store;
+    fc_box box;
+    bool writes;
+    fc_view *view;
+    ptrdiff_t *strides;
+    PyObject *loan;
+} request;
+
+static bool call_with_gil(void (*act)(void *data), void *data) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    evaluation *paused = evaluation_pause();
+    PyObject *type = NULL;
+    PyObject *value = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    act(data);
+    bool has_raised = PyErr_Occurred();
+    if (type) PyErr_Restore(type, value, traceback);
+    evaluation_resume(paused);
+    PyGILState_Release(gil);
+    return !has_raised;
 }
 
-static fc_status leave_python(callback *self) {
-    fc_status status = PyErr_Occurred() ? FC_ERROR_USER : FC_OK;
-    if (self->type) PyErr_Restore(self->type, self->value, self->traceback);
-    evaluation_resume(self->paused);
-    PyGILState_Release(self->gil);
-    return status;
+static fc_status in_python(void (*act)(void *data), void *data) {
+    volatile bool is_ok = false;
+    pthread_cleanup_push(wait_for_exit, NULL);
+    is_ok = call_with_gil(act, data);
+    pthread_cleanup_pop(0);
+    return is_ok ? FC_OK : FC_ERROR_USER;
 }
 
 /* A tuple of ranges. */
@@ -47,40 +75,47 @@ static bool is_as_asked(PyObject *array, const fc_view *wanted) {
 }
 
 /* The libraries give and take whole ndarrays, so each box is lent as one. */
+static void make_loan(void *data) {
+    request *r = data;
+    fc_shape shape = r->box.shape;
+    r->loan = r->writes
+                  ? PyArray_Empty(shape.rank, shape.lengths, dtype_to_numpy(r->view->dtype), 0)
+                  : PyObject_CallMethod(r->store, "read", "(N)", ranges_of(r->box));
+    if (r->loan && !is_as_asked(r->loan, r->view)) {
+        PyErr_SetString(PyExc_ValueError, "an array in a file has changed its shape or its dtype");
+        Py_CLEAR(r->loan);
+    }
+    if (!r->loan) return;
+    fc_view own = view_of_array((PyArrayObject *)r->loan);
+    r->view->data = own.data;
+    r->view->flags = own.flags;
+    for (int axis = 0; axis < shape.rank; axis++) r->strides[axis] = own.strides[axis];
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): make_loan writes the strides */
 static fc_status lend(void *store, fc_box box, bool to_write, fc_view *view, ptrdiff_t *strides,
                       void **loan, fc_error *error) {
     (void)error;
-    callback call = enter_python();
-    PyObject *array =
-        to_write ? PyArray_Empty(box.shape.rank, box.shape.lengths, dtype_to_numpy(view->dtype), 0)
-                 : PyObject_CallMethod(store, "read", "(N)", ranges_of(box));
-    if (array && !is_as_asked(array, view)) {
-        PyErr_SetString(PyExc_ValueError, "an array in a file has changed its shape or its dtype");
-        Py_CLEAR(array);
-    }
-    if (array) {
-        fc_view own = view_of_array((PyArrayObject *)array);
-        view->data = own.data;
-        view->flags = own.flags;
-        for (int axis = 0; axis < own.shape.rank; axis++) strides[axis] = own.strides[axis];
-    }
-    *loan = array;
-    return leave_python(&call);
+    request r = {store, box, to_write, view, strides, NULL};
+    fc_status status = in_python(make_loan, &r);
+    *loan = r.loan;
+    return status;
+}
+
+static void end_loan(void *data) {
+    const request *r = data;
+    if (r->writes)
+        Py_XDECREF(PyObject_CallMethod(r->store, "write", "NO", ranges_of(r->box), r->loan));
+    Py_DECREF(r->loan);
 }
 
 static fc_status take_back(void *store, fc_box box, bool written, void *loan, fc_error *error) {
     (void)error;
-    callback call = enter_python();
-    if (written) Py_XDECREF(PyObject_CallMethod(store, "write", "NO", ranges_of(box), loan));
-    Py_DECREF((PyObject *)loan);
-    return leave_python(&call);
+    return in_python(end_loan, &(request){store, box, written, .loan = loan});
 }
 
-static void release(void *store) {
-    callback call = enter_python();
-    Py_DECREF((PyObject *)store);
-    leave_python(&call);
-}
+/* Graphs and capsules go while the GIL is held. */
+static void release(void *store) { Py_DECREF((PyObject *)store); }
 
 PyObject *wrap_store(PyObject *module, PyObject *args) {
     LOCK_UNTIL_RETURN();
@@ -119,12 +154,18 @@ PyObject *owner_of_store(const fc_array *array) {
     return store && store->lend == lend ? store->data : NULL;
 }
 
+typedef struct report {
+    PyObject *progress;
+    unsigned long long done, total;
+} report;
+
+static void make_report(void *data) {
+    const report *r = data;
+    Py_XDECREF(PyObject_CallFunction(r->progress, "KK", r->done, r->total));
+}
+
 bool report_progress(PyObject *progress, uint64_t done, uint64_t total) {
-    callback call = enter_python();
-    if (!call.type)
-        Py_XDECREF(PyObject_CallFunction(progress, "KK", (unsigned long long)done,
-                                         (unsigned long long)total));
-    return leave_python(&call) == FC_OK && !call.type;
+    return in_python(make_report, &(report){progress, done, total}) == FC_OK;
 }
 
 /* The roots are the trees, and then for each a destination or None. */

@@ -109,6 +109,27 @@ def test_python_exits_while_a_daemon_thread_evaluates():
     assert output == "leaving"
 
 
+def test_python_exits_while_a_daemon_thread_reads_a_store():
+    output = run_script("""
+        import sys, time, h5py
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        fc.set_num_threads(4)
+        file = h5py.File("unsaved", "w", driver="core", backing_store=False)
+        z = file.create_dataset("z", (10**7, 1000), "f8", chunks=(100, 1000), fillvalue=1)
+        threading.stack_size(max(65536, os.sysconf("SC_THREAD_STACK_MIN")))
+        call = lambda: fc.evaluate("sum(gamma(z[1:] + z[:-1]))")
+        thread = threading.Thread(target=call, daemon=True)
+        thread.start()
+        time.sleep(0.5)
+        assert thread.is_alive()
+        sys.slow = SlowToGo()
+        print("leaving")
+    """)
+    assert output == "leaving"
+
+
 def test_a_thread_with_a_small_stack():
     output = run_script("""
         x = np.ones((1000, 1000))

@@ -2,6 +2,7 @@
 
 #include "expr/call.h"
 #include "expr/lookup.h"
+#include "expr/reductions.h"
 #include "expr/sweep.h"
 
 static const char *call_name(const fc_expr *node) {
@@ -30,6 +31,8 @@ fc_reduce_options fc_reduce_options_as_given(const fc_expr *node) {
 static const fc_expr *reduction_with(fc_graph *graph, const fc_expr *node,
                                      const fc_expr *const *operands) {
     (void)graph;
+    if (FC_HAS_GROUP(ROUTINES) && node->as.reduction.skips_nan)
+        return fc_extreme_of_numbers(operands[0], node);
     fc_reduce_options options = fc_reduce_options_as_given(node);
     return fc_plain_reduce(node->as.reduction.reduction, operands[0], &options);
 }

@@ -53,6 +53,7 @@ typedef struct fc_reduction_node {
     uint32_t axes;        /* bit i: axis i of the operand is reduced */
     bool keepdims;
     bool whole; /* no axes were named, so an operand of another rank would lose all of its own */
+    bool skips_nan; /* an extreme of floats, and only in an expansion */
     int ddof;
     fc_dtype requested_dtype;
     const int *axis_list; /* the same axes, ascending */

@@ -196,7 +196,8 @@ static const fc_expr *reduce(const fc_expr *x, fc_reduction_node how) {
 
     uint32_t visible = fc_visible_nodes(graph);
     const fc_expr *expansion = expand(&how, x, dtype);
-    if (FC_HAS_GROUP(ROUTINES) && !expansion) expansion = fc_reduce_in_parts(&how, x, shape);
+    if (FC_HAS_GROUP(ROUTINES) && !expansion && !how.skips_nan)
+        expansion = fc_reduce_in_parts(&how, x, shape);
     if (expansion) expansion = fc_as(expansion, dtype);
     if (expansion && fc_failed(expansion)) return expansion;
     fc_hide_nodes_since(graph, visible);
@@ -217,6 +218,12 @@ static const fc_expr *reduce(const fc_expr *x, fc_reduction_node how) {
     node->facts |= FC_TREE_REDUCES;
     if (expansion) fc_node_expand(node, expansion);
     return node;
+}
+
+const fc_expr *fc_extreme_of_numbers(const fc_expr *x, const fc_expr *like) {
+    fc_reduction_node how = like->as.reduction;
+    how.skips_nan = true;
+    return reduce(x, how);
 }
 
 const fc_expr *fc_plain_reduce(fc_reduction reduction, const fc_expr *x,

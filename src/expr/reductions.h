@@ -35,6 +35,10 @@ static inline bool fc_is_average(fc_reduction reduction) {
     return fc_reductions[reduction].family >= FC_MEANS;
 }
 
+/* The extreme of those elements of a float32 or float64 `x` that are not NaN, along the axes of the
+ * reduction `like`. Styles and users must not see it. */
+const fc_expr *fc_extreme_of_numbers(const fc_expr *x, const fc_expr *like);
+
 /* `abs(x)**2`, without the root. */
 const fc_expr *fc_squared_magnitude(const fc_expr *x);
 

@@ -46,6 +46,8 @@ typedef struct fc_kernel_set {
     fc_kernel (*cast)(fc_dtype from, fc_dtype to);
     /* NULL for what the tree spells in other terms: mean, var, std, and anything on float16. */
     const fc_reducer *(*reducer)(fc_reduction reduction, fc_dtype dtype);
+    /* Of float32 or float64. It is NaN only where there is nothing else. Only with routines. */
+    const fc_reducer *(*extreme_of_numbers)(fc_dtype dtype, bool largest);
     /* NULL unless `dtype` is float32 or float64. */
     const fc_stage_set *(*stages)(fc_dtype dtype);
     fc_move_function *move;
@@ -60,6 +62,7 @@ const fc_kernel_set *fc_kernels(void);
 fc_kernel FC_ISA_NAME(fc_function_kernel)(fc_op op, fc_dtype dtype);
 fc_kernel FC_ISA_NAME(fc_cast_kernel)(fc_dtype from, fc_dtype to);
 const fc_reducer *FC_ISA_NAME(fc_reducer)(fc_reduction reduction, fc_dtype dtype);
+const fc_reducer *FC_ISA_NAME(fc_extreme_of_numbers_reducer)(fc_dtype dtype, bool largest);
 const fc_stage_set *FC_ISA_NAME(fc_stages)(fc_dtype dtype);
 void FC_ISA_NAME(fc_move)(const fc_move *move);
 #endif

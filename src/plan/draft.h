@@ -217,8 +217,9 @@ fc_mark *fc_mark_of(fc_planner *planner, const fc_expr *node);
 fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason reason);
 /* The same, for a node that is read whole and so must be within the element cap. */
 fc_hold *fc_hold_whole(fc_planner *planner, const fc_expr *node, fc_hold_reason reason);
-/* Has a join or a sweep built in `destination`, if it can be. `*done` says whether. */
-bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment, bool *done);
+/* A hold that has its layout, but no memory yet. */
+fc_hold *fc_hold_new(fc_planner *planner, const fc_expr *node, fc_mark *mark,
+                     fc_hold_reason reason);
 /* Passes are planned from the last to the first. Once those that fill a hold are, its memory is
  * free for holds whose last reader comes before them. */
 bool fc_release_hold(fc_planner *planner, const fc_hold *hold);
@@ -226,6 +227,12 @@ bool fc_release_hold(fc_planner *planner, const fc_hold *hold);
 bool fc_is_within_element_cap(fc_planner *planner, const fc_expr *node, const char *operation);
 /* Makes room at FC_ORIGIN_HELD. */
 bool fc_hold_bytes(fc_planner *planner, size_t count, size_t size, size_t *offset);
+
+/* ---- in_place.c ---- */
+
+/* Has a join or a sweep built in the destination, if it can be. `*done` says whether that leaves
+ * nothing more to assign. */
+bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment, bool *done);
 
 /* ---- sharing.c ---- */
 

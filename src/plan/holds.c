@@ -31,6 +31,7 @@ static bool reads_destination(const fc_planner *planner, const fc_destinations *
 }
 
 static bool reduce_alike(const fc_reduction_node *a, const fc_reduction_node *b) {
+    if (FC_HAS_GROUP(ROUTINES) && a->skips_nan != b->skips_nan) return false;
     return a->reduction == b->reduction && a->axes == b->axes && a->computes_in == b->computes_in;
 }
 
@@ -157,9 +158,8 @@ bool fc_release_hold(fc_planner *planner, const fc_hold *hold) {
 
 /* ---- Holds ---- */
 
-/* A hold that has its layout, but no memory yet. */
-static fc_hold *new_hold(fc_planner *planner, const fc_expr *node, fc_mark *mark,
-                         fc_hold_reason reason) {
+fc_hold *fc_hold_new(fc_planner *planner, const fc_expr *node, fc_mark *mark,
+                     fc_hold_reason reason) {
     int rank = node->shape.rank;
     fc_hold *hold = fc_planner_take(planner, sizeof *hold + 2 * (size_t)rank * sizeof(ptrdiff_t));
     if (!hold) return NULL;
@@ -182,7 +182,7 @@ static fc_hold *new_hold(fc_planner *planner, const fc_expr *node, fc_mark *mark
 fc_hold *fc_hold_node(fc_planner *planner, const fc_expr *node, fc_hold_reason reason) {
     fc_mark *mark = fc_mark_of(planner, node);
     if (!mark || mark->hold) return mark ? mark->hold : NULL;
-    fc_hold *hold = new_hold(planner, node, mark, reason);
+    fc_hold *hold = fc_hold_new(planner, node, mark, reason);
     size_t before = planner->plan->held_bytes;
     if (!hold || !fc_hold_bytes(planner, 1, hold->bytes, &hold->offset)) return NULL;
     size_t added = planner->plan->held_bytes - before;
@@ -206,76 +206,4 @@ fc_hold *fc_hold_whole(fc_planner *planner, const fc_expr *node, fc_hold_reason 
         return NULL;
     return fc_hold_node(planner, node,
                         fc_kinds[node->kind].views == FC_VIEW_STOPS ? FC_HOLD_BUILT : reason);
-}
-
-static bool is_in_c_order(const fc_view *view, size_t item_size) {
-    ptrdiff_t strides[FC_CONFIG_RANK];
-    fc_dense_strides(view->shape, item_size, strides);
-    for (int axis = 0; axis < view->shape.rank; axis++)
-        if (view->shape.lengths[axis] > 1 && view->strides[axis] != strides[axis]) return false;
-    return true;
-}
-
-/* The node whose elements, in C order, are those of `source`, if it would be held. Else NULL. */
-static const fc_expr *held_behind(const fc_expr *source) {
-    if (fc_kinds[source->kind].views == FC_VIEW_STOPS) return source;
-    if (source->kind != FC_EXPR_LOOKUP || source->as.lookup.op != FC_TAKE_FLAT) return NULL;
-    const fc_expr *table = fc_expanded(source->operands[0]), *index = source->operands[1];
-    bool is_reshape = fc_is_positions(index) && !index->as.array.offset &&
-                      index->elements == table->elements && is_in_c_order(&index->as.array.view, 1);
-    return is_reshape && table->kind != FC_EXPR_REDUCTION ? table : NULL;
-}
-
-/* Whether `x[i] = v` can skip its copy of `x`. What else reads `x` is then set aside first, which
- * must take less memory than that copy. */
-static bool can_update(fc_draft *draft, const fc_frame *frame, const fc_expr *node,
-                       const fc_value *destination) {
-    if (node->kind != FC_EXPR_SWEEP || node->as.sweep.op != FC_SWEEP_SCATTER ||
-        node->facts & FC_TREE_IMPURE)
-        return false;
-    const fc_expr *start = fc_expanded(node->operands[0]);
-    if (start->kind != FC_EXPR_ARRAY || start->number || !fc_same_shape(start->shape, draft->space))
-        return false;
-    const fc_value *memory = fc_lower_leaf(draft, frame, start);
-    size_t aside = 0;
-    for (int i = 1; i <= 2; i++) {
-        const fc_expr *operand = fc_expanded(node->operands[i]);
-        if (fc_mark_of(draft->planner, operand)->reads_destination)
-            aside += (size_t)operand->elements * fc_item_size(operand->dtype);
-    }
-    return memory && fc_values_equal(memory, destination) &&
-           aside < (size_t)node->elements * fc_item_size(node->dtype);
-}
-
-static bool set_aside_readers(fc_planner *planner, const fc_expr *scatter) {
-    for (int i = 1; i <= 2; i++) {
-        const fc_expr *operand = fc_expanded(scatter->operands[i]);
-        if (fc_mark_of(planner, operand)->reads_destination &&
-            !fc_hold_whole(planner, operand, FC_HOLD_OVERLAP))
-            return false;
-    }
-    return true;
-}
-
-bool fc_hold_in_destination(fc_planner *planner, const fc_assignment *assignment, bool *done) {
-    const fc_expr *leaf = assignment->destination,
-                  *node = held_behind(fc_expanded(assignment->source));
-    if (!node || node->dtype != leaf->dtype || !node->elements ||
-        node->elements != leaf->elements || leaf->as.array.indirect ||
-        !is_in_c_order(&leaf->as.array.view, fc_item_size(leaf->dtype)))
-        return true;
-    fc_mark *mark = fc_mark_of(planner, node);
-    fc_draft *draft = mark ? fc_draft_new(planner, leaf->shape) : NULL;
-    fc_frame frame;
-    fc_frame_whole(&frame, leaf->shape.rank);
-    const fc_value *memory = draft ? fc_lower_leaf(draft, &frame, leaf) : NULL;
-    if (!memory) return false;
-    if (memory->swapped || memory->misaligned) return true;
-    bool updates = mark->reads_destination;
-    if (updates && !can_update(draft, &frame, node, memory)) return planner->status == FC_OK;
-    fc_hold *hold = new_hold(planner, node, mark, updates ? FC_HOLD_UPDATE : FC_HOLD_RESULT);
-    if (!hold || (updates && !set_aside_readers(planner, node))) return false;
-    hold->origin = memory->place.origin;
-    hold->offset = memory->place.offset;
-    return *done = true;
 }

@@ -35,8 +35,10 @@ static bool add_positions(fc_draft *draft, uint32_t reduced) {
 }
 
 static const fc_reducer *reducer_of(fc_planner *planner, const fc_reduction_node *reduction) {
-    const fc_reducer *reducer =
-        planner->plan->kernels->reducer(reduction->reduction, reduction->computes_in);
+    const fc_kernel_set *kernels = planner->plan->kernels;
+    if (FC_HAS_GROUP(ROUTINES) && reduction->skips_nan)
+        return kernels->extreme_of_numbers(reduction->computes_in, reduction->reduction == FC_MAX);
+    const fc_reducer *reducer = kernels->reducer(reduction->reduction, reduction->computes_in);
     if (reducer) return reducer;
     planner->status =
         fc_fail(planner->error, FC_ERROR_UNSUPPORTED, "this build has no %s for %s",
@@ -89,6 +91,8 @@ static bool has_cheap_coordinates(const fc_expr *node, ptrdiff_t elements, int *
 
 /* The function that joins two terms, or FC_NO_OP. */
 static fc_op joining_op(const fc_expr *node) {
+    if (FC_HAS_GROUP(ROUTINES) && node->as.reduction.skips_nan)
+        return node->as.reduction.reduction == FC_MAX ? FC_FMAX : FC_FMIN;
     switch (node->as.reduction.reduction) {
     case FC_SUM: return FC_ADD;
     case FC_ALL:

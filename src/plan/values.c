@@ -67,7 +67,7 @@ static bool are_same_kernels(const fc_strided *a, const fc_strided *b) {
 
 bool fc_values_equal(const fc_value *a, const fc_value *b) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->op != b->op) return false;
-    if (FC_ROOMY && a->reduction != b->reduction) return false;
+    if (FC_ROOMY && a->kind == FC_VALUE_ROW_FOLD && a->as.reducer != b->as.reducer) return false;
     if (a->kind != FC_VALUE_MEMORY) {
         if (a->kind == FC_VALUE_KERNEL && a->as.kernel.run != b->as.kernel.run) return false;
         if (FC_HAS_GROUP(ROUTINES) && a->kind == FC_VALUE_STRIDED &&

@@ -19,8 +19,19 @@ static const fc_expr *with_initial(fc_reduction reduction, const fc_expr *result
                     (const fc_expr *[]){fc_cast(initial, result->dtype), result}, 2);
 }
 
+/* `plain` makes NaN into an infinity, so a second reduction has to tell whether there was a number.
+ * That is what styles see. The engine reads `x` once. */
+static const fc_expr *extreme_or_nan(const fc_expr *plain, const fc_expr *any, const fc_expr *x) {
+    bool reads_once = (x->dtype == FC_FLOAT32 || x->dtype == FC_FLOAT64) && !x->style.type &&
+                      plain->kind == FC_EXPR_REDUCTION && !plain->expansion;
+    const fc_expr *once = reads_once ? fc_extreme_of_numbers(x, plain) : NULL;
+    const fc_expr *result = fc_where(any, plain, fc_num(plain->graph, NAN));
+    if (once && !fc_failed(once) && !fc_failed(result)) fc_node_expand((fc_expr *)result, once);
+    return result;
+}
+
 /* What NumPy's nan functions do where too few numbers are left. */
-static const fc_expr *where_too_few(fc_reduction reduction, const fc_expr *result,
+static const fc_expr *where_too_few(fc_reduction reduction, const fc_expr *result, const fc_expr *x,
                                     const fc_expr *mask, fc_reduce_options options) {
     fc_graph *graph = result->graph;
     if (fc_is_among(reduction, FC_SPREADS)) {
@@ -32,7 +43,7 @@ static const fc_expr *where_too_few(fc_reduction reduction, const fc_expr *resul
     if (!is_extreme(reduction) && !fc_is_among(reduction, FC_POSITIONS)) return result;
     const fc_expr *any = fc_reduce(FC_ANY, mask, &options);
     if (!is_extreme(reduction)) return fc_provided(result, any, FC_NEEDS_A_NUMBER);
-    return fc_where(any, result, fc_num(graph, NAN));
+    return extreme_or_nan(result, any, x);
 }
 
 const fc_expr *fc_reduction_of_call(fc_routine_call *call, fc_reduction reduction, const fc_expr *x,
@@ -57,7 +68,7 @@ const fc_expr *fc_reduction_of_call(fc_routine_call *call, fc_reduction reductio
     const fc_expr *result =
         mask ? fc_reduce_where(reduction, x, mask, options) : fc_reduce(reduction, x, options);
     if (initial) return with_initial(reduction, result, initial);
-    return skips_nan && !fc_failed(result) ? where_too_few(reduction, result, mask, *options)
+    return skips_nan && !fc_failed(result) ? where_too_few(reduction, result, x, mask, *options)
                                            : result;
 }
 

@@ -181,3 +181,39 @@ def test_values_on_and_beside_the_edges_of_even_bins(dtype, low, high, bins):
     a = np.tile(a, 100).astype(dtype)
     actual = fc.evaluate("histogram(a, bins, (low, high))[0]")
     np.testing.assert_array_equal(actual, np.histogram(a, bins, (low, high))[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "cap"),
+    [
+        ("cumsum(a, 1)*a + 1", 0),
+        ("c = cumsum(a, 1); c / c[:, -1:]", 3000),
+        ("c = cumsum(a); (c - c[0]) / max(c) - c", 200),
+        ("c = cumsum(a, 0); c - mean(c, axis=1, keepdims=True) + c[0]", 9000),
+        ("exp(concatenate([a, -a], 1)) * 2", 0),
+        ("sqrt(a[a > 1]) + 1", 0),
+        ("c = cumsum(a, 1); c + c[::-1]", None),
+        ("c = cumsum(a[:, :300], 1); c - c.T + cumsum(c, 0)", None),
+        ("c = cumsum(a, 1); c + roll(c, 1, 1) + cumsum(c*2, 0)", None),
+    ],
+)
+def test_what_is_read_element_by_element_is_built_in_the_result(text, cap):
+    names = {"a": values("f8", (300, 400))}
+    actual = on_any_threads(text, names, memory_cap=cap)
+    *statements, last = text.split("; ")
+    exec("\n".join(statements), SCOPE, names)
+    np.testing.assert_allclose(actual, eval(last, SCOPE, names), 1e-11)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(301, 203), (30_001, 3), (2, 70_001)])
+def test_extremes_tell_an_infinity_from_no_number(shape, dtype):
+    a = RNG.choice([np.nan, np.nan, np.nan, -np.inf, np.inf, 1], shape).astype(dtype)
+    a[0], a[:, 1] = np.where(a[0] < 0, a[0], np.nan), np.nan
+    for function in ("nanmin", "nanmax"):
+        for operand in ("a", "-a"):
+            for along in ("None", "0", "1", "1, keepdims=True"):
+                call = f"{function}({operand}, axis={along})"
+                for text in (call, f"fmax({call}, {call[3:]})", f"{call}.T + 0"):
+                    expected = eval(text, SCOPE, {"a": a})
+                    np.testing.assert_array_equal(on_any_threads(text, {"a": a}), expected)

@@ -81,6 +81,27 @@ FLOAT_EXTREME(max, float32, float, f32, INFINITY_32 | UINT32_C(1) << 31, ps);
 FLOAT_EXTREME(min, float64, double, f64, INFINITY_64, pd);
 FLOAT_EXTREME(max, float64, double, f64, INFINITY_64 | UINT64_C(1) << 63, pd);
 
+#if FC_HAS_GROUP(ROUTINES)
+/* A NaN gives way to the other operand, so it is the identity. */
+#define SKIPPING_EXTREME(op, dtype, real, lane)                                                    \
+    static inline fc_lanes op##_of_numbers_##dtype(fc_lanes a, fc_lanes b) {                       \
+        b = FC_AS(lane, FC_CHOOSE(b.lane == b.lane, b.lane, a.lane));                              \
+        return op##_of_##dtype(FC_AS(lane, FC_CHOOSE(a.lane == a.lane, a.lane, b.lane)), b);       \
+    }                                                                                              \
+    FC_MONOID_FINISHED_BY(skipping_##op##_##dtype, sizeof(real), UINT64_MAX,                       \
+                          op##_of_numbers_##dtype, op##_##dtype##_finish)
+
+SKIPPING_EXTREME(min, float32, float, f32);
+SKIPPING_EXTREME(max, float32, float, f32);
+SKIPPING_EXTREME(min, float64, double, f64);
+SKIPPING_EXTREME(max, float64, double, f64);
+
+const fc_reducer *FC_ISA_NAME(fc_extreme_of_numbers_reducer)(fc_dtype dtype, bool largest) {
+    if (dtype == FC_FLOAT32) return largest ? &skipping_max_float32 : &skipping_min_float32;
+    return largest ? &skipping_max_float64 : &skipping_min_float64;
+}
+#endif
+
 /* Any nonzero byte is true, so the bytes fold as uint8 and become 0 or 1 at the end. */
 static void finish_bool(void *out, fc_states states, ptrdiff_t count) {
     const uint8_t *bytes = states.value;

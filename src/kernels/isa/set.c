@@ -1,3 +1,4 @@
+#include "core/config.h"
 #include "kernels/kernels.h"
 
 #if FC_HAVE_SLEEF
@@ -15,6 +16,9 @@ const fc_kernel_set FC_ISA_NAME(fc_kernel_set) = {
     .function = FC_ISA_NAME(fc_function_kernel),
     .cast = FC_ISA_NAME(fc_cast_kernel),
     .reducer = FC_ISA_NAME(fc_reducer),
+#if FC_HAS_GROUP(ROUTINES)
+    .extreme_of_numbers = FC_ISA_NAME(fc_extreme_of_numbers_reducer),
+#endif
     .stages = FC_ISA_NAME(fc_stages),
     .move = FC_ISA_NAME(fc_move),
     .math_library = MATH_LIBRARY,

@@ -200,6 +200,10 @@ bool fc_schedule_deferred_outputs(fc_draft *draft) {
 static bool can_end_a_loop(const fc_draft *draft) {
     const fc_nest *nest = &draft->nest;
     const fc_value *folded = draft->folded;
+    /* An extreme that skips NaN has a reducer of its own. */
+    if (nest->reducer !=
+        draft->planner->plan->kernels->reducer(nest->reduction, draft->folded->dtype))
+        return false;
     if (nest->reduction != FC_SUM && nest->reduction != FC_MIN && nest->reduction != FC_MAX)
         return false;
     return (fc_is_integer(folded->dtype) || fc_is_float(folded->dtype)) && folded->deferred &&

@@ -110,14 +110,15 @@ def test_python_exits_while_a_daemon_thread_evaluates():
 
 
 def test_python_exits_while_a_daemon_thread_reads_a_store():
+    # Not h5py's, which can hang or crash at exit when any daemon thread is inside it.
     output = run_script("""
-        import sys, time, h5py
+        import sys, time
+        from fusecast._stores import Store
         class SlowToGo:
             def __del__(self, sleep=time.sleep):
                 sleep(0.3)
         fc.set_num_threads(4)
-        file = h5py.File("unsaved", "w", driver="core", backing_store=False)
-        z = file.create_dataset("z", (10**7, 1000), "f8", chunks=(100, 1000), fillvalue=1)
+        z = Store(np.broadcast_to(1.5, (10**7, 1000)), "f8", chunks=(100, 1000))
         threading.stack_size(max(65536, os.sysconf("SC_THREAD_STACK_MIN")))
         call = lambda: fc.evaluate("sum(gamma(z[1:] + z[:-1]))")
         thread = threading.Thread(target=call, daemon=True)

@@ -212,6 +212,7 @@ def test_round(decimals):
 
 
 @pytest.mark.parametrize("source", DTYPES, ids=str)
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 def test_casts(source):
     x = np.tile(edge_values(source), 3)
     for target in DTYPES:

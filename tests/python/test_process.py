@@ -110,15 +110,17 @@ def test_python_exits_while_a_daemon_thread_evaluates():
 
 
 def test_python_exits_while_a_daemon_thread_reads_a_store():
-    # Not h5py's, which can hang or crash at exit when any daemon thread is inside it.
     output = run_script("""
-        import sys, time
-        from fusecast._stores import Store
+        import sys, time, h5py
+        class Ones(h5py.Dataset):  # h5py itself can hang at exit while a daemon thread is inside it
+            def __getitem__(self, index):
+                return np.broadcast_to(1.0, (10**7, 1000))[index].copy()
         class SlowToGo:
             def __del__(self, sleep=time.sleep):
                 sleep(0.3)
         fc.set_num_threads(4)
-        z = Store(np.broadcast_to(1.5, (10**7, 1000)), "f8", chunks=(100, 1000))
+        file = h5py.File("unsaved", "w", driver="core", backing_store=False)
+        z = Ones(file.create_dataset("z", (10**7, 1000), "f8", chunks=(100, 1000)).id)
         threading.stack_size(max(65536, os.sysconf("SC_THREAD_STACK_MIN")))
         call = lambda: fc.evaluate("sum(gamma(z[1:] + z[:-1]))")
         thread = threading.Thread(target=call, daemon=True)

@@ -48,8 +48,7 @@ static bool cut_scatter(fc_draft *draft, fc_strided *kernel) {
 static bool cut_scan(fc_draft *draft, const fc_strided *kernel, int scanned) {
     enum { CHUNKS_PER_THREAD = 16 };
     fc_nest *nest = &draft->nest;
-    /* An integer's running value is ready in one cycle. Others wait, so several lines go at once.
-     */
+    /* An integer's running value is ready in one cycle. For others, several lines go at once. */
     bool is_quick = scanned == 0 && kernel->as.sweep.loops && kernel->dtype < FC_FLOAT16;
     ptrdiff_t lines = scanned || kernel->as.sweep.loops ? FC_RUNNING_LANES : FC_GATHERED_LINES;
     if (!is_quick && nest->rank > 1) {
@@ -60,11 +59,11 @@ static bool cut_scan(fc_draft *draft, const fc_strided *kernel, int scanned) {
                                 draft->elements / (SMALLEST_CHUNK / 4));
     if (FC_CONFIG_THREADS == 1 || threads < 2 || draft->serial) return true;
     if (!(nest->chunk = FC_PLANNER_NEW(draft->planner, ptrdiff_t, nest->rank))) return false;
-    ptrdiff_t chunks = 1;
+    ptrdiff_t chunks = 1, inside = draft->elements;
     for (int axis = nest->rank - 1; axis >= 0; axis--) {
         ptrdiff_t length = nest->axes[axis].length;
         ptrdiff_t wanted = (threads * (axis > scanned ? CHUNKS_PER_THREAD : 1) - 1) / chunks + 1;
-        ptrdiff_t inside = fc_elements_along(nest, fc_axis_bit(axis) - 1);
+        inside /= length;
         ptrdiff_t least = NARROWEST_STRIP / (ptrdiff_t)fc_item_size(kernel->dtype) / inside;
         if (axis == 1 && scanned == 0)
             least = larger(least, smaller(draft->tile_height, (length - 1) / threads + 1));

@@ -159,8 +159,9 @@ def _list_to_join(ops: list[Op], call: Call) -> int | None:
     """Where the list in `np.stack([a, b])` is built. NumPy takes a tuple for it as well."""
     if call.form is not Form.JOIN or not call.is_numpy:
         return None
-    depth = ops[call.callee + 1].depth + 1  # with the first argument on top
-    ends = [i for i in range(call.callee + 1, call.end) if ops[i + 1].depth == depth]
+    arguments = max(call.opener, call.callee) + 1
+    depth = ops[arguments].depth + 1  # with the first argument on top
+    ends = [i for i in range(arguments, call.end) if ops[i + 1].depth == depth]
     return ends[-1] if ends and ops[ends[-1]].name == "BUILD_LIST" else None
 
 

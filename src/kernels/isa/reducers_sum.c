@@ -61,8 +61,9 @@ static void finish_widened(void *out, fc_states states, ptrdiff_t count) {
         return (fc_partial){sum, add_##lane(old.error, error)};                                    \
     }                                                                                              \
     static void merge_##lane(fc_states into, fc_states from, ptrdiff_t count) {                    \
-        real *restrict sums = into.value, *restrict errors = into.extra;                           \
-        const real *restrict later = from.value, *restrict later_errors = from.extra;              \
+        typedef real item;                                                                         \
+        item *restrict sums = into.value, *restrict errors = into.extra;                           \
+        const item *restrict later = from.value, *restrict later_errors = from.extra;              \
         for (ptrdiff_t i = 0; i < count; i++) {                                                    \
             errors[i] += later_errors[i] + ROUNDING_ERROR(sums[i], later[i], sums[i] + later[i]);  \
             sums[i] += later[i];                                                                   \

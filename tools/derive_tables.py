@@ -178,7 +178,6 @@ if __name__ == "__main__":
 {section(float32)}
 
 /* The first row holds the centres of the pieces, and the others their series. */
-{pieces(float32, "tanh_pieces", mp.tanh)}
 {pieces(float32, "erf_pieces", mp.erf)}
 #else
 {section(Precision(53, 11, ""))}

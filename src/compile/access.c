@@ -220,12 +220,12 @@ static fc_vector load_part(fc_builder *b, const fc_copy *copy, const fc_instruct
 }
 
 /* Once for each cache line that the turn moves on. */
-static void fetch_ahead(fc_builder *b, const fc_copy *copy, const fc_instruction *load) {
-    if (copy->single || !(b->form->uncached >> load->place & 1) || load->step < 0) return;
-    int end = offset_of(b, load, copy->first + b->facts.lanes);
-    int line = (int)fc_round_up((size_t)offset_of(b, load, copy->first), FC_CACHE_LINE);
+static void fetch_ahead(fc_builder *b, const fc_copy *copy, const fc_instruction *access) {
+    if (copy->single || !(b->form->uncached >> access->place & 1) || access->step < 0) return;
+    int end = offset_of(b, access, copy->first + b->facts.lanes);
+    int line = (int)fc_round_up((size_t)offset_of(b, access, copy->first), FC_CACHE_LINE);
     for (; line < end; line += FC_CACHE_LINE) {
-        fc_vector ahead = memory_at(b, b->cursors[load->place], line + FC_FETCH_DISTANCE, 1);
+        fc_vector ahead = memory_at(b, b->cursors[access->place], line + FC_FETCH_DISTANCE, 1);
         fc_emit_effect(b, (fc_operation){b->target->prefetch, 1, .sources = {ahead}});
     }
 }
@@ -254,6 +254,7 @@ void fc_lower_store(fc_builder *b, const fc_copy *copy, const fc_instruction *st
     fc_type type = fc_type_of(b, fc_part_dtype(value.dtype));
     int cursor = b->cursors[store->place], offset = offset_of(b, store, copy->first);
     int size = fc_size_of(type.dtype);
+    fetch_ahead(b, copy, store);
     if (value.imaginary && !copy->single) {
         store_complex(b, type, cursor, offset, value);
         return;

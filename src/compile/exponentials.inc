@@ -1,6 +1,6 @@
-/* Lowers exp and tanh for one precision. In a loop, their arithmetic goes on while
- * memory is read and the divider works. They follow the forms without tables in
- * kernels/vector/exponential.h and sigmoids.h, rounding for rounding. */
+/* Lowers exp and tanh for one precision. In a loop, their arithmetic goes on while memory is read
+ * and the divider works. They follow kernels/vector/exponential.h and sigmoids.h, rounding for
+ * rounding. */
 #include "compile/lower.h"
 #include "kernels/vector/ranges.h"
 #include "kernels/vector/tables.h"
@@ -47,11 +47,13 @@ static fc_vector exp_factor(fc_builder *b, fc_vector x, fc_vector n) {
     return apply(b, FC_P_ADD, rest, splat(b, 1));
 }
 
-/* 2^n is applied in two halves, each of them normal, so that only the second product rounds. */
 fc_vector BY_PRECISION(fc_lower_exp_float32, fc_lower_exp_float64)(fc_builder *b, fc_vector x) {
     x = apply(b, FC_P_MINIMUM, splat(b, EXP_IS_EXTREME), x);
     x = apply(b, FC_P_MAXIMUM, splat(b, -EXP_IS_EXTREME), x);
     fc_vector n = nearest_power(b, x), factor = exp_factor(b, x, n);
+    fc_vector scaled = b->target->apply(b, &(fc_request){FC_P_SCALE, FLOATS, .x = factor, .y = n});
+    if (scaled) return scaled;
+    /* 2^n is applied in two halves, each of them normal, so that only the second product rounds. */
     n = apply(b, FC_P_ADD, n, splat(b, ROUNDER + 2 * EXPONENT_BIAS));
     fc_vector half = fc_shift_right(b, WORDS, n, 1);
     fc_vector other = fc_compute(b, FC_P_SUBTRACT, WORDS, n, half);

@@ -60,7 +60,7 @@ typedef struct fc_instruction {
 
 /* Stores come last, so a result may lie where an operand does. A fold is the only result. */
 typedef struct fc_loop_form {
-    uint32_t uncached; /* bit i: place i comes from beyond the near caches, and is fetched ahead */
+    uint32_t uncached; /* bit i: place i lies beyond the near caches, and is fetched ahead */
     uint8_t count, place_count;
     uint8_t width;  /* the elements in a column: a short inner axis, or 1 */
     bool streaming; /* the one result is stored past the cache */

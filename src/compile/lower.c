@@ -242,9 +242,8 @@ static unsigned kinds_lowered(fc_op op) {
     }
 }
 
-/* With AVX-512 the kernels use tables, and so give other bits. */
 static int exponential_weight(fc_op op, fc_dtype dtype) {
-    if (fc_loop_vector_bytes() == FC_WIDEST_VECTOR || !fc_is_float(dtype)) return 0;
+    if (!fc_is_float(dtype)) return 0;
     return op == FC_TANH && dtype == FC_FLOAT64 ? 20 : 12;
 }
 

@@ -68,6 +68,7 @@ typedef enum fc_primitive {
     FC_P_SQRT,
     FC_P_ADD_PRODUCT,      /* x + y z, rounded once */
     FC_P_SUBTRACT_PRODUCT, /* x - y z, likewise */
+    FC_P_SCALE,            /* x 2^y, for a whole y; only where the target has it */
     FC_P_HIGH_PRODUCT,     /* the upper half of an unsigned product */
     FC_P_HALVES_PRODUCT,   /* of the lower halves of the lanes */
     FC_P_ABSOLUTE,

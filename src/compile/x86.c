@@ -21,6 +21,7 @@ static const uint8_t instructions[FC_PRIMITIVE_COUNT][DTYPES] = {
     [FC_P_SQRT] = {FLOATS(vsqrt)},
     [FC_P_ADD_PRODUCT] = {FLOATS(vfmadd231)},
     [FC_P_SUBTRACT_PRODUCT] = {FLOATS(vfnmadd231)},
+    [FC_P_SCALE] = {FLOATS(vscalef)},
     [FC_P_HIGH_PRODUCT] = {[FC_UINT16] = X86_vpmulhuw},
     [FC_P_HALVES_PRODUCT] = {[FC_UINT64] = X86_vpmuludq},
     [FC_P_ABSOLUTE] = {SIGNED(vpabsb, vpabsw, vpabsd, vpabsq)},

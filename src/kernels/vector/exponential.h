@@ -36,31 +36,29 @@ FC_FOLDED pair exp_plus(exp_parts e, real offset) {
     return plus_small(product_onto(factor, e.linear, start.high), fused(factor, e.rest, start.low));
 }
 
-/* e^x = 2^n factor, by a longer series instead of the tables. `shifted` is n + ROUNDER. Compiled
- * loops do the same operations, in compile/exponentials.inc. */
-FC_FOLDED vreal exp_factor(vreal x, vreal *shifted) {
-    *shifted = shifted_nearest(x, inverse_ln2[0]);
-    vreal n = ROUNDER - *shifted;
-    vreal linear = fused(n, splat(ln2[0]), x), r = fused(n, splat(ln2[1]), linear);
+/* e^x / 2^n, by a longer series instead of the tables. Compiled loops do the same operations, in
+ * compile/exponentials.inc. */
+FC_FOLDED vreal exp_factor(vreal x, vreal n) {
+    vreal linear = fused(n, splat(-ln2[0]), x), r = fused(n, splat(-ln2[1]), linear);
     if (BITS == 32) return 1 + fused(r * r, SERIES(long_exp_series, r), r);
-    return 1 + (linear + fused(r * r, SERIES(long_exp_series, r), n * ln2[1]));
+    return 1 + (linear + fused(r * r, SERIES(long_exp_series, r), n * -ln2[1]));
 }
+
+FC_FOLDED vreal nearest_power(vreal x) { return nearest(x * inverse_ln2[0]); }
 
 /* For an x within EXP_IS_NORMAL. */
 FC_FOLDED vreal normal_exp(vreal x) {
-    vreal shifted;
-    vreal factor = exp_factor(x, &shifted);
-    return (vreal)((vword)factor + ((vword)shifted << FRACTION_BITS));
+    vreal n = nearest_power(x);
+    return (vreal)((vword)exp_factor(x, n) + ((vword)(n + ROUNDER) << FRACTION_BITS));
 }
 
 /* Both ways give a normal result the same bits. */
 FC_FOLDED attempt fast_exp(vreal x) {
-    if (HAS_CHEAP_LOOK_UP) return (attempt){exp_of(exactly(x)), NO_LANES};
-    if (!any(not_less(magnitude(x), splat(EXP_IS_NORMAL))))
+    if (!SCALES_IN_ONE_STEP && !any(not_less(magnitude(x), splat(EXP_IS_NORMAL))))
         return (attempt){normal_exp(x), NO_LANES};
-    vreal shifted;
-    vreal factor = exp_factor(clamp(x, EXP_IS_EXTREME), &shifted);
-    return (attempt){times_two_to_the(factor, shifted - ROUNDER), NO_LANES};
+    x = clamp(x, EXP_IS_EXTREME);
+    vreal n = nearest_power(x);
+    return (attempt){times_two_to_the(exp_factor(x, n), n), NO_LANES};
 }
 
 FC_FOLDED attempt fast_exp2(vreal x) {

@@ -25,16 +25,25 @@ FC_FOLDED vreal clamp(vreal x, real limit) {
     return at_least(at_most(x, splat(limit)), splat(-limit));
 }
 
+/* Whatever the caller's rounding mode. */
+FC_FOLDED vreal nearest(vreal x) {
+#if defined(__AVX512F__)
+    return X86(roundscale)(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#elif defined(X86)
+    return X86(round)(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
+    return NEON(vrndnq)(x);
+#endif
+}
+
 /* ROUNDER plus the whole number nearest to x `factor`, whatever the caller's rounding mode: a
  * farther one would put what is left outside the range of its polynomial. */
 FC_FOLDED vreal shifted_nearest(vreal x, real factor) {
 #if defined(__AVX512F__)
     return X86(fmadd_round)(x, splat(factor), splat(ROUNDER),
                             _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
-#elif defined(X86)
-    return X86(round)(x * factor, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC) + ROUNDER;
 #else
-    return NEON(vrndnq)(x * factor) + ROUNDER;
+    return nearest(x * factor) + ROUNDER;
 #endif
 }
 
@@ -58,6 +67,12 @@ FC_FOLDED vreal times_two_to_the(vreal x, vreal n) {
 #endif
 }
 
+#ifdef __AVX512F__
+#define SCALES_IN_ONE_STEP true
+#else
+#define SCALES_IN_ONE_STEP false
+#endif
+
 FC_FOLDED vmask has_bit(vword x, word bit) {
 #ifdef __AVX512F__
     return BY_PRECISION(_mm512_test_epi32_mask,
@@ -66,12 +81,6 @@ FC_FOLDED vmask has_bit(vword x, word bit) {
     return (vmask)((x & bit) == bit);
 #endif
 }
-
-#ifdef __AVX512F__
-#define HAS_CHEAP_LOOK_UP true /* it is one instruction */
-#else
-#define HAS_CHEAP_LOOK_UP false
-#endif
 
 /* Reads a table of 16 by the low four bits of each lane. */
 FC_FOLDED vreal look_up(const real *table, vword index) {

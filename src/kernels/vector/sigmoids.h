@@ -6,39 +6,33 @@
 
 #if BITS == 32
 /* One polynomial for each half binade from 1/16 to 12, and one for all below. */
-FC_FOLDED attempt piecewise(const real (*rows)[16], vreal x) {
-    enum { LAST_ROW = sizeof tanh_pieces / sizeof *tanh_pieces - 1 };
+FC_FOLDED attempt fast_erf(vreal x) {
+    enum { LAST_ROW = sizeof erf_pieces / sizeof *erf_pieces - 1 };
     vreal size = at_most(magnitude(x), splat(10));
     vword piece = (vword)at_least(size, splat(0.05F)) >> (FRACTION_BITS - 1);
-    vreal r = size - look_up(rows[0], piece);
-    vreal total = look_up(rows[LAST_ROW], piece);
+    vreal r = size - look_up(erf_pieces[0], piece);
+    vreal total = look_up(erf_pieces[LAST_ROW], piece);
 #pragma GCC unroll 8
-    for (int i = LAST_ROW - 1; i > 1; i--) total = fused(total, r, look_up(rows[i], piece));
-    vreal leading = choose(less(size, splat(0.0625F)), size, look_up(rows[1], piece));
+    for (int i = LAST_ROW - 1; i > 1; i--) total = fused(total, r, look_up(erf_pieces[i], piece));
+    vreal leading = choose(less(size, splat(0.0625F)), size, look_up(erf_pieces[1], piece));
     return (attempt){flip_sign(fused(total, r, leading), sign_of(x)), NO_LANES};
 }
 
-/* Without tables it is h / (h + 1), for h = (e^2x - 1) / 2. That is written as a small correction
+/* It is h / (h + 1), for h = (e^2x - 1) / 2. That is written as a small correction
  * to h or to 1, whichever is less, so that the quotient's rounding counts for less. */
 FC_FOLDED attempt fast_tanh(vreal x) {
-    if (HAS_CHEAP_LOOK_UP) return piecewise(tanh_pieces, x);
     vreal size = at_most(magnitude(x), splat(TANH_IS_ONE)), twice = size + size;
-    vreal shifted = shifted_nearest(twice, inverse_ln2[0]);
-    vreal r = fused(ROUNDER - shifted, splat(ln2[0]), twice);
-    vreal scale = (vreal)(((vword)shifted + (EXPONENT_BIAS - 1)) << FRACTION_BITS);
+    vreal n = nearest_power(twice), r = fused(n, splat(-ln2[0]), twice), scale = two_to_the(n - 1);
     vreal h = fused(scale, fused(r * r, SERIES(long_exp_series, r), r), scale - 0.5F);
     vreal lesser = at_most(h, splat(1));
     return (attempt){flip_sign(fused(-lesser, lesser / (h + 1), lesser), sign_of(x)), NO_LANES};
 }
-
-FC_FOLDED attempt fast_erf(vreal x) { return piecewise(erf_pieces, x); }
 #else
 /* h / (h + 1) for h = (e^y - 1) / 2, where each has its rounding errors beside it. */
-FC_FOLDED vreal tanh_without_tables(vreal y) {
-    vreal shifted = shifted_nearest(y, inverse_ln2[0]), n = shifted - ROUNDER;
+FC_FOLDED vreal tanh_of_half(vreal y) {
+    vreal n = nearest_power(y), scale = two_to_the(n - 1);
     vreal linear = fused(n, splat(-ln2[0]), y), low = n * -ln2[1];
     vreal rest = fused(linear * linear, SERIES(long_exp_series, linear), fused(low, linear, low));
-    vreal scale = (vreal)(((vword)shifted + (EXPONENT_BIAS - 1)) << FRACTION_BITS);
     vreal start = scale - 0.5, rough = fused(scale, linear, start), h = fused(scale, rest, rough);
     vreal h_low = fused(scale, linear, start - rough) + fused(scale, rest, rough - h);
     vreal sum = h + 1, sum_low = ((at_least(h, splat(1)) - sum) + at_most(h, splat(1))) + h_low;
@@ -49,12 +43,7 @@ FC_FOLDED vreal tanh_without_tables(vreal y) {
 /* (e^2x - 1) / (e^2x + 1) */
 FC_FOLDED attempt fast_tanh(vreal x) {
     vreal twice = at_most(magnitude(x + x), splat(EXP_IS_NEGLIGIBLE));
-    if (!HAS_CHEAP_LOOK_UP)
-        return (attempt){flip_sign(tanh_without_tables(twice), sign_of(x)), NO_LANES};
-    exp_parts e = split_exp(exactly(twice));
-    pair above = tidied(exp_plus(e, -1));
-    pair below = plus_small(exact_sum(above.high, splat(2)), above.low);
-    return (attempt){flip_sign(rounded(pair_quotient(above, below)), sign_of(x)), NO_LANES};
+    return (attempt){flip_sign(tanh_of_half(twice), sign_of(x)), NO_LANES};
 }
 
 FC_FOLDED attempt fast_erf(vreal x) { return (attempt){x, ALL_LANES}; }

@@ -328,15 +328,16 @@ bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded)
 /* The hardware follows one step through memory better than we can, but loses its place while other
  * steps of the block run. */
 void fc_loops_fetch_ahead(fc_draft *draft) {
-    if (draft->elements <= NEAR_CACHE_BYTES / 8 || draft->tiled || fc_steps_per_block(draft) < 2)
-        return;
+    if (draft->elements <= NEAR_CACHE_BYTES / 8 || fc_steps_per_block(draft) < 2) return;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         fc_loop_form *form = step->kind == FC_STEP_LOOP ? step->as.loop->form : NULL;
         for (int i = 0; form && i < form->count; i++) {
-            const fc_instruction *load = &form->instructions[i];
-            if (load->action == FC_LOOP_LOAD && load->access != FC_ACCESS_LISTED &&
-                is_uncached(draft, step->places[load->place], load->dtype))
-                form->uncached |= 1U << load->place;
+            const fc_instruction *access = &form->instructions[i];
+            bool runs_on = access->action == FC_LOOP_STORE ? !form->streaming
+                                                           : access->action == FC_LOOP_LOAD &&
+                                                                 access->access != FC_ACCESS_LISTED;
+            if (runs_on && is_uncached(draft, step->places[access->place], access->dtype))
+                form->uncached |= 1U << access->place;
         }
     }
 }

@@ -190,110 +190,118 @@ WIDER = [
 ]
 
 
-def _channels() -> Operands:
-    return {name: _integers(np.uint16, 4000, 1200, 1600) + np.uint16(1) for name in ("red", "nir")}
+def _frames(names: str, *shape: int) -> Operands:
+    return {name: _integers(np.uint8, 256, *shape) for name in names}
 
 
 # Written after the tuning had ended, as a check that it carries over.
 FRESH = [
-    Workload("ndvi", "(float32(nir) - float32(red)) / (float32(nir) + float32(red))", _channels),
     Workload(
-        "huber",
-        "mean(where(abs(a - b) < 0.3, 0.5*(a - b)**2, 0.3*(abs(a - b) - 0.15)))",
-        lambda: _vectors("ab", 800_000),
+        "crossfade",
+        "uint8((uint16(p)*96 + uint16(q)*160 + 128) >> 8)",
+        lambda: _frames("pq", 600, 800, 3),
     ),
     Workload(
-        "adam",
-        "p - 0.001*(0.9*m + 0.1*g) / (sqrt(0.999*v + 0.001*g*g) + 1e-8)",
-        lambda: {name: _single(600_000) for name in "pmvg"},
+        "motion",
+        "sum(abs(int16(p) - int16(q)) > 25, axis=1)",
+        lambda: _frames("pq", 720, 1280),
     ),
     Workload(
-        "rmsnorm",
-        "x / sqrt(mean(x*x, axis=-1, keepdims=True) + 1e-6) * w",
-        lambda: {"x": _single(1024, 1024), "w": _single(1024)},
+        "chroma",
+        "128 - 0.1687*float32(p[..., 0]) - 0.3313*float32(p[..., 1]) + 0.5*float32(p[..., 2])",
+        lambda: _frames("p", 720, 1280, 3),
     ),
     Workload(
-        "softplus",
-        "log1p(exp(-abs(x))) + maximum(x, 0)",
-        lambda: {"x": _single(700_000, low=-6, high=6)},
+        "elu",
+        "where(x > 0, x, 1.67*(exp(x) - 1))",
+        lambda: {"x": _single(400, 1024, low=-4, high=4)},
     ),
     Workload(
-        "rgb565",
-        "((uint16(p[..., 0]) >> 3) << 11) | ((uint16(p[..., 1]) >> 2) << 5)"
-        " | (uint16(p[..., 2]) >> 3)",
-        lambda: {"p": _integers(np.uint8, 256, 900, 1600, 4)},
+        "lstm",
+        "tanh(c/(1 + exp(-f)) + tanh(g)/(1 + exp(-i)))",
+        lambda: {name: _single(128, 1024, low=-2, high=2) for name in "cfgi"},
     ),
     Workload(
-        "leap",
-        "(y % 4 == 0) & (y % 100 != 0) | (y % 400 == 0)",
-        lambda: {"y": _integers(np.int32, 3000, 1_000_000)},
+        "minmax",
+        "(x - min(x, axis=0)) / (max(x, axis=0) - min(x, axis=0))",
+        lambda: {"x": uniform(8000, 48)},
     ),
     Workload(
-        "xorshift",
-        "(s ^ (s << 13)) ^ ((s ^ (s << 13)) >> 7)",
-        lambda: {"s": _integers(np.uint64, 2**63, 120_000)},
+        "hinge",
+        "mean(maximum(1 - y*s, 0)**2)",
+        lambda: {"y": _single(900_000, low=-1), "s": _single(900_000, low=-3, high=3)},
     ),
     Workload(
-        "sobel",
-        "abs(g[:-2, 2:] + 2*g[1:-1, 2:] + g[2:, 2:] - g[:-2, :-2] - 2*g[1:-1, :-2] - g[2:, :-2])",
-        lambda: {"g": _integers(np.int16, 256, 1080, 1920)},
+        "manhattan",
+        "sum(abs(p - q), axis=-1)",
+        lambda: {"p": _single(200, 1, 32), "q": _single(300, 32)},
     ),
     Workload(
-        "wave",
-        "2*u[1:-1] - v[1:-1] + 0.25*(u[2:] - 2*u[1:-1] + u[:-2])",
-        lambda: _vectors("uv", 60_000),
+        "upwind",
+        "u[1:-1] - 0.4*where(v[1:-1] > 0, v[1:-1]*(u[1:-1] - u[:-2]), v[1:-1]*(u[2:] - u[1:-1]))",
+        lambda: {"u": uniform(80_000), "v": uniform(80_000, low=-1)},
     ),
     Workload(
-        "iou",
-        "maximum(minimum(b, d) - maximum(a, c), 0) / (maximum(b, d) - minimum(a, c))",
+        "slope",
+        "sqrt((h[2:, 1:-1] - h[:-2, 1:-1])**2 + (h[1:-1, 2:] - h[1:-1, :-2])**2) / 60",
+        lambda: {"h": _single(800, 800, high=900)},
+    ),
+    Workload(
+        "kinetic",
+        "0.5*m*sum(v*v, axis=1)",
+        lambda: {"m": uniform(120_000), "v": uniform(120_000, 3)},
+    ),
+    Workload(
+        "morse",
+        "d*(1 - exp(-1.9*(r - 0.74)))**2",
+        lambda: {"d": uniform(150_000), "r": uniform(150_000, low=0.4, high=3)},
+    ),
+    Workload(
+        "annuity",
+        "p*r / (1 - (1 + r)**-12)",
+        lambda: {"p": uniform(400, 1, high=1e5), "r": uniform(500, low=0.01, high=0.09)},
+    ),
+    Workload(
+        "windchill",
+        "13.12 + 0.6215*t + (0.3965*t - 11.37)*v**0.16",
+        lambda: {"t": _single(360, 720, low=-30, high=5), "v": _single(360, 720, low=5, high=80)},
+    ),
+    Workload(
+        "weekday",
+        "((s // 86400 + 4) % 7 < 5) & (s % 86400 >= 32400)",
+        lambda: {"s": _integers(np.int64, 2**31, 400_000)},
+    ),
+    Workload(
+        "morton",
+        "((k | (k << 8)) & 16711935 | (((k | (k << 8)) & 16711935) << 4)) & 252645135",
+        lambda: {"k": _integers(np.uint32, 2**16, 350_000)},
+    ),
+    Workload(
+        "box",
+        "all((p >= low) & (p < high), axis=1)",
         lambda: {
-            "a": _single(900, 1),
-            "b": _single(900, 1) + 1,
-            "c": _single(700),
-            "d": _single(700) + 1,
+            "p": _single(250_000, 3),
+            "low": _single(3, high=0.2),
+            "high": _single(3, low=0.8),
         },
     ),
     Workload(
-        "gravity",
-        "r * m / sum(r*r, axis=1, keepdims=True)**1.5",
-        lambda: {"r": uniform(150_000, 3) + 0.1, "m": uniform(150_000, 1)},
+        "mobius",
+        "(2*z + 1) / (z + 3)",
+        lambda: {"z": _complex(80_000)},
     ),
     Workload(
-        "cosine",
-        "sum(a*q, axis=1) / sqrt(sum(a*a, axis=1))",
-        lambda: {"a": _single(12_000, 128), "q": _single(128)},
+        "decibel",
+        "10*log10(i*i + q*q + 1e-12)",
+        lambda: {name: _single(300, 2048, low=-1) for name in "iq"},
     ),
     Workload(
-        "outliers",
-        "sum(abs(x - m) > 0.4, axis=1)",
-        lambda: {"x": uniform(1500, 700), "m": uniform(1500, 1)},
-    ),
-    Workload(
-        "peak", "max(i*i + q*q, axis=-1)", lambda: {name: _single(256, 4096) for name in "iq"}
-    ),
-    Workload(
-        "mixer",
-        "z*conj(w) + 0.5*z",
-        lambda: {name: _complex(300_000).astype(np.complex64) for name in "zw"},
-    ),
-    Workload(
-        "quantise",
-        "int16(clip(rint(x*32767), -32768, 32767))",
-        lambda: {"x": _single(1_500_000, low=-1.2, high=1.2)},
-    ),
-    Workload("fade", "t**3 * (t*(6*t - 15) + 10)", lambda: _vectors("t", 250_000)),
-    Workload(
-        "dewpoint",
-        "243.04*(log(h) + 17.625*t/(243.04 + t)) / (17.625 - log(h) - 17.625*t/(243.04 + t))",
-        lambda: {"h": _single(24, 180, 360, low=0.1), "t": _single(24, 180, 360, high=35)},
-    ),
-    Workload(
-        "payoff",
-        "mean(maximum(s*exp(0.2*z - 0.02) - k, 0), axis=0)",
+        "calibrate",
+        "(raw - dark)*gain",
         lambda: {
-            "z": uniform(20_000, 1, low=-3, high=3),
-            "s": uniform(50) + 1,
-            "k": uniform(50) + 1,
+            "raw": _integers(np.uint16, 4096, 12, 256, 256),
+            "dark": _single(256, 256, high=90),
+            "gain": _single(256, 256) + 0.5,
         },
     ),
 ]

@@ -31,5 +31,6 @@ if(CMAKE_CXX_COMPILER AND EIGEN_INCLUDE_DIR AND XTENSOR_INCLUDE_DIR)
   target_compile_features(bench_cpp PRIVATE cxx_std_17)
   target_compile_definitions(bench_cpp PRIVATE XTENSOR_USE_XSIMD)
   target_include_directories(bench_cpp SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR} ${XTENSOR_INCLUDE_DIR})
-  target_compile_options(bench_cpp PRIVATE -march=native -ffp-contract=fast)
+  target_compile_options(bench_cpp PRIVATE -march=native -ffp-contract=fast
+    -Wno-maybe-uninitialized) # gcc 12 says so of its own AVX-512 header
 endif()

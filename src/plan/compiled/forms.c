@@ -263,9 +263,8 @@ static bool needs_a_loop(const writer *w) {
         if (!(input->place.axes & w->run)) continue;
         int step = step_along(w->draft, input, w->run);
         if (step && step != 1) return true;
-        /* Unless it is the only step, it would fetch this ahead. */
-        if (input->kind == FC_VALUE_MEMORY && !first->destination &&
-            is_uncached(w->draft, &input->place, input->dtype))
+        /* A loop would fetch this ahead, or its result. */
+        if (input->kind == FC_VALUE_MEMORY && is_uncached(w->draft, &input->place, input->dtype))
             return true;
     }
     return w->draft->planner->compiling == FC_COMPILE_ALWAYS ||
@@ -325,18 +324,19 @@ bool fc_schedule_group(fc_draft *draft, const fc_group *group, fc_value *folded)
     return true;
 }
 
-/* The hardware follows one step through memory better than we can, but loses its place while other
- * steps of the block run. */
+/* The hardware reads one step's operands ahead better than we can, but loses its place while other
+ * steps of the block run. It is late in any case with the lines that are to be written. */
 void fc_loops_fetch_ahead(fc_draft *draft) {
-    if (draft->elements <= NEAR_CACHE_BYTES / 8 || fc_steps_per_block(draft) < 2) return;
+    if (draft->elements <= NEAR_CACHE_BYTES / 8) return;
+    bool has_other_steps = fc_steps_per_block(draft) > 1;
     for (const fc_step *step = draft->nest.steps; step; step = step->next) {
         fc_loop_form *form = step->kind == FC_STEP_LOOP ? step->as.loop->form : NULL;
         for (int i = 0; form && i < form->count; i++) {
             const fc_instruction *access = &form->instructions[i];
-            bool runs_on = access->action == FC_LOOP_STORE ? !form->streaming
-                                                           : access->action == FC_LOOP_LOAD &&
-                                                                 access->access != FC_ACCESS_LISTED;
-            if (runs_on && is_uncached(draft, step->places[access->place], access->dtype))
+            bool reads = access->action == FC_LOOP_LOAD && access->access != FC_ACCESS_LISTED;
+            bool writes = access->action == FC_LOOP_STORE && !form->streaming;
+            if ((writes || (reads && has_other_steps)) &&
+                is_uncached(draft, step->places[access->place], access->dtype))
                 form->uncached |= 1U << access->place;
         }
     }

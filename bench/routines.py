@@ -123,7 +123,8 @@ def _times(formula: str, names: dict[str, Any], peers: list[Callable[[], Any]]) 
     for peer in peers:
         np.testing.assert_allclose(peer(), ours, 1e-7, 1e-9, err_msg=formula)
     calls = [lambda: fusecast.evaluate(formula, names), *peers]
-    return side_by_side([timer(call) for call in calls], rounds=3, batch=0.02, pause=0.02)
+    # The threads of NumPy's BLAS spin for a tenth of a second after a call.
+    return side_by_side([timer(call) for call in calls], rounds=3, batch=0.02, pause=0.15)
 
 
 def workloads() -> None:

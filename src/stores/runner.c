@@ -226,6 +226,13 @@ static fc_status run_in_turns(pass_run *run) {
 
 /* ---- Apart ---- */
 
+/* One is usually waiting for a store, so there is one more than may compute, as there is in turns.
+ */
+static int workers_apart(const fc_context *context) {
+    int threads = fc_context_threads(context);
+    return threads + (threads > 1 && !context->executor);
+}
+
 static fc_status report(pass_run *run, fc_error *error) {
     ptrdiff_t elements = atomic_exchange(&run->unreported, 0);
     return elements ? fc_runner_advance(run->runner, elements, error) : FC_OK;
@@ -262,7 +269,6 @@ static fc_status run_apart(pass_run *run) {
         fc_piece_work work = run->slots->work;
         for (ptrdiff_t number = first; number < run->end && !status; number++) {
             point_at(run, &work, number);
-
             status = take_partials(run, &work, &run->slots->written);
         }
         if (!status) status = report(run, run->runner->error);
@@ -337,7 +343,7 @@ fc_status fc_run_store_pass(fc_runner *runner, const fc_store_pass *pass) {
     bool is_apart = pass->cuts.at_once && pass->cuts.count > 1;
     if (is_apart) {
         run.slot_count = (int)fc_lesser(fc_lesser(pass->cuts.at_once, pass->cuts.count),
-                                        fc_context_threads(runner->callers));
+                                        workers_apart(runner->callers));
         run.most_waiting = round_length(&run);
     }
     uint64_t at_end = runner->done + (uint64_t)fc_shape_size(pass->shape);

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import subprocess
+import time
 import tty
 from pathlib import Path
 
@@ -79,3 +80,28 @@ def evaluate(formula, *arguments, **arrays):
 
 def assert_same(actual, expected):
     np.testing.assert_array_equal(actual, np.asarray(expected), strict=True)
+
+
+ENDLESS = "x + sum(sin(x[:, None] * x), axis=1)"
+
+
+def has_a_draft(process):
+    with contextlib.suppress(FileNotFoundError):  # a descriptor was closed meanwhile
+        return any(
+            "(deleted)" in os.readlink(fd) and fd.stat().st_size > 1e6
+            for fd in Path(f"/proc/{process.pid}/fd").iterdir()
+        )
+
+
+@contextlib.contextmanager
+def long_run(stderr=subprocess.PIPE, target="x.npy"):
+    """Yields the command once it has both opened x.npy and is about to replace it."""
+    arguments = [COMMAND, "eval", ENDLESS, "x=x.npy", "-o", target, "-j", "2"]
+    with subprocess.Popen(arguments, stderr=stderr) as process:
+        try:
+            while not has_a_draft(process):
+                assert process.poll() is None
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()

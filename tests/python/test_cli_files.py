@@ -1,6 +1,5 @@
 """Large files stream, outputs appear whole or not at all, and inputs do not change."""
 
-import contextlib
 import io
 import os
 import pty
@@ -8,7 +7,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +16,7 @@ from command import (  # noqa: F401
     COMMAND,
     assert_same,
     folder_contents,
+    long_run,
     output,
     output_on_a_terminal,
     refusal,
@@ -26,7 +25,6 @@ from command import (  # noqa: F401
     scratch_folder,
 )
 
-ENDLESS = "x + sum(sin(x[:, None] * x), axis=1)"
 PEAK_MEMORY = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
@@ -188,34 +186,11 @@ def test_a_failure_midway_leaves_the_old_file():
     assert folder_contents() == before
 
 
-def has_a_draft(process):
-    with contextlib.suppress(FileNotFoundError):  # a descriptor was closed meanwhile
-        return any(
-            "(deleted)" in os.readlink(fd) and fd.stat().st_size > 1e6
-            for fd in Path(f"/proc/{process.pid}/fd").iterdir()
-        )
-
-
-@contextlib.contextmanager
-def long_run(stderr=subprocess.PIPE, target="x.npy"):
-    """Yields the command once it has both opened x.npy and is about to replace it."""
-    arguments = [COMMAND, "eval", ENDLESS, "x=x.npy", "-o", target, "-j", "2"]
-    with subprocess.Popen(arguments, stderr=stderr) as process:
-        try:
-            while not has_a_draft(process):
-                assert process.poll() is None
-                time.sleep(0.01)
-            yield process
-        finally:
-            process.kill()
-
-
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.parametrize("target", ["x.npy", "x.h5:y"])
-def test_a_kill_leaves_the_old_file_and_no_other(number, target):
-    output("eval", "x", *saved(x=np.ones(2_000_000)), "-o", "x.h5:x")
+def test_a_kill_leaves_the_old_file_and_no_other(number):
+    saved(x=np.ones(2_000_000))
     before = folder_contents()
-    with long_run(target=target) as process:
+    with long_run(target="x.npy") as process:
         process.send_signal(number)
         assert process.wait(60) == -number
     assert folder_contents() == before

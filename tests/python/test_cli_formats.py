@@ -4,6 +4,7 @@ import gzip
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import zipfile
@@ -19,6 +20,7 @@ from command import (  # noqa: F401
     assert_same,
     evaluate,
     folder_contents,
+    long_run,
     output,
     refusal,
     run,
@@ -315,3 +317,13 @@ def test_a_missing_plugin_names_its_package():
         [shutil.copy(COMMAND, "."), "show", "a.npz"], capture_output=True, check=False
     )
     assert b"libzip-dev" in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_kill_leaves_an_hdf5_file_as_it_was(number):
+    output("eval", "x", *saved(x=np.ones(2_000_000)), "-o", "x.h5:x")
+    before = folder_contents()
+    with long_run(target="x.h5:y") as process:
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    assert folder_contents() == before

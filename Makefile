@@ -137,7 +137,8 @@ test-musl: python .deps/sources
 	$(CTEST) build-musl
 	FUSECAST_BUILD=build-musl $(PYTEST) $(filter-out %_formats.py,$(wildcard tests/python/test_cli*.py))
 
-test-windows: export WINEPREFIX = $(CURDIR)/.deps/wine
+# Not in .deps/: it holds a link to /, which building the sdist would follow without end.
+test-windows: export WINEPREFIX = $(HOME)/.wine-fusecast
 test-windows: export WINEDEBUG = -all
 test-windows: python .deps/sources
 	@scripts/need gcc-mingw-w64-x86-64-posix wine wine64

@@ -226,8 +226,7 @@ static fc_status run_in_turns(pass_run *run) {
 
 /* ---- Apart ---- */
 
-/* One is usually waiting for a store, so there is one more than may compute, as there is in turns.
- */
+/* One worker is usually waiting for a store, so an extra one keeps the cores busy. */
 static int workers_apart(const fc_context *context) {
     int threads = fc_context_threads(context);
     return threads + (threads > 1 && !context->executor);

@@ -90,47 +90,40 @@ def test_ctrl_c_is_answered_however_long_the_formula(whole):
     assert output == "True"
 
 
-def test_python_exits_while_a_daemon_thread_evaluates():
-    output = run_script("""
+def leave_during(formula, setup, after):
+    """What Python prints as it exits, `after` seconds into a daemon thread's formula."""
+    leaving = f"""
         import sys, time
         class SlowToGo:
             def __del__(self, sleep=time.sleep):
                 sleep(0.3)
         fc.set_num_threads(4)
-        x = np.ones(100_000)
-        call = lambda: fc.evaluate("sum(sin(x[:, None] + x), axis=1)")
-        thread = threading.Thread(target=call, daemon=True)
+        thread = threading.Thread(target=lambda: fc.evaluate({formula!r}), daemon=True)
         thread.start()
-        time.sleep(0.2)
+        time.sleep({after})
         assert thread.is_alive()
         sys.slow = SlowToGo()
         print("leaving")
-    """)
-    assert output == "leaving"
+    """
+    return run_script(textwrap.dedent(setup) + textwrap.dedent(leaving))
+
+
+def test_python_exits_while_a_daemon_thread_evaluates():
+    setup = "x = np.ones(100_000)"
+    assert leave_during("sum(sin(x[:, None] + x), axis=1)", setup, after=0.2) == "leaving"
 
 
 def test_python_exits_while_a_daemon_thread_reads_a_store():
-    output = run_script("""
-        import sys, time, h5py
+    setup = """
+        import h5py
         class Ones(h5py.Dataset):  # h5py itself can hang at exit while a daemon thread is inside it
             def __getitem__(self, index):
                 return np.broadcast_to(1.0, (10**7, 1000))[index].copy()
-        class SlowToGo:
-            def __del__(self, sleep=time.sleep):
-                sleep(0.3)
-        fc.set_num_threads(4)
         file = h5py.File("unsaved", "w", driver="core", backing_store=False)
         z = Ones(file.create_dataset("z", (10**7, 1000), "f8", chunks=(100, 1000)).id)
         threading.stack_size(max(65536, os.sysconf("SC_THREAD_STACK_MIN")))
-        call = lambda: fc.evaluate("sum(gamma(z[1:] + z[:-1]))")
-        thread = threading.Thread(target=call, daemon=True)
-        thread.start()
-        time.sleep(0.5)
-        assert thread.is_alive()
-        sys.slow = SlowToGo()
-        print("leaving")
-    """)
-    assert output == "leaving"
+    """
+    assert leave_during("sum(gamma(z[1:] + z[:-1]))", setup, after=0.5) == "leaving"
 
 
 def test_a_thread_with_a_small_stack():
